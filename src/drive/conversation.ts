@@ -1,6 +1,6 @@
 // One generation under `drive`: its calls, and their record in the journal.
 import type { HeadlessCall, Notice, Opening } from "../agents/agent.ts";
-import { readRun } from "../engine/load.ts";
+import { peekRun, readRun } from "../engine/load.ts";
 import { mutate } from "../engine/mutate.ts";
 import { recordUsage } from "../engine/usage/record.ts";
 import { clip, escapeControls } from "../protocol/text.ts";
@@ -115,7 +115,7 @@ export class Conversation {
     };
     const watch = async () => {
       // Someone may stop the Run, skip the Action or take the Run over, from another terminal.
-      const now = (await readRun(repository, run.id)).steps.get(step.id);
+      const now = (await peekRun(repository, run.id)).steps.get(step.id);
       if (now?.voided || now?.skipped) calledOff.abort();
       if (conversationId === undefined || !meter.read(conversationId)) return;
       onProgress({ type: "usage", ...(await spentOn(run, terms.purse, meter.entries)) });

@@ -2,6 +2,7 @@
 import type { CheckRow } from "../audit/checks.ts";
 import { stopRun } from "../engine/advance.ts";
 import { localTo, requireLocal } from "../engine/load.ts";
+import { type LockWait, waitingForLocks } from "../engine/lock-wait.ts";
 import { mutate } from "../engine/mutate.ts";
 import { type Reroute, reportOn } from "../engine/short-commands.ts";
 import { SlipwayError } from "../protocol/errors.ts";
@@ -42,17 +43,21 @@ const REPLY_CODES = ["invalid_outcome", "invalid_decision_supersession", "action
 export class Driver {
   readonly #setting: Setting;
   readonly #work: Conversation;
+  readonly #lockWait: LockWait = { onWait: () => this.#setting.onProgress({ type: "lock_awaited" }) };
   /** A call succeeded, and yet no tokens could be read for it. */
   #hasLostCount = false;
 
   constructor(setting: Setting) {
-    this.#setting = setting;
-    this.#work = new Conversation(setting, setting.plan.parent, false);
+    // Every reply is paid for, so none may be lost to another command's lock.
+    const repository = waitingForLocks(setting.footing.repository, this.#lockWait);
+    this.#setting = { ...setting, footing: { ...setting.footing, repository } };
+    this.#work = new Conversation(this.#setting, setting.plan.parent, false);
   }
 
   /** `signal` stops the Run. */
   async drive(start: Run, signal: AbortSignal): Promise<Halt> {
     const { repository } = this.#setting.footing;
+    this.#lockWait.signal = signal;
     let halt: Halt = { run: start };
     while (halt.run.state === "active" && halt.run.current && !signal.aborted) {
       halt = await this.#perform(requireLocal(repository, halt.run), halt.run.current, signal);

@@ -16,6 +16,7 @@ export type Progress =
   | { type: "tool_denied"; tool: string }
   | ({ type: "usage" } & Spent)
   | { type: "attempt_failed"; action_id: string; code: string; message: string }
+  | { type: "lock_awaited" }
   | { type: "check_started"; name: string }
   | { type: "check_finished"; name: string; passed: boolean; result: string; duration_ms: number }
   | {

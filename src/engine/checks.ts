@@ -7,6 +7,7 @@ import type { EventOf } from "../run/events.ts";
 import type { Run } from "../run/run.ts";
 import { redactArgv } from "../secrets/argv.ts";
 import { treeOrNull } from "./evidence.ts";
+import { waitingForLocks } from "./lock-wait.ts";
 import { mutate } from "./mutate.ts";
 import { OutputTail } from "./output-tail.ts";
 import type { Repository } from "./repository.ts";
@@ -47,7 +48,7 @@ export async function runCheck(
     signal: options.signal,
     onOutput(chunk, stream) {
       tail.add(chunk);
-      options.onOutput?.(chunk, stream);
+      return options.onOutput?.(chunk, stream);
     },
   });
   const duration_ms = Math.round(performance.now() - start);
@@ -79,7 +80,7 @@ export async function runCheck(
     tree_before,
     tree_after,
   };
-  const recorded = await mutate(repository, run.id, (latest) => {
+  const recorded = await mutate(waitingForLocks(repository, repository.lockWait), run.id, (latest) => {
     // Another check may have bound the name, or begun the series, in the meantime.
     identifyCheck(latest, check);
     event.series = seriesFor(latest, check);

@@ -1,5 +1,5 @@
 // From a journal to a Run, and whether that Run is this worktree's.
-import { failure } from "../protocol/errors.ts";
+import { failure, SlipwayError } from "../protocol/errors.ts";
 import { showRun } from "../protocol/next.ts";
 import type { RunEvent } from "../run/events.ts";
 import { replay } from "../run/evolve.ts";
@@ -7,9 +7,11 @@ import { HistoryError } from "../run/history-error.ts";
 import { inspectInItsWorkspace } from "../run/next.ts";
 import type { Run } from "../run/run.ts";
 import { isGoFormat, journalInvalid } from "../store/failures.ts";
-import { damageAt, type Journal } from "../store/journal.ts";
+import { scanRun } from "../store/held.ts";
+import { damageAt, type Journal, requireIntact } from "../store/journal.ts";
 import type { JournalRecord } from "../store/record.ts";
 import { awaitsTakeOver } from "./arrival.ts";
+import { whenFree } from "./lock-wait.ts";
 import type { Repository } from "./repository.ts";
 
 export function foldJournal(id: string, records: JournalRecord<RunEvent>[]): Run {
@@ -33,9 +35,10 @@ export interface History {
 }
 
 /** Of any Run in the store, whichever worktree it belongs to. */
-export async function readHistory({ store }: Repository, id: string): Promise<History> {
+export async function readHistory(repository: Repository, id: string): Promise<History> {
+  const { store } = repository;
   try {
-    const journal = await store.read(id);
+    const journal = await whenFree(repository, id, () => store.read(id));
     return { run: foldJournal(id, journal.records), records: journal.records, journal };
   } catch (error) {
     if (!isGoFormat(error)) throw error;
@@ -47,6 +50,17 @@ export async function readHistory({ store }: Repository, id: string): Promise<Hi
 
 export const readRun = async (repository: Repository, id: string): Promise<Run> =>
   (await readHistory(repository, id)).run;
+
+/** `readRun` that does not wait for a writer, whose last record may therefore be there or not. */
+export async function peekRun(repository: Repository, id: string): Promise<Run> {
+  try {
+    return foldJournal(id, (await repository.store.peek(id, (held) => requireIntact(scanRun(held)))).records);
+  } catch (error) {
+    if (!(error instanceof SlipwayError)) throw error;
+    // Only under the lock can damage be told from a change in progress.
+    return readRun(repository, id);
+  }
+}
 
 export async function readLocalRun(repository: Repository, id: string): Promise<Run> {
   return requireLocal(repository, await readRun(repository, id));

@@ -11,6 +11,7 @@ import { glanceAt } from "../store/projection.ts";
 import { writeLog } from "./diagnostic-log.ts";
 import { withEvidence } from "./evidence.ts";
 import { foldJournal, type History, requireLocal } from "./load.ts";
+import { whenFree } from "./lock-wait.ts";
 import type { Repository } from "./repository.ts";
 
 /** What one command adds to a Run. With no events, it is a retry of what is already there. */
@@ -46,7 +47,7 @@ export async function mutate(
 }
 
 async function underLock(repository: Repository, runId: string, decide: Decide, { foreign }: MutateOptions) {
-  using writer = await repository.store.write(runId);
+  using writer = await whenFree(repository, runId, () => repository.store.write(runId));
   const run = foldJournal(runId, writer.records);
   if (!foreign) requireLocal(repository, run);
   writer.settle(glanceAt(run));

@@ -11,6 +11,7 @@ import type { WorkspaceIdentity } from "../protocol/workspace.ts";
 import { type RunEvent, runEvent } from "../run/events.ts";
 import { Store } from "../store/store.ts";
 import type { EvidenceSource } from "./evidence.ts";
+import type { LockWait } from "./lock-wait.ts";
 
 /** All that the engine takes from the world. The simulation in the tests supplies another. */
 export interface Repository {
@@ -19,6 +20,8 @@ export interface Repository {
   worktree: Worktree;
   now(): string;
   newId(): string;
+  /** Without it, a lock that is held for too long is `run_busy`. */
+  lockWait?: LockWait;
 }
 
 export interface Worktree extends EvidenceSource {

@@ -10,7 +10,7 @@ const LONGEST_PAUSE_MS = 25;
  * A free lock is handed over before the first `await`, so any number of these can be pending at once.
  */
 export async function whenLocked<T>(
-  disk: Disk,
+  disk: Pick<Disk, "tryLock">,
   directory: string,
   mode: LockMode,
   use: (lock: Lock) => T,

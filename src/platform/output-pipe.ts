@@ -21,6 +21,9 @@ function realPipe(): { read?: number; write?: number } {
   return { read: ends[0], write: ends[1] };
 }
 
+/** Nothing more is read until what it returns is settled. */
+type Sink = (chunk: Uint8Array) => unknown;
+
 interface Source {
   read(): Promise<{ value?: Uint8Array }>;
   cancel(): unknown;
@@ -36,7 +39,8 @@ export class OutputPipe implements Disposable {
   readonly #ends = realPipe();
   #source: Source | undefined;
   #copying: Promise<void> | undefined;
-  #hasNews = false;
+  #chunks = 0;
+  #isAtSink = false;
 
   /** For `spawn`. */
   get stdio(): number | "pipe" {
@@ -44,7 +48,7 @@ export class OutputPipe implements Disposable {
   }
 
   /** Starts to hand the output to `sink`. `stream` is what `spawn` made of `stdio`. */
-  relay(stream: Readable | null, sink: (chunk: Uint8Array) => void): void {
+  relay(stream: Readable | null, sink: Sink): void {
     this.#close("write");
     const source = stream
       ? sourceOf(stream)
@@ -58,20 +62,24 @@ export class OutputPipe implements Disposable {
   /** Call once the command has exited. */
   async drained(): Promise<void> {
     let lingers = 0;
+    let lastSeen = -1;
     const timer = setInterval(() => {
-      if (!this.#hasNews || ++lingers === MAX_LINGERS) this.#source?.cancel();
-      this.#hasNews = false;
+      const hasNews = this.#chunks !== lastSeen;
+      lastSeen = this.#chunks;
+      // Time that the sink takes over one chunk is no silence of the command's.
+      if (hasNews ? ++lingers === MAX_LINGERS : !this.#isAtSink) this.#source?.cancel();
     }, LINGER_MS);
-    this.#hasNews = true;
     await this.#copying;
     clearInterval(timer);
   }
 
-  async #copy(source: Source, sink: (chunk: Uint8Array) => void): Promise<void> {
+  async #copy(source: Source, sink: Sink): Promise<void> {
     try {
       for (let read = await source.read(); read.value; read = await source.read()) {
-        sink(read.value);
-        this.#hasNews = true;
+        this.#isAtSink = true;
+        await sink(read.value);
+        this.#isAtSink = false;
+        this.#chunks++;
       }
     } catch {
       // Either we stopped waiting, or our own reader has gone, which the command learns as it would without us.

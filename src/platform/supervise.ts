@@ -24,8 +24,11 @@ export interface Supervision {
   stdin: "inherit" | "ignore" | { text: string };
   onStart?(pid: number): void;
   timeoutMs?: number;
-  /** Nothing more is read until this returns. If it throws, the command finds that stream closed. */
-  onOutput(chunk: Uint8Array, stream: "stdout" | "stderr"): void;
+  /**
+   * Nothing more is read until what this returns is settled, unless the time is up or a signal has come.
+   * It must not block. If it fails, the command finds that stream closed.
+   */
+  onOutput(chunk: Uint8Array, stream: "stdout" | "stderr"): unknown;
   /** Interrupts the command, as SIGTERM to this process would. */
   signal?: AbortSignal;
 }
@@ -69,8 +72,8 @@ export async function supervise(argv: readonly string[], options: Supervision): 
   options.onStart?.(pid);
   if (typeof stdin !== "string") child.stdin?.on("error", () => {}).end(stdin.text);
 
-  stdout.relay(child.stdout, (chunk) => options.onOutput(chunk, "stdout"));
-  stderr.relay(child.stderr, (chunk) => options.onOutput(chunk, "stderr"));
+  stdout.relay(child.stdout, (chunk) => group.unlessOver(options.onOutput(chunk, "stdout")));
+  stderr.relay(child.stderr, (chunk) => group.unlessOver(options.onOutput(chunk, "stderr")));
   const [exitCode, signal] = (await once(child, "exit")) as [number | null, string | null];
   const cutShort = group.leaderExited();
   await Promise.all([stdout.drained(), stderr.drained()]);
@@ -102,6 +105,7 @@ class ProcessGroup implements Disposable {
   readonly #abort: AbortSignal | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #cutShort: Ending["cutShort"] = null;
+  readonly #waiters = new Set<() => void>();
 
   constructor({ timeoutMs, signal }: Supervision) {
     this.#abort = signal;
@@ -120,9 +124,21 @@ class ProcessGroup implements Disposable {
 
   /** A command that finished by itself may leave a daemon behind; one that was cut short leaves nothing. */
   leaderExited(): Ending["cutShort"] {
-    clearTimeout(this.#timer);
     if (this.#cutShort) this.#send("SIGKILL");
+    // From here on, the timeout or a signal ends only the wait for our reader.
+    this.#leader = undefined;
     return this.#cutShort;
+  }
+
+  /** Waits for `work`, but not past the timeout or a signal. */
+  unlessOver(work: unknown): Promise<void> {
+    const { promise, resolve, reject } = Promise.withResolvers<void>();
+    if (this.#cutShort) resolve();
+    this.#waiters.add(resolve);
+    Promise.resolve(work)
+      .then(() => resolve(), reject)
+      .finally(() => this.#waiters.delete(resolve));
+    return promise;
   }
 
   #end(reason: "timeout" | "interrupt", signal: NodeJS.Signals): void {
@@ -130,6 +146,7 @@ class ProcessGroup implements Disposable {
       this.#cutShort = reason;
       clearTimeout(this.#timer);
       this.#timer = setTimeout(() => this.#send("SIGKILL"), GRACE_MS);
+      for (const release of this.#waiters) release();
     }
     this.#send(signal);
   }

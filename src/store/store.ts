@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type * as v from "valibot";
-import type { Disk, LockMode } from "../platform/disk.ts";
+import type { Disk, Lock, LockMode } from "../platform/disk.ts";
 import { readSmallFile, whenLocked } from "../platform/durable.ts";
 import { hasCode, isSystemError, messageOf } from "../platform/system-error.ts";
 import { RUN_ID_PATTERN } from "../protocol/fields.ts";
@@ -15,6 +15,8 @@ import { type Materials, readMaterial } from "./materials.ts";
 import { runPaths, type StorePaths, storePaths } from "./paths.ts";
 import { type JournalRecord, RecordCodec } from "./record.ts";
 import { Writer } from "./writer.ts";
+
+const NO_LOCK: Lock = { isDetached: () => false, [Symbol.dispose]() {} };
 
 /** The Runs of one repository, as journals of events whose meaning it does not know. Reading writes nothing. */
 export class Store<Event extends Amendment> {
@@ -69,6 +71,19 @@ export class Store<Event extends Amendment> {
       using _ = run.lock;
       return use(run);
     });
+  }
+
+  /**
+   * `hold` for reading that never waits: beside a writer, `use` runs without the lock. It may then see a record that
+   * is not yet durable, or take a change in progress for damage.
+   */
+  peek<T>(id: string, use: (run: HeldRun<Event>) => T): Promise<T> {
+    const tryLock: Disk["tryLock"] = (directory, mode) => this.#disk.tryLock(directory, mode) ?? NO_LOCK;
+    const read = (run: HeldRun<Event>) => {
+      using _ = run.lock;
+      return use(run);
+    };
+    return this.#whenLocked(id, "shared", read, { tryLock });
   }
 
   /** Deletes a Run whole or not at all, unless `confirm` throws. That runs under the lock, and may read the Run. */
@@ -147,10 +162,15 @@ export class Store<Event extends Amendment> {
   }
 
   /** Hands the lock to `use`, which must release it. */
-  async #whenLocked<T>(id: string, mode: LockMode, use: (run: HeldRun<Event>) => T | Promise<T>): Promise<T> {
+  async #whenLocked<T>(
+    id: string,
+    mode: LockMode,
+    use: (run: HeldRun<Event>) => T | Promise<T>,
+    locker: Pick<Disk, "tryLock"> = this.#disk,
+  ): Promise<T> {
     const [disk, codec, paths] = [this.#disk, this.#codec, { ...this.#paths, ...this.#run(id) }];
     try {
-      return await whenLocked(disk, paths.directory, mode, (lock) => use({ id, disk, codec, paths, lock }));
+      return await whenLocked(locker, paths.directory, mode, (lock) => use({ id, disk, codec, paths, lock }));
     } catch (error) {
       if (error instanceof JournalError) throw journalInvalid(id, error.message, error.damage);
       if (hasCode(error, "EBUSY")) throw runBusy(id, mode === "exclusive");

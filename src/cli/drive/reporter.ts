@@ -110,6 +110,9 @@ export function proseReporter(run: Run): Reporter {
       case "usage":
         live.show({ spent: spentWords(event) });
         break;
+      case "lock_awaited":
+        row(screen.notable("!"), step, undefined, "Waiting for another process to release the Run.");
+        break;
       case "tool_denied":
         if (!denied.has(event.tool))
           row(screen.notable("!"), step, undefined, `The agent was refused the tool ${event.tool}.`);

@@ -1,6 +1,7 @@
 // What can be done with a session once it has been started.
 import { setTimeout as sleep } from "node:timers/promises";
 import { dialogOn } from "../../agents/screen.ts";
+import { waitingForLocks } from "../../engine/lock-wait.ts";
 import { mutate } from "../../engine/mutate.ts";
 import type { Repository } from "../../engine/repository.ts";
 import { runCommand } from "../../protocol/next.ts";
@@ -67,9 +68,10 @@ export async function stopSession(repository: Repository, before: Run): Promise<
     const { events } = identified(agentNamed(session.agent), latest(run));
     return { events: [...events, { type: "generation_ended", generation_id, code: null }] };
   };
-  await mutate(repository, before.id, decide, { foreign: true });
+  const waiting = waitingForLocks(repository);
+  await mutate(waiting, before.id, decide, { foreign: true });
   const { recordUsage } = await import("../../engine/usage/record.ts");
-  const { run } = await recordUsage(repository, before.id, { command: "session stop" });
+  const { run } = await recordUsage(waiting, before.id, { command: "session stop" });
   return { run, generation: latest(run) };
 }
 

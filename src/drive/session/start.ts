@@ -4,6 +4,7 @@ import { agentEnvironment } from "../../agents/environment.ts";
 import { carryOut } from "../../agents/transplant.ts";
 import { findDestination } from "../../engine/destination.ts";
 import { forkRun } from "../../engine/fork.ts";
+import { waitingForLocks } from "../../engine/lock-wait.ts";
 import { mutate } from "../../engine/mutate.ts";
 import { refuse as refuseMove } from "../../engine/relocation-errors.ts";
 import { openRepository, type Repository } from "../../engine/repository.ts";
@@ -76,7 +77,7 @@ async function open(plan: Plan, footing: Footing, { origin, model }: SessionRequ
   const { agent, program, place } = plan;
   const { repository } = footing;
   const record = async (events: RunEvent[]): Promise<Session> => {
-    const run = await mutate(repository, footing.run.id, () => ({ events }));
+    const run = await mutate(waitingForLocks(repository), footing.run.id, () => ({ events }));
     return { run, generation: generationsOf(run).at(-1) as Generation };
   };
 

@@ -11,7 +11,8 @@ import { type Bill, withBill } from "../../run/usage/tally.ts";
 import { lockAcrossRuns, writtenSince } from "../../store/across-runs.ts";
 import { runBusy } from "../../store/failures.ts";
 import { awaitsTakeOver } from "../arrival.ts";
-import { type History, readRun, requireLocal } from "../load.ts";
+import { type History, peekRun, requireLocal } from "../load.ts";
+import { isBusy, whenFree } from "../lock-wait.ts";
 import { mutate } from "../mutate.ts";
 import type { Repository } from "../repository.ts";
 import { collect } from "./collect.ts";
@@ -43,37 +44,52 @@ export async function recordUsage(
   runId: string,
   request: UsageRequest,
 ): Promise<RecordedUsage> {
-  using _ = await lockAcrossRuns(repository.workspace.git_common_dir).catch((error) => {
-    throw hasCode(error, "EBUSY") ? runBusy(runId, true) : error;
-  });
   const added: StoredEntry[] = [];
+  // Each attempt gives the lock across Runs back, so that waiting for this Run holds up no other for long.
+  const withoutWaiting = { ...repository, lockWait: undefined };
   for (let pending = request; ; pending = { ...request, billed: undefined }) {
-    let hasMore = false;
-    const decide = async (run: Run, records: History["records"]) => {
-      // A fetched journal can name any directory as the place of its transcripts.
-      if (awaitsTakeOver(repository, run)) requireLocal(repository, run);
-      const endedAt = records.find(({ events }) => events.some(({ type }) => type === "run_ended"))?.at;
-      const found = readConversations(run, await rivalsOf(repository, run), endedAt, pending);
-      hasMore = found.hasMore;
-      for (const event of found.events) if (event.type === "usage_observed") added.push(...event.entries);
-      return { events: found.events };
-    };
-    const run = await mutate(repository, runId, decide, { foreign: true });
-    if (!hasMore) return { run, added };
+    const batch = await whenFree(repository, runId, () => recordBatch(withoutWaiting, runId, pending));
+    for (const event of batch.events) if (event.type === "usage_observed") added.push(...event.entries);
+    if (!batch.hasMore) return { run: batch.run, added };
   }
 }
 
-/** The Runs that could have counted a reply made since `run` began. A damaged one counts for nothing. */
+/** Records as much as one journal record holds. */
+async function recordBatch(repository: Repository, runId: string, request: UsageRequest) {
+  using _ = await lockAcrossRuns(repository.workspace.git_common_dir).catch((error) => {
+    throw hasCode(error, "EBUSY") ? runBusy(runId, true) : error;
+  });
+  let found: Found = { events: [], hasMore: false };
+  const decide = async (run: Run, records: History["records"]) => {
+    // A fetched journal can name any directory as the place of its transcripts.
+    if (awaitsTakeOver(repository, run)) requireLocal(repository, run);
+    const endedAt = records.find(({ events }) => events.some(({ type }) => type === "run_ended"))?.at;
+    found = readConversations(run, await rivalsOf(repository, run), endedAt, request);
+    return { events: found.events };
+  };
+  const run = await mutate(repository, runId, decide, { foreign: true });
+  return { run, ...found };
+}
+
+/**
+ * The Runs that could have counted a reply made since `run` began. A damaged one counts for nothing.
+ * A busy one is not waited for: it cannot count a reply while we hold the lock across Runs.
+ */
 async function rivalsOf(repository: Repository, run: Run): Promise<Run[]> {
   const others = repository.store.ids().filter((id) => id !== run.id);
   const loads = writtenSince(repository.workspace.git_common_dir, others, Date.parse(run.createdAt)).map(
     (id) =>
-      readRun(repository, id).catch((error) => {
-        if (!(error instanceof SlipwayError) || error.code === "run_busy") throw error;
+      peekRun(repository, id).catch((error) => {
+        if (!(error instanceof SlipwayError) || isBusy(error)) throw error;
         return [];
       }),
   );
   return (await Promise.all(loads)).flat();
+}
+
+interface Found {
+  events: RunEvent[];
+  hasMore: boolean;
 }
 
 function readConversations(
@@ -81,7 +97,7 @@ function readConversations(
   rivals: Run[],
   ended: string | undefined,
   { command, conversations: named = [], billed }: UsageRequest,
-): { events: RunEvent[]; hasMore: boolean } {
+): Found {
   const conversations = distinct([...named, ...conversationsOf(run)]);
   if (conversations.length === 0)
     return { events: noteOnce(run, { reason: "no_conversation" }), hasMore: false };

@@ -11,6 +11,7 @@ import type { Run, Step } from "../../../run/run.ts";
 import { defineCommand, type Values } from "../../command.ts";
 import { integerFlag, RUN_REFERENCE } from "../../input/flags.ts";
 import { openAddress } from "../../input/short.ts";
+import { waitingRepository } from "../../lock-wait.ts";
 import { textLine } from "../../screen.ts";
 
 const count = (description: string) => ({ type: "string", valueHint: "N", description }) as const;
@@ -50,7 +51,8 @@ export default defineCommand({
   args: ARGS,
   async run(args, context) {
     const claim = claimOf(args);
-    const [repository, { runId, action }] = await openAddress(args, context);
+    const [, { runId, action }] = await openAddress(args, context);
+    const repository = await waitingRepository(context);
     let recorded = false;
     const run = await mutate(repository, runId, (run) => {
       const events = decideReportUsage(run, stepOf(run, action), claim, repository.now());
