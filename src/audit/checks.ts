@@ -1,13 +1,20 @@
 // One row for each check, and whether the Run passes them.
 import type { Activity } from "../protocol/outcome.ts";
-import type { CheckRan } from "../run/decide/check.ts";
+import { type CheckRan, checkLabel, droppedSeries } from "../run/decide/check.ts";
 import type { Tree } from "../run/events/audit.ts";
 import { lastLoss } from "../run/losses.ts";
 import { evidenceOf, type Run } from "../run/run.ts";
 import { settingsOf } from "../run/settings.ts";
-import { commandWords } from "./words.ts";
 
-export type CheckStatus = "passed" | "failed" | "stale" | "unknown" | "reported" | "contradicted" | "missing";
+export type CheckStatus =
+  | "passed"
+  | "failed"
+  | "stale"
+  | "unknown"
+  | "reported"
+  | "contradicted"
+  | "missing"
+  | "dropped";
 
 export interface CheckRow {
   /** The command, for a check that has no name. */
@@ -32,7 +39,7 @@ interface Claim extends Pick<Activity, "command" | "exit_code" | "summary"> {
 }
 
 export interface CheckReport {
-  /** At least one check was observed, and every observed or required one passed. */
+  /** At least one observed check counts, and every check that counts passed. */
   passes: boolean;
   /** Why not. */
   problems: string[];
@@ -56,22 +63,34 @@ export const finalTree = (run: Run): Tree | null =>
 export const succeeded = ({ exit_code, cut_short }: Pick<CheckRan, "exit_code" | "cut_short">): boolean =>
   exit_code === 0 && cut_short === null;
 
-const isSameTree = (a: Tree, b: Tree): boolean => a.id === b.id && a.nested === b.nested;
+/** Whether the Run's passing depends on it. */
+export const counts = ({ status, observed, required }: CheckRow): boolean =>
+  required || (observed !== null && status !== "dropped");
+
+export const droppedIn = (rows: CheckRow[]): number =>
+  rows.filter(({ status }) => status === "dropped").length;
+
+export const isSameTree = (a: Tree, b: Tree): boolean => a.id === b.id && a.nested === b.nested;
 
 /** Against `tree`: by default the one that the Run ended with; for a Run that has not ended, today's. */
 export function checkReport(run: Run, tree: Tree | null = finalTree(run)): CheckReport {
   const required = new Set(settingsOf(run).required_checks);
   const beforeLoss = new Set<unknown>(run.evidence.slice(0, lastLoss(run) + 1).map(({ event }) => event));
-  const rows = dossiers(run).flatMap(({ dossier, isNamed }) => {
+  const dropped = droppedSeries(run);
+  const rows = dossiers(run).flatMap(({ dossier, isNamed }): CheckRow | CheckRow[] => {
     const row = rowOf(dossier, isNamed && required.has(dossier.name), tree);
+    const latest = dossier.runs.at(-1);
+    if (latest && !row.required && dropped.has(latest.series))
+      return { ...row, status: "dropped", reason: `${endingWords(latest)}, and was then withdrawn` };
     // A lost record may have been a later run of it that failed.
-    if (row.status === "passed" && beforeLoss.has(dossier.runs.at(-1))) return { ...row, ...AFTER_LOSS };
+    if (row.status === "passed" && beforeLoss.has(latest)) return { ...row, ...AFTER_LOSS };
     return row.status === "missing" && !row.required ? [] : [row];
   });
   const problems = rows
-    .filter((row) => (row.observed || row.required) && row.status !== "passed")
+    .filter((row) => counts(row) && row.status !== "passed")
     .map((row) => `${row.name} is ${row.status}: ${row.reason}`);
   if (!rows.some((row) => row.observed)) problems.push("slipway has run no check for this Run");
+  else if (!rows.some(counts)) problems.push("every check that slipway ran was dropped");
   return { passes: problems.length === 0, problems, tree, rows };
 }
 
@@ -113,9 +132,8 @@ function dossiers(run: Run): { dossier: Dossier; isNamed: boolean }[] {
   };
   for (const { name, argv } of checks) know(open(named, name, name), argv);
   for (const { event } of evidenceOf(run, "check_ran")) {
-    const { name, series, argv, directory } = event;
-    const label = commandWords(argv) + (directory && ` (in ${directory})`);
-    const dossier = name === null ? open(unnamed, series, label) : open(named, name, name);
+    const { name, series, argv } = event;
+    const dossier = name === null ? open(unnamed, series, checkLabel(event)) : open(named, name, name);
     dossier.runs.push(event);
     know(dossier, argv);
   }

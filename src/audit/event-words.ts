@@ -1,10 +1,13 @@
 // One line for each event that belongs on a timeline. Nothing here is escaped.
+import { commandWords } from "../protocol/command-words.ts";
 import { plural } from "../protocol/text.ts";
+import { checkLabel } from "../run/decide/check.ts";
 import type { EventOf, RunEvent } from "../run/events.ts";
 import { credentialsFound } from "../run/notes.ts";
+import { evidenceOf, type Run } from "../run/run.ts";
 import { endingWords, succeeded } from "./checks.ts";
 import type { Tone } from "./document.ts";
-import { commandWords, durationWords, shortHash } from "./words.ts";
+import { durationWords, shortHash } from "./words.ts";
 
 export interface EventWords {
   summary: string;
@@ -13,7 +16,7 @@ export interface EventWords {
 
 /** Null for an event that another part of the report presents. */
 type Describers = {
-  [Type in RunEvent["type"]]: ((event: EventOf<Type>) => string | EventWords | undefined) | null;
+  [Type in RunEvent["type"]]: ((event: EventOf<Type>, run: Run) => string | EventWords | undefined) | null;
 };
 
 const notable = (summary: string): EventWords => ({ summary, tone: "notable" });
@@ -69,6 +72,10 @@ const DESCRIBERS: Describers = {
     summary: `Check ${event.name ?? commandWords(event.argv)} ${endingWords(event)} after ${durationWords(event.duration_ms)}`,
     tone: succeeded(event) ? "good" : "bad",
   }),
+  check_dropped({ series }, run) {
+    const ran = evidenceOf(run, "check_ran").find(({ event }) => event.series === series);
+    return notable(`${ran ? `Check ${checkLabel(ran.event)}` : "A check"} was dropped`);
+  },
   final_tree_observed: ({ tree }) => (tree ? undefined : notable("The final tree could not be read")),
 
   run_relocated: ({ workspace, reason }) => notable(`Moved to ${workspace.worktree_root}, ${MOVES[reason]}`),
@@ -107,8 +114,10 @@ const DESCRIBERS: Describers = {
 };
 
 /** Undefined for an event that has no line of its own. */
-export function describeEvent(event: RunEvent): EventWords | undefined {
-  const describe = DESCRIBERS[event.type] as ((event: RunEvent) => string | EventWords | undefined) | null;
-  const words = describe?.(event);
+export function describeEvent(event: RunEvent, run: Run): EventWords | undefined {
+  const describe = DESCRIBERS[event.type] as
+    | ((event: RunEvent, run: Run) => string | EventWords | undefined)
+    | null;
+  const words = describe?.(event, run);
   return typeof words === "string" ? { summary: words } : words;
 }

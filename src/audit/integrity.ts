@@ -1,5 +1,6 @@
 // Whether the record is whole, and what has ever been done to it.
 import { plural } from "../protocol/text.ts";
+import type { Run } from "../run/run.ts";
 import { describeEvent } from "./event-words.ts";
 import type { Subject } from "./subject.ts";
 
@@ -21,6 +22,15 @@ export interface Integrity {
   amendments: { at: string; type: string; summary: string }[];
 }
 
+const amendmentsOf = (run: Run) =>
+  run.evidence
+    .filter(({ event }) => AMENDMENTS.includes(event.type))
+    .map(({ at, event }) => ({
+      at,
+      type: event.type,
+      summary: describeEvent(event, run)?.summary ?? event.type,
+    }));
+
 export function integrityOf({ id, history, damage, materials }: Subject): Integrity {
   const journal = history?.journal;
   const problems = [
@@ -30,9 +40,7 @@ export function integrityOf({ id, history, damage, materials }: Subject): Integr
       : []),
     ...materials.problems,
   ];
-  const amendments = (history?.run.evidence ?? [])
-    .filter(({ event }) => AMENDMENTS.includes(event.type))
-    .map(({ at, event }) => ({ at, type: event.type, summary: describeEvent(event)?.summary ?? event.type }));
+  const amendments = history ? amendmentsOf(history.run) : [];
   const isDamaged = damage !== undefined || materials.problems.length > 0;
   return {
     status: damage?.isNewer ? "newer" : isDamaged ? "damaged" : journal ? "intact" : "unsealed",

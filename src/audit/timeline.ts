@@ -59,7 +59,7 @@ export function timelineOf(run: Run, records: Records): TimelineEntry[] {
       } else if (latest && ["outcome_submitted", "action_skipped", "action_voided"].includes(event.type)) {
         latest.ended_at ??= at;
       }
-      const { summary, tone = null } = describeEvent(event) ?? {};
+      const { summary, tone = null } = describeEvent(event, run) ?? {};
       if (summary)
         entries.push({
           type: event.type,

@@ -19,9 +19,3 @@ export const shortHash = (hash: string): string => hash.replace(/^sha256:/, "").
 
 export const hashWords = ({ sha256, reason }: { sha256: string | null; reason: string | null }): string =>
   sha256 === null ? `no hash: ${reason?.replace("_", " ")}` : shortHash(sha256);
-
-/** A command with its words kept apart, as they would be for a shell. */
-export const commandWords = (argv: readonly string[]): string =>
-  argv
-    .map((word) => (/^[^\s"'`$&|;<>()*?\\]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
-    .join(" ");

@@ -1,6 +1,7 @@
 // `show --html`.
 import { clip, plural, splitFirstLine } from "../../protocol/text.ts";
 import { ACTION_KINDS } from "../../protocol/vocabulary.ts";
+import { counts, droppedIn } from "../checks.ts";
 import { type Block, type Entry, type Field, type Line, phrasesOf, type Section } from "../document.ts";
 import type { Report } from "../outline.ts";
 import type { Body } from "../report.ts";
@@ -41,7 +42,8 @@ function headline(
   { timeline, checks, passes_checks, findings, cost }: Body,
 ): Figure[] {
   const passed = checks.filter(({ status }) => status === "passed").length;
-  const counted = checks.filter(({ observed, required }) => observed || required).length;
+  const counted = checks.filter(counts).length;
+  const dropped = droppedIn(checks);
   const actions = plural(timeline.filter(isAction).length, "Action");
   const isReviewed =
     findings.length > 0 ||
@@ -62,7 +64,9 @@ function headline(
       label: "Checks",
       value: counted > 0 ? `${passed} of ${counted}` : "none",
       tone: passes_checks ? "good" : counted > 0 ? "bad" : "notable",
-      note: counted > 0 ? "passed on this tree" : "run by slipway",
+      note:
+        (counted > 0 ? "passed on this tree" : "run by slipway") +
+        (dropped > 0 ? `, besides ${dropped} dropped` : ""),
     },
     {
       label: "Findings",

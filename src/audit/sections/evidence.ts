@@ -1,6 +1,7 @@
 // What slipway saw or counted: checks, files and tokens.
+import { commandWords } from "../../protocol/command-words.ts";
 import { plural } from "../../protocol/text.ts";
-import type { CheckRow, CheckStatus } from "../checks.ts";
+import { type CheckRow, type CheckStatus, droppedIn } from "../checks.ts";
 import {
   type Block,
   badge,
@@ -22,7 +23,7 @@ import type { Body, Checks } from "../report.ts";
 import { actionName } from "../timeline.ts";
 import type { Subtotal } from "../usage/cost.ts";
 import { costNotes, costWords, thousands, UNKNOWN } from "../usage/words.ts";
-import { commandWords, durationWords, hashWords, shortHash, timeWords } from "../words.ts";
+import { durationWords, hashWords, shortHash, timeWords } from "../words.ts";
 import type { Namer } from "./story.ts";
 
 export const CHECK_TONES: Record<CheckStatus, Tone> = {
@@ -32,6 +33,7 @@ export const CHECK_TONES: Record<CheckStatus, Tone> = {
   missing: "bad",
   stale: "notable",
   unknown: "notable",
+  dropped: "notable",
   reported: "faint",
 };
 
@@ -42,8 +44,13 @@ export function checksSection({ checks, passes_checks, tree }: Checks): Section 
   const against =
     tree &&
     faint(`Held against tree ${shortHash(tree.id)}${tree.nested ? " and its nested repositories" : ""}.`);
+  const dropped = droppedIn(checks);
   const verdict: Line = passes_checks
-    ? [{ text: "The Run passes its checks.", tone: "good" }, against]
+    ? [
+        { text: "The Run passes its checks.", tone: "good" },
+        dropped > 0 && { text: `That leaves out ${plural(dropped, "dropped check")}.`, tone: "notable" },
+        against,
+      ]
     : [
         { text: "The Run does not pass its checks.", tone: "bad" },
         checks.some((row) => row.observed) ? against : faint("slipway has run none."),

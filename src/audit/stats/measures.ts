@@ -2,7 +2,7 @@
 import type { Tree } from "../../run/events/audit.ts";
 import type { RunEvent } from "../../run/events.ts";
 import type { Run } from "../../run/run.ts";
-import { type CheckStatus, checkReport } from "../checks.ts";
+import { type CheckStatus, checkReport, droppedIn } from "../checks.ts";
 import type { Records } from "../subject.ts";
 import { type Ledger, ledgerOf } from "../usage/ledger.ts";
 
@@ -10,6 +10,8 @@ import { type Ledger, ledgerOf } from "../usage/ledger.ts";
 export interface Outcome {
   /** `passed` if it passes its checks, else the gravest status that keeps it from that; null without any. */
   checks: CheckStatus | null;
+  /** How many checks `checks` leaves out because they were dropped. Absent if none was. */
+  dropped_checks?: number;
   /** Over all its reviews; null if none ran. */
   findings: number | null;
   /** Whether work was dropped, or the last Implement fell short. */
@@ -47,7 +49,7 @@ export function measureRun(run: Run, records: Records, tree: Tree | null): Measu
     ...timesOf(records),
     convergence: reviews.length,
     outcome: {
-      checks: checksOf(run, tree),
+      ...checksOf(run, tree),
       findings: reviews.length === 0 ? null : reviews.reduce((sum, { findings }) => sum + findings.length, 0),
       unfinished:
         run.unfinished !== undefined || ["partial", "unable"].includes(implementation?.result ?? ""),
@@ -56,10 +58,11 @@ export function measureRun(run: Run, records: Records, tree: Tree | null): Measu
   };
 }
 
-function checksOf(run: Run, tree: Tree | null): CheckStatus | null {
+function checksOf(run: Run, tree: Tree | null): Pick<Outcome, "checks" | "dropped_checks"> {
   const { passes, rows } = checkReport(run, tree);
-  if (passes) return "passed";
-  return GRAVEST_FIRST.find((status) => rows.some((row) => row.status === status)) ?? null;
+  const gravest = GRAVEST_FIRST.find((status) => rows.some((row) => row.status === status)) ?? null;
+  const dropped = droppedIn(rows);
+  return { checks: passes ? "passed" : gravest, ...(dropped > 0 && { dropped_checks: dropped }) };
 }
 
 /** From the start of the first Action to the end of the last one that is over. */

@@ -8,8 +8,13 @@ import type { StatsReport, StatsRow } from "./report.ts";
 export const secondsWords = (seconds: number | null, unknown = "-"): string =>
   seconds === null ? unknown : durationWords(seconds * 1000);
 
-export const outcomeWords = ({ checks, findings, unfinished }: Outcome): string =>
-  [checks && `checks ${checks}`, findings && plural(findings, "finding"), unfinished && "unfinished work"]
+export const outcomeWords = ({ checks, dropped_checks: dropped, findings, unfinished }: Outcome): string =>
+  [
+    checks && `checks ${checks}`,
+    dropped && plural(dropped, "dropped check"),
+    findings && plural(findings, "finding"),
+    unfinished && "unfinished work",
+  ]
     .filter(Boolean)
     .join(", ") || "-";
 

@@ -4,20 +4,23 @@ import { judgeRun, succeeded } from "../../audit/checks.ts";
 import { durationWords, shortHash } from "../../audit/words.ts";
 import { type CheckResult, runCheck } from "../../engine/checks.ts";
 import { readLocalRun } from "../../engine/load.ts";
+import { mutate } from "../../engine/mutate.ts";
+import type { Repository } from "../../engine/repository.ts";
 import { LIVE, RESUMABLE, selectRun } from "../../engine/select.ts";
 import { STDERR, STDOUT, writeAll } from "../../platform/stdio.ts";
 import { exitCodeOfSignal } from "../../platform/supervise.ts";
 import { MAX_CHECK_TIMEOUT_SEC } from "../../protocol/check-name.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
-import { type Check, type CheckRan, pinnedChecks } from "../../run/decide/check.ts";
+import { type Check, type CheckRan, decideDrop, pinnedChecks } from "../../run/decide/check.ts";
 import { ALLOW_CHECKS_FLAG, obtainConsent } from "../check-consent.ts";
-import { defineCommand } from "../command.ts";
+import { defineCommand, type Reply } from "../command.ts";
 import { checkNameFlag } from "../input/check-name.ts";
 import { directoryOf, fromRoot } from "../input/directory.ts";
 import { checkRunReference, RUN_FLAG } from "../input/flags.ts";
 import { messages } from "../messages.ts";
 import { shellCommand } from "../prose/next.ts";
+import { textLine } from "../screen.ts";
 
 /** As `timeout` has it. */
 const TIMED_OUT = 124;
@@ -29,6 +32,7 @@ export default defineCommand({
     "check --name lint --timeout 120 -- npm run lint",
     "check --name test",
     "check --allow-checks",
+    "check --drop tset",
   ],
   args: {
     command: {
@@ -49,15 +53,29 @@ export default defineCommand({
       description: `End it after this long, and exit ${TIMED_OUT}`,
     },
     "allow-checks": ALLOW_CHECKS_FLAG,
+    drop: {
+      type: "string",
+      valueHint: "NAME",
+      description: "Run nothing, and withdraw this check, which must not be required. Reports still list it",
+    },
     run: RUN_FLAG,
   },
   async run(args, context) {
     const name = args.name === undefined ? undefined : checkNameFlag("--name", args.name);
     const timeoutSec = timeoutFlag(args.timeout);
     if (args.command[0] === "") throw usageError("invalid_usage", "The command's first word is empty.");
+    const wouldRun =
+      args.command.length > 0 || name !== undefined || timeoutSec !== null || args["allow-checks"];
+    if (args.drop !== undefined && (wouldRun || args.drop === ""))
+      throw usageError(
+        "invalid_usage",
+        "--drop takes one check's name as reports show it, in quotes if it has spaces, and runs nothing.",
+      );
     const reference = checkRunReference(args.run);
     const repository = await context.repository();
-    const run = await readLocalRun(repository, await selectRun(repository, reference, LIVE, RESUMABLE));
+    const id = await selectRun(repository, reference, LIVE, RESUMABLE);
+    if (args.drop !== undefined) return drop(repository, id, args.drop);
+    const run = await readLocalRun(repository, id);
 
     let checks: Check[];
     if (args.command.length > 0) {
@@ -98,6 +116,16 @@ export default defineCommand({
     };
   },
 });
+
+async function drop(repository: Repository, id: string, label: string): Promise<Reply> {
+  await mutate(repository, id, (run) => ({ events: decideDrop(run, label) }));
+  return {
+    json: () => ({ contract_version: CONTRACT_VERSION, run_id: id, dropped: label }),
+    prose: () =>
+      `Check ${textLine(label)} is dropped. Reports still list it, and it counts again if it is run again.`,
+    committedTo: id,
+  };
+}
 
 /** It would be recorded as a check that was not found, and that no later run could make pass. */
 function refuseShellText([program = ""]: string[], directory: string): void {

@@ -1,4 +1,5 @@
-// Which command a check may run, and when that needs the user's consent.
+// Which command a check may run, when that needs the user's consent, and which checks may be dropped.
+import { commandWords } from "../../protocol/command-words.ts";
 import { refusalsOf } from "../../protocol/errors.ts";
 import { runCommand } from "../../protocol/next.ts";
 import { REDACTED, REMOVED_TEXT } from "../../protocol/removals.ts";
@@ -11,7 +12,8 @@ export type CheckCode =
   | "check_not_found"
   | "check_command_mismatch"
   | "check_command_removed"
-  | "check_consent_required";
+  | "check_consent_required"
+  | "check_required";
 
 const { failure } = refusalsOf<CheckCode>();
 
@@ -120,6 +122,38 @@ export function seriesFor(run: Run, check: Check): number {
     next = Math.max(next, event.series + 1);
   }
   return next;
+}
+
+/** What reports call a check: its name, or else its command. */
+export const checkLabel = ({ name, argv, directory }: Pick<Check, "name" | keyof Command>): string =>
+  name ?? commandWords(argv) + (directory && ` (in ${directory})`);
+
+/** The series that were dropped, and have not been run since. */
+export function droppedSeries(run: Run): Set<number> {
+  const dropped = new Set<number>();
+  for (const { event } of run.evidence) {
+    if (event.type === "check_dropped") dropped.add(event.series);
+    if (event.type === "check_ran") dropped.delete(event.series);
+  }
+  return dropped;
+}
+
+/** Withdraws every check that reports call `label` and that is not required. */
+export function decideDrop(run: Run, label: string): EventOf<"check_dropped">[] {
+  const { required_checks: required } = settingsOf(run);
+  const latest = new Map(evidenceOf(run, "check_ran").map(({ event }) => [event.series, event]));
+  const optional = [...latest.values()].filter(({ name }) => name === null || !required.includes(name));
+  const meant = optional.filter((check) => checkLabel(check).normalize() === label.normalize());
+  const dropped = droppedSeries(run);
+  const stillCounts = ({ series }: CheckRan) => !dropped.has(series);
+  if (meant.length > 0)
+    return meant.filter(stillCounts).map(({ series }) => ({ type: "check_dropped", series }));
+
+  if (required.includes(label.normalize()))
+    throw failure("check_required", `Run ${run.id} requires the check ${label}, so it cannot be dropped.`);
+  const labels = optional.filter(stillCounts).map((check) => JSON.stringify(checkLabel(check)));
+  const choice = labels.length > 0 ? `These can be dropped: ${labels.join(", ")}` : "It has none to drop";
+  throw failure("check_not_found", `Run ${run.id} has run no check ${JSON.stringify(label)}. ${choice}.`);
 }
 
 /**

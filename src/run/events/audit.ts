@@ -66,6 +66,8 @@ export const AUDIT_EVENTS = [
     tree_before: v.nullable(tree),
     tree_after: v.nullable(tree),
   }),
+  /** The check of this `series` no longer counts, until it is run again. */
+  event("check_dropped", { series: count }),
   /** The tree that the Run ended with, in the record that ends it. Null if Git could not say. */
   event("final_tree_observed", { tree: v.nullable(tree) }),
   /** Files that the agent says an Action reads and writes, as they were at that moment. */
