@@ -13,8 +13,7 @@ import {
   parseAttestation,
 } from "../share/attestation/envelope.ts";
 import { misuse, refuse } from "../share/attestation/errors.ts";
-
-const MAX_ALLOWED_SIGNERS = 1024 * 1024;
+import { MAX_ALLOWED_SIGNERS } from "../share/attestation/ssh.ts";
 
 /** Whole or not at all, so that a failure keeps an earlier attestation. Returns the absolute path. */
 export function writeAttestation(file: string, text: string): string {

@@ -2,35 +2,43 @@
 import { badge, code, faint, type Line, type Section, strong } from "../audit/document.ts";
 import { commandBeside } from "../audit/sections/evidence.ts";
 import { shortHash } from "../audit/words.ts";
+import { commandWords } from "../protocol/command-words.ts";
 import { CONTRACT_VERSION } from "../protocol/fields.ts";
 import { plural } from "../protocol/text.ts";
 import type { JournalPoint, Point } from "../share/attestation/points.ts";
-import { type Verification, verifyAttestation } from "../share/attestation/verify.ts";
+import { type Verification, type VerifyOptions, verifyAttestation } from "../share/attestation/verify.ts";
+import type { CheckVerdict } from "../share/policy/judge.ts";
 import { readAllowedSigners, readAttestation } from "./attestation-file.ts";
 import type { Context, Reply } from "./command.ts";
 import { printSections } from "./prose/document.ts";
+import { printNotices } from "./prose/notices.ts";
 import type { Screen } from "./screen.ts";
 
 export async function verifyAttestationFile(
-  files: { attestation: string; allowedSigners: string },
-  revision: string,
+  files: { attestation: string; allowedSigners: string | undefined },
+  options: Omit<VerifyOptions, "signers">,
   context: Context,
 ): Promise<Reply> {
-  const [attestation, signers] = [
-    readAttestation(files.attestation),
-    readAllowedSigners(files.allowedSigners),
-  ];
-  const verification = await verifyAttestation(await context.repository(), attestation, revision, signers);
+  const attestation = readAttestation(files.attestation);
+  const signers = files.allowedSigners === undefined ? undefined : readAllowedSigners(files.allowedSigners);
+  const verification = await verifyAttestation(await context.repository(), attestation, {
+    ...options,
+    signers,
+  });
   return {
     json: () => ({ contract_version: CONTRACT_VERSION, ...verification }),
     prose: (screen) =>
-      `${printSections([section(verification, screen)], screen)}\n\n${verdict(verification, screen)}`,
+      [
+        printSections([section(verification, screen)], screen),
+        ...printNotices(verification.notices, screen),
+        verdict(verification, screen),
+      ].join("\n\n"),
     exitCode: verification.verified ? 0 : 3,
   };
 }
 
 function section({ run_id, run_state, points }: Verification, screen: Screen): Section {
-  const { signature, tree, repository, journal, checks } = points;
+  const { signature, tree, repository, journal, checks, policy } = points;
   const entry = (name: string, { ok, detail }: Point, more: Line[] = [], label = "") => ({
     title: [
       strong(name),
@@ -49,6 +57,7 @@ function section({ run_id, run_state, points }: Verification, screen: Screen): S
     entry("Repository", repository),
     entry("Journal", journal, unsignedLines(journal), "Unsigned"),
     entry("Checks", checks, rows, "Stated"),
+    ...(policy ? [entry("Policy", policy, policy.rows.map(requiredLine), "Required")] : []),
   ];
   const unfinished = run_state === "ended" ? "" : ", which had not ended";
   return {
@@ -56,6 +65,12 @@ function section({ run_id, run_state, points }: Verification, screen: Screen): S
     blocks: [{ kind: "entries", entries }],
   };
 }
+
+const requiredLine = ({ name, command, ok, reason }: CheckVerdict): Line => [
+  strong(name),
+  command && code(commandWords(command)),
+  { text: reason, tone: ok ? "faint" : "bad" },
+];
 
 function unsignedLines({ unsigned }: JournalPoint): Line[] {
   if (!unsigned) return [];
@@ -67,12 +82,12 @@ function unsignedLines({ unsigned }: JournalPoint): Line[] {
   ].flatMap((text) => (text ? [[{ text, tone: "notable" }]] : []));
 }
 
-function verdict({ verified, commit, points }: Verification, screen: Screen): string {
+function verdict({ verified, commit, base, points }: Verification, screen: Screen): string {
   const named = (ok: boolean | null) =>
     Object.entries(points)
       .flatMap(([name, point]) => (point.ok === ok ? [name] : []))
       .join(", ");
-  const subject = `for commit ${shortHash(commit)}`;
+  const subject = `for commit ${shortHash(commit)}${base ? `, by the policy of ${shortHash(base)}` : ""}`;
   if (!verified)
     return `The attestation ${screen.bad("does not verify")} ${subject}. Failed: ${named(false)}.`;
   const skipped = named(null) && ` Not checked: ${named(null)}.`;

@@ -25,6 +25,10 @@ export function readSettingsFile(path: string, limit: number, refuse: Refuse): s
     throw isSystemError(error) ? refuse(`cannot be read: ${error.message}`) : error;
   }
   if (!bytes) throw refuse(`is over the limit of ${limit} bytes`);
+  return decodeSettings(bytes, refuse);
+}
+
+export function decodeSettings(bytes: Buffer, refuse: Refuse): string {
   if (!isUtf8(bytes) || bytes.includes(0)) throw refuse(describeEncoding(bytes));
   return new TextDecoder().decode(bytes);
 }

@@ -6,7 +6,7 @@ import { isBlank } from "../protocol/text.ts";
 import { parseSettings, type Refuse, readSettingsFile } from "./json-file.ts";
 import type { Config } from "./schema.ts";
 
-const MAX_CONFIG = 256 * 1024;
+export const MAX_CONFIG = 256 * 1024;
 
 const { usageError } = refusalsOf<"invalid_config">();
 
@@ -20,13 +20,22 @@ export async function loadConfigFiles(worktreeRoot: string): Promise<ConfigFile[
   const files: ConfigFile[] = [];
   for (const directory of [join(userConfigDirectory(), "slipway"), join(worktreeRoot, ".slipway")]) {
     const path = join(directory, "config.json");
-    const refuse: Refuse = (problem) =>
-      usageError("invalid_config", `The configuration file ${path} ${problem}.`);
-    const text = readSettingsFile(path, MAX_CONFIG, refuse);
-    if (text === undefined || isBlank(text)) continue;
-    const { config } = await import("./schema.ts");
-    // Strictly, so that a key given twice cannot quietly drop a check.
-    files.push({ config: parseSettings(text, config, refuse, parseStrictJson), refuse });
+    const refuse = invalidConfig(path);
+    const config = await parseConfig(readSettingsFile(path, MAX_CONFIG, refuse), refuse);
+    if (config) files.push({ config, refuse });
   }
   return files;
+}
+
+export const invalidConfig =
+  (file: string): Refuse =>
+  (problem) =>
+    usageError("invalid_config", `The configuration file ${file} ${problem}.`);
+
+/** Undefined for a file that is absent or blank. */
+export async function parseConfig(text: string | undefined, refuse: Refuse): Promise<Config | undefined> {
+  if (text === undefined || isBlank(text)) return undefined;
+  const { config } = await import("./schema.ts");
+  // Strictly, so that a key given twice cannot quietly drop a check.
+  return parseSettings(text, config, refuse, parseStrictJson);
 }

@@ -1,18 +1,9 @@
 import { expect } from "bun:test";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { PROJECT, Sandbox } from "../support/sandbox.ts";
+import { Sandbox } from "../support/sandbox.ts";
 import { testWith } from "../support/tools.ts";
-import { ALL_HOLD, cloneOf, completeRun, makeKey, verdicts } from "./support.ts";
+import { ALL_HOLD, cloneOf, makeKey, publish, verdicts } from "./support.ts";
 
 const file = ".slipway/changes/attestations/csv.json";
-
-function publish(box) {
-  const remote = join(box.base, "remote.git");
-  box.git("clone", "--quiet", "--bare", ".", remote);
-  box.git("remote", "add", "origin", remote);
-  return remote;
-}
 
 testWith("ssh-keygen")(
   "a Run that one clone starts and another finishes and signs verifies in a third",
@@ -57,36 +48,5 @@ testWith("ssh-keygen")(
     expect(verdicts(a, { file, signers })).toEqual({ ...ALL_HOLD, code: 3, journal: false });
     a.ok(["fetch"]);
     expect(verdicts(a, { file, signers })).toEqual(ALL_HOLD);
-  },
-);
-
-testWith("ssh-keygen", "bash")(
-  "the manual's CI job passes only a head that the base's signers attested",
-  () => {
-    const manual = readFileSync(join(PROJECT, "docs/attestations.md"), "utf8");
-    const { run: script } = Bun.YAML.parse(/```yaml\n(.*?)```/s.exec(manual)[1]).jobs.attestation.steps.at(
-      -1,
-    );
-    const box = new Sandbox();
-    const [allowed, stranger] = [makeKey(box), makeKey(box, "stranger")];
-    box.commit({ ".slipway/allowed_signers": readFileSync(allowed.signers) });
-    publish(box);
-    const env = { BASE: box.git("rev-parse", "HEAD"), RUNNER_TEMP: box.base };
-    const gate = () => {
-      box.commit({});
-      const program = `slipway() { ${box.program.map((word) => `'${word}'`).join(" ")} "$@"; }\n${script}`;
-      return box.exec(["bash", "-eo", "pipefail", "-c", program], { env }).code;
-    };
-
-    const id = completeRun(box, { files: { ".slipway/allowed_signers": readFileSync(stranger.signers) } });
-    expect(gate()).toBe(1);
-    box.ok(["attest", id, "--sign", stranger.key, "--out", file]);
-    expect(gate()).toBe(1);
-    box.ok(["attest", id, "--sign", allowed.key, "--out", file]);
-    expect(gate()).toBe(0);
-    box.git("push", "--quiet", "origin", "HEAD:refs/slipway/runs/not-a-run");
-    expect(gate()).toBe(0);
-    box.write("later.ts", "");
-    expect(gate()).toBe(1);
   },
 );

@@ -65,3 +65,24 @@ export const ALL_HOLD = {
   journal: true,
   checks: true,
 };
+
+export function publish(box) {
+  const remote = join(box.base, "remote.git");
+  box.git("clone", "--quiet", "--bare", ".", remote);
+  box.git("remote", "add", "origin", remote);
+  return remote;
+}
+
+/** Another file, with the statement edited. With `key` it is signed afresh. */
+export function forge({ box, file }, edit, key) {
+  const envelope = JSON.parse(readFileSync(file, "utf8"));
+  const body = edit(atob(envelope.payload));
+  const input = `DSSEv1 28 ${envelope.payloadType} ${body.length} ${body}`;
+  if (key) {
+    const { stdout } = box.exec(["ssh-keygen", "-Y", "sign", "-f", key, "-n", "slipway-attestation"], {
+      input,
+    });
+    envelope.signatures = [{ sig: btoa(stdout) }];
+  }
+  return box.input("forged.json", JSON.stringify({ ...envelope, payload: btoa(body) }));
+}

@@ -9,6 +9,7 @@ import {
   ALL_HOLD,
   cloneOf,
   completeRun,
+  forge,
   makeKey,
   SIGNER,
   signedRun,
@@ -18,20 +19,6 @@ import {
 
 const test = testWith("ssh-keygen");
 const failing = (points) => ({ ...ALL_HOLD, code: 3, ...points });
-
-/** Another file, with the statement edited. With `key` it is signed afresh. */
-function forge({ box, file }, edit, key) {
-  const envelope = JSON.parse(readFileSync(file, "utf8"));
-  const body = edit(atob(envelope.payload));
-  const input = `DSSEv1 28 ${envelope.payloadType} ${body.length} ${body}`;
-  if (key) {
-    const { stdout } = box.exec(["ssh-keygen", "-Y", "sign", "-f", key, "-n", "slipway-attestation"], {
-      input,
-    });
-    envelope.signatures = [{ sig: btoa(stdout) }];
-  }
-  return box.input("forged.json", JSON.stringify({ ...envelope, payload: btoa(body) }));
-}
 
 test("it holds for any commit with the tree, in any clone, and for no other tree or repository", () => {
   const signed = signedRun();

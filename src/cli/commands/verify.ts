@@ -1,14 +1,21 @@
 import { integrityOf } from "../../audit/integrity.ts";
+import { branchNotice, type RelevanceNotice, treeNotice } from "../../audit/relevance.ts";
 import { checksOf } from "../../audit/report.ts";
 import { checksSection } from "../../audit/sections/evidence.ts";
 import { integritySection } from "../../audit/sections/record.ts";
+import { treeOrNull } from "../../engine/evidence.ts";
 import { treeToday, worktreeOf } from "../../engine/inspect.ts";
+import { localTo } from "../../engine/load.ts";
+import type { Repository } from "../../engine/repository.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
+import type { Run } from "../../run/run.ts";
 import { inspectKnownRun } from "../../share/known-runs.ts";
 import { defineCommand } from "../command.ts";
+import { checkNameFlag } from "../input/check-name.ts";
 import { checkRunReference, RUN_REFERENCE } from "../input/flags.ts";
 import { printSections } from "../prose/document.ts";
+import { printNotices } from "../prose/notices.ts";
 
 const NOT_JUDGED = { checks: null, passes_checks: null, check_problems: null, tree: null };
 
@@ -20,6 +27,7 @@ export default defineCommand({
   examples: [
     "verify add-a-csv-export",
     "verify add-a-csv-export --checks",
+    "verify --attestation csv.json --base origin/main",
     "verify --attestation csv.json --commit HEAD --allowed-signers allowed_signers",
   ],
   args: {
@@ -39,25 +47,45 @@ export default defineCommand({
       valueHint: "REV",
       description: "The commit that it must be about (default: HEAD)",
     },
+    base: {
+      type: "string",
+      valueHint: "REV",
+      description:
+        "Take the required checks, their commands and the allowed signers from .slipway/ at this commit",
+    },
+    require: {
+      type: "string",
+      valueHint: "NAME",
+      multiple: true,
+      description: "Require this check too, with the command that it has at the base",
+    },
     "allowed-signers": {
       type: "string",
       valueHint: "FILE",
-      description: "Whose signatures to accept, in ssh-keygen's format",
+      description: "Whose signatures to accept, in ssh-keygen's format, in place of the base's",
       completes: "path",
     },
   },
   async run(args, context) {
-    const { attestation, commit, "allowed-signers": allowedSigners } = args;
+    const { attestation, commit, base, "allowed-signers": allowedSigners } = args;
+    const require = args.require.map((name) => checkNameFlag("--require", name));
     if (attestation !== undefined) {
       if (args.run !== undefined) throw invalid("An attestation names its own Run. Leave out RUN.");
       if (!attestation) throw invalid("--attestation takes a file's path.");
-      if (!allowedSigners)
-        throw invalid("--attestation needs --allowed-signers FILE, to know whom to trust.");
+      if (base === "") throw invalid("--base is empty. It takes a commit, such as origin/main.");
+      if (base === undefined && require.length > 0)
+        throw invalid("--require goes with --base REV, which gives the check's command.");
+      if (allowedSigners === "" || (base ?? allowedSigners) === undefined)
+        throw invalid("--attestation needs --base REV or --allowed-signers FILE, to know whom to trust.");
       const { verifyAttestationFile } = await import("../verify-attestation.ts");
-      return verifyAttestationFile({ attestation, allowedSigners }, commit ?? "HEAD", context);
+      return verifyAttestationFile(
+        { attestation, allowedSigners },
+        { commit: commit ?? "HEAD", base, require },
+        context,
+      );
     }
-    if (commit !== undefined || allowedSigners !== undefined)
-      throw invalid("--commit and --allowed-signers go with --attestation.");
+    if ((commit ?? base ?? allowedSigners ?? require[0]) !== undefined)
+      throw invalid("--commit, --base, --require and --allowed-signers go with --attestation.");
 
     const reference = checkRunReference(args.run);
     const repository = await context.repository();
@@ -66,6 +94,7 @@ export default defineCommand({
     // What is left of a damaged journal may lack the very check that failed.
     const run = args.checks && !subject.damage ? subject.history?.run : undefined;
     const checks = run && checksOf(run, { tree: await treeToday(await worktreeOf(repository, run), run) });
+    const notices = run ? await noticesAbout(repository, run, reference !== undefined) : [];
     const verified = integrity.status === "intact" && (!args.checks || checks?.passes_checks === true);
     return {
       json: () => ({
@@ -74,14 +103,31 @@ export default defineCommand({
         verified,
         integrity,
         ...(checks ?? NOT_JUDGED),
+        notices,
       }),
       prose(screen) {
         const sections = [integritySection(integrity), ...(checks ? [checksSection(checks)] : [])];
         const verdict = verified ? screen.good("verifies") : screen.bad("does not verify");
         const scope = args.checks ? "" : ". Its checks were not looked at; add --checks for that";
-        return `${printSections(sections, screen)}\n\nRun ${screen.id(subject.id)} ${verdict}${verified ? scope : ""}.`;
+        return [
+          printSections(sections, screen),
+          ...printNotices(notices, screen),
+          `Run ${screen.id(subject.id)} ${verdict}${verified ? scope : ""}.`,
+        ].join("\n\n");
       },
       exitCode: verified ? 0 : 3,
     };
   },
 });
+
+async function noticesAbout(repository: Repository, run: Run, wasNamed: boolean): Promise<RelevanceNotice[]> {
+  const { worktree } = repository;
+  const [tree, seen] = await Promise.all([
+    run.state === "ended" ? treeOrNull(worktree.tree()) : null,
+    wasNamed ? undefined : worktree.observe(),
+  ]);
+  return [
+    seen?.snapshot && branchNotice(run, seen.branch),
+    treeNotice(run, tree, localTo(repository)(run)),
+  ].filter((notice) => notice !== undefined);
+}

@@ -30,7 +30,7 @@ export interface Check {
 
 type Command = Pick<Check, "argv" | "directory">;
 
-const isSameArgv = (a: string[], b: string[]): boolean =>
+export const isSameArgv = (a: string[], b: string[]): boolean =>
   a.length === b.length && a.every((word, i) => word === b[i]);
 const isSameCommand = (a: Command, b: Command): boolean =>
   a.directory === b.directory && isSameArgv(a.argv, b.argv);

@@ -1,5 +1,5 @@
-// The five points of a verification, each judged apart from the others. Pure.
-import { checkReport } from "../../audit/checks.ts";
+// The points of a verification, each judged apart from the others. Pure.
+import { type CheckReport, checkReport } from "../../audit/checks.ts";
 import { integrityOf } from "../../audit/integrity.ts";
 import { shortHash } from "../../audit/words.ts";
 import { foldPrefix } from "../../engine/examine.ts";
@@ -8,9 +8,10 @@ import type { Tree } from "../../run/events/audit.ts";
 import type { RunEvent } from "../../run/events.ts";
 import type { Journal } from "../../store/journal.ts";
 import type { inspectKnownRun } from "../known-runs.ts";
+import { judgeChecks, type RequiredCheck } from "../policy/judge.ts";
 import type { Claims } from "./envelope.ts";
 import type { SignatureCheck } from "./ssh.ts";
-import { journalDigest } from "./statement.ts";
+import { checkOf, journalDigest } from "./statement.ts";
 
 export interface Point {
   /** Null: it could not be checked here. */
@@ -104,16 +105,41 @@ function changesSince({ records, removals }: Journal<RunEvent>, head: number) {
   };
 }
 
-/** `journal` is given if it holds the attested head. Its records up to there must bear the statement out. */
-export function checksPoint(claims: Claims, isSigned: boolean, journal: Journal<RunEvent> | undefined) {
-  const { checks, passes_checks, journal: head, run: attested } = claims.predicate;
+/** The checks as of the attested head, which `journal` holds. */
+export function recordedChecks(claims: Claims, { records }: Journal<RunEvent>): RecordedChecks {
+  const { journal: head, run: attested } = claims.predicate;
+  const { run } = foldPrefix(records.slice(0, head.sequence), attested.id);
+  return run ? checkReport(run, treeOf(claims)) : { passes: false, rows: [] };
+}
+
+type RecordedChecks = Pick<CheckReport, "passes" | "rows">;
+
+/** Where the journal is at hand, `recorded` must bear the statement out. */
+export function checksPoint(claims: Claims, isSigned: boolean, recorded: RecordedChecks | undefined) {
+  const { checks, passes_checks } = claims.predicate;
   const point = (ok: boolean | null, detail: string) => ({ ok, detail, rows: checks });
   if (!passes_checks) return point(false, "The Run did not pass its checks.");
   if (!isSigned)
     return point(null, "The statement says that they passed, but no allowed signer vouches for it.");
-  if (!journal) return point(true, "The signer states that the Run passed its checks on the attested tree.");
-  const { run } = foldPrefix(journal.records.slice(0, head.sequence), attested.id);
-  return run && checkReport(run, treeOf(claims)).passes
+  if (!recorded) return point(true, "The signer states that the Run passed its checks on the attested tree.");
+  return recorded.passes
     ? point(true, "The Run passed its checks on the attested tree, by the statement and by the journal.")
     : point(false, "The statement says that they passed, but the journal does not.");
+}
+
+export function policyPoint(
+  { predicate }: Claims,
+  required: RequiredCheck[],
+  isSigned: boolean,
+  recorded: RecordedChecks | undefined,
+) {
+  const rows = judgeChecks(required, predicate.checks);
+  const point = (ok: boolean | null, detail: string) => ({ ok, detail, rows });
+  const unmet = rows.filter(({ ok }) => !ok).map(({ name }) => name);
+  if (rows.length === 0) return point(true, "No check is required.");
+  if (unmet.length > 0) return point(false, `Required, and not satisfied: ${unmet.join(", ")}.`);
+  if (!isSigned) return point(null, "The statement satisfies it, but no allowed signer vouches for that.");
+  return recorded && judgeChecks(required, recorded.rows.map(checkOf)).some(({ ok }) => !ok)
+    ? point(false, "The statement satisfies it, but the journal does not.")
+    : point(true, "Each required check passed on the attested tree, with the base's command, in the root.");
 }

@@ -11,6 +11,8 @@ import { refuse } from "./errors.ts";
 /** Keeps a signature on a commit or a file from passing for one on a Run, and the other way round. */
 export const NAMESPACE = "slipway-attestation";
 
+export const MAX_ALLOWED_SIGNERS = 1024 * 1024;
+
 /** Long enough to type a passphrase or touch a security key. */
 const TIMEOUT_MS = 300_000;
 

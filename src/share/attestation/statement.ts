@@ -86,7 +86,7 @@ export function journalDigest(records: Journal<RunEvent>["records"]): string {
   return digestOf(hasher);
 }
 
-const checkOf = ({ name, status, required, argv, observed }: CheckRow) => ({
+export const checkOf = ({ name, status, required, argv, observed }: CheckRow) => ({
   name,
   command: argv,
   directory: observed?.directory ?? null,

@@ -7,12 +7,16 @@ import { SlipwayError } from "../../protocol/errors.ts";
 import { archiveOf } from "../archive/read.ts";
 import { inspectArchive, inspectKnownRun } from "../known-runs.ts";
 import { relate } from "../merge.ts";
+import { type PolicyNotice, policyNotices } from "../policy/notices.ts";
+import { readPolicy, SIGNERS_FILE } from "../policy/read.ts";
 import type { Attestation } from "./envelope.ts";
 import { misuse } from "./errors.ts";
 import {
   type Copy,
   checksPoint,
   journalPoint,
+  policyPoint,
+  recordedChecks,
   repositoryPoint,
   signaturePoint,
   treePoint,
@@ -21,34 +25,70 @@ import { checkSignature } from "./ssh.ts";
 
 export type Verification = Awaited<ReturnType<typeof verifyAttestation>>;
 
-/** `allowedSigners` is the text of such a file. */
+export interface VerifyOptions {
+  /** The commit that the attestation must be about. */
+  commit: string;
+  /** The commit whose policy applies. */
+  base: string | undefined;
+  /** Names that are required beside the base's. */
+  require: string[];
+  /** The text of an allowed-signers file, in place of the base's. */
+  signers: string | undefined;
+}
+
 export async function verifyAttestation(
   repository: Repository,
   { claims, message, signatures }: Attestation,
-  revision: string,
-  allowedSigners: string,
+  options: VerifyOptions,
 ) {
   const { workspace } = repository;
+  const root = workspace.worktree_root;
   const { id, state } = claims.predicate.run;
-  const commit = await findCommit(workspace.worktree_root, revision);
-  if (!commit) throw misuse("commit_not_found", `This repository has no commit ${revision}.`);
-  const [checked, tree, roots, copy] = await Promise.all([
-    Promise.all(signatures.map((signature) => checkSignature(message, signature, allowedSigners))),
+  const commit = await requireCommit(root, options.commit);
+  const base = options.base === undefined ? null : await requireCommit(root, options.base);
+  const policy = base === null ? undefined : await readPolicy(root, base, options.require);
+  const signers = options.signers ?? policy?.signers;
+  if (signers === undefined)
+    throw misuse(
+      "allowed_signers_unavailable",
+      `The base ${options.base} has no ${SIGNERS_FILE}, so it allows nobody. Commit one there first.`,
+    );
+
+  const [checked, tree, roots, copy, notices] = await Promise.all([
+    Promise.all(signatures.map((signature) => checkSignature(message, signature, signers))),
     committedTree(workspace, commit),
-    rootCommits(workspace.worktree_root, commit),
+    rootCommits(root, commit),
     findCopy(repository, id, claims.predicate.journal.sequence),
+    base && policy ? policyNotices(root, policy, base, commit) : [NO_BASE],
   ]);
   const signature = signaturePoint(checked);
   const journal = journalPoint(claims, copy);
+  const recorded =
+    journal.ok && copy?.history?.journal ? recordedChecks(claims, copy.history.journal) : undefined;
+  // A redaction may have reworded a command, which the statement still has as it ran.
+  const verbatim = journal.unsigned?.removed_texts === 0 ? recorded : undefined;
   const points = {
     signature,
     tree: treePoint(claims, tree),
     repository: repositoryPoint(claims, roots),
     journal,
-    checks: checksPoint(claims, signature.ok, journal.ok ? copy?.history?.journal : undefined),
+    checks: checksPoint(claims, signature.ok, recorded),
+    ...(policy && { policy: policyPoint(claims, policy.required, signature.ok, verbatim) }),
   };
   const verified = Object.values(points).every(({ ok }) => ok !== false);
-  return { verified, run_id: id, run_state: state, commit, points };
+  return { verified, run_id: id, run_state: state, commit, base, points, notices };
+}
+
+const NO_BASE: PolicyNotice = {
+  code: "nothing_required",
+  message: "Without --base no check is required, so any command that passed will do.",
+  paths: [],
+};
+
+async function requireCommit(root: string, revision: string): Promise<string> {
+  const commit = await findCommit(root, revision);
+  if (commit) return commit;
+  throw misuse("commit_not_found", `This repository has no commit ${revision}.`);
 }
 
 /** A copy that was fetched before the Run reached `sequence` gives way to an archive that continues it. */
