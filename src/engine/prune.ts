@@ -1,5 +1,5 @@
 // Deleting Runs and their refs: `planPrune` says what would go, and `prune` deletes that.
-import { deleteRunRefs, diskUsageOf, listRunRefs, type RunRef } from "../git/run-refs.ts";
+import { deleteRunRefs, diskUsageOf, isOwnRef, listRunRefs, type RunRef } from "../git/run-refs.ts";
 import { failure, SlipwayError, usageError } from "../protocol/errors.ts";
 import { inspectRun, listRuns } from "../protocol/next.ts";
 import { isLive, type Run } from "../run/run.ts";
@@ -10,7 +10,7 @@ import { readRun } from "./load.ts";
 import { failingAs } from "./relocation-errors.ts";
 import type { Repository } from "./repository.ts";
 
-/** A Run must match all that is given. With nothing given, none does. */
+/** A Run must match all that is given. With nothing given none does, and the refs of deleted Runs go. */
 export interface Filter {
   ended: boolean;
   /** In milliseconds since its last record. */
@@ -19,6 +19,9 @@ export interface Filter {
 
 /** IDs or their starts. Not slugs, which Runs share: a repeated command would take the next one. */
 export type Selection = { ids: string[] } | Filter;
+
+export const isBare = (selection: Selection): boolean =>
+  "ended" in selection && !selection.ended && selection.olderThan === undefined;
 
 export interface Doomed {
   id: string;
@@ -31,8 +34,12 @@ export interface Doomed {
 export interface PrunePlan {
   selection: Selection;
   runs: Doomed[];
-  /** Refs whose Run is no longer in the store. */
+  /** Our own refs whose Run is no longer in the store. */
   orphans: RunRef[];
+  /** Such refs that a filter passes over, since nothing says whether their Run ended, or when. */
+  keptOrphans: RunRef[];
+  /** What other clones pushed here of the chosen Runs. It stays. */
+  pushed: RunRef[];
   /** What a later `git gc` can free once the refs are gone; null if Git cannot say. */
   objectBytes: number | null;
   /** Runs that a filter passes over: live ones that match it, and those that it cannot judge. */
@@ -53,7 +60,7 @@ const refsRemain = failingAs(
 );
 
 export async function orphanedRefs({ workspace, store }: Repository): Promise<RunRef[]> {
-  return (await listRunRefs(workspace.worktree_root)).filter(({ runId }) => !store.has(runId));
+  return (await listRunRefs(workspace.worktree_root)).filter((ref) => isOwnRef(ref) && !store.has(ref.runId));
 }
 
 /** Writes nothing. */
@@ -61,8 +68,8 @@ export async function planPrune(repository: Repository, selection: Selection): P
   const { store } = repository;
   const root = repository.workspace.worktree_root;
   const refs = await listRunRefs(root).catch(refsUnreadable);
-  const refsOf = Map.groupBy(refs, ({ runId }) => runId);
-  const known = [...new Set([...store.ids(), ...refsOf.keys()])];
+  const refsOf = Map.groupBy(refs.filter(isOwnRef), ({ runId }) => runId);
+  const known = [...new Set([...store.ids(), ...refs.map(({ runId }) => runId)])];
   const { chosen, missing, ...passedOver } =
     "ids" in selection
       ? await chooseNamed(
@@ -74,9 +81,12 @@ export async function planPrune(repository: Repository, selection: Selection): P
   const runs: Doomed[] = [];
   for (const each of chosen)
     runs.push({ ...each, bytes: await store.size(each.id), refs: refsOf.get(each.id) ?? [] });
-  const orphans = missing.flatMap((id) => refsOf.get(id) ?? []);
+  const leftOver = missing.flatMap((id) => refsOf.get(id) ?? []);
+  const [orphans, keptOrphans] = "ids" in selection || isBare(selection) ? [leftOver, []] : [[], leftOver];
+  const named = new Set([...runs.map(({ id }) => id), ...("ids" in selection ? missing : [])]);
+  const pushed = refs.filter((ref) => !isOwnRef(ref) && named.has(ref.runId));
   const objectBytes = await diskUsageOf(root, [...runs.flatMap((each) => each.refs), ...orphans]);
-  return { selection, runs, orphans, objectBytes, ...passedOver };
+  return { selection, runs, orphans, keptOrphans, pushed, objectBytes, ...passedOver };
 }
 
 /** Each Run goes whole, and before its refs: a crash leaves orphans, never a Run without its checkpoints. */
@@ -132,8 +142,9 @@ async function chooseNamed(repository: Repository, ids: string[]): Promise<Choic
   return { chosen, missing, live: [], unavailable: [] };
 }
 
-async function chooseMatching(repository: Repository, { ended, olderThan }: Filter): Promise<Choice> {
-  if (!ended && olderThan === undefined) return { chosen: [], live: [], unavailable: [] };
+async function chooseMatching(repository: Repository, filter: Filter): Promise<Choice> {
+  if (isBare(filter)) return { chosen: [], live: [], unavailable: [] };
+  const { ended, olderThan } = filter;
   const { runs, unavailable } = await listAllRuns(repository);
   const now = Date.parse(repository.now());
   const matching = runs

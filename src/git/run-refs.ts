@@ -7,6 +7,12 @@ export interface RunRef {
   target: string;
 }
 
+/**
+ * Whether this clone's own commands write it: a checkpoint, or the mirror of a remote's ref. What
+ * another clone pushes here has other names, and may be the only copy of its work.
+ */
+export const isOwnRef = ({ name }: RunRef): boolean => /^refs\/slipway\/(checkpoints|remotes)\//.test(name);
+
 export async function listRunRefs(root: string): Promise<RunRef[]> {
   const output = await git(root, ["for-each-ref", "--format=%(objectname) %(refname)", "refs/slipway/"]);
   return [...output.toString().matchAll(/^(\w+) (.*\/(.+))$/gm)].map(

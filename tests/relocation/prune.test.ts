@@ -54,15 +54,19 @@ test("filters must all match, and never take a live Run", () => {
   expect(refsOf(box)).toEqual([`refs/slipway/checkpoints/${active}`]);
 });
 
-test("an ID takes a live Run and all of its refs, packed or symbolic, and no other", () => {
+test("an ID takes a live Run and all of its own refs, packed or symbolic, and no other", () => {
   const { box, ended, stopped, active } = oneOfEach();
   for (const name of [`runs/${active}`, `remotes/origin/${active}`, "runs/someone-else"])
     box.git("update-ref", `refs/slipway/${name}`, "HEAD");
   box.git("pack-refs", "--all");
-  box.git("symbolic-ref", `refs/slipway/alias/${active}`, "refs/heads/main");
+  box.git("symbolic-ref", `refs/slipway/remotes/alias/${active}`, "refs/heads/main");
   prune(box, active.slice(0, 8), active, "--yes");
   expect(stored(box)).toEqual([ended, stopped].sort());
-  expect(refsOf(box)).toEqual([`refs/slipway/checkpoints/${ended}`, "refs/slipway/runs/someone-else"]);
+  expect(refsOf(box)).toEqual([
+    `refs/slipway/checkpoints/${ended}`,
+    `refs/slipway/runs/${active}`,
+    "refs/slipway/runs/someone-else",
+  ]);
   expect(box.git("branch", "--list")).toContain("main");
 });
 
@@ -72,6 +76,35 @@ test("the refs of a Run that was deleted by hand are listed and removed", () => 
   expect(prune(box).orphaned_refs).toEqual([`refs/slipway/checkpoints/${active}`]);
   prune(box, "--yes");
   expect(refsOf(box)).toEqual([`refs/slipway/checkpoints/${ended}`]);
+});
+
+test("a filter leaves the refs of a deleted Run, which it cannot judge", () => {
+  const { box, active } = oneOfEach();
+  rmSync(box.runPath(active), { recursive: true });
+  const ref = `refs/slipway/checkpoints/${active}`;
+  const done = prune(box, "--older-than", "0s", "--yes");
+  expect([refsOf(box), done.orphaned_refs, done.kept_refs]).toEqual([[ref], [], [ref]]);
+  expect(prune(box, active, "--yes").orphaned_refs).toEqual([ref]);
+  expect(refsOf(box)).toEqual([]);
+});
+
+test("what another clone pushed here is never deleted, and doctor does not suggest it", () => {
+  const box = new Sandbox();
+  const cwd = join(box.base, "other");
+  box.git("clone", "--quiet", box.root, cwd);
+  const { run_id } = box.ok(["run", "--json", "Theirs"], { cwd }).json;
+  writeFileSync(join(cwd, "work.txt"), "uncommitted\n");
+  for (const command of [["checkpoint"], ["stop"], ["push", run_id, "--checkpoints", "--yes"]])
+    box.ok(command, { cwd });
+  const pushed = refsOf(box);
+  expect(pushed).toHaveLength(2);
+
+  for (const selection of [["--ended", "--older-than", "90d"], ["--older-than", "0s"], [], [run_id]]) {
+    expect(prune(box, ...selection, "--yes").orphaned_refs).toEqual([]);
+    expect(refsOf(box)).toEqual(pushed);
+  }
+  expect(box.ok(["prune", run_id]).stdout).toContain(`Kept: ${pushed[0]} came from another clone`);
+  expect(box.slipway(["doctor", "--json"]).stdout).not.toContain("refs_orphaned");
 });
 
 test("a damaged Run goes only by ID, no link is followed, and what is not a Run stays", () => {

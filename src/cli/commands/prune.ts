@@ -58,7 +58,10 @@ function milliseconds(age: string): number {
   );
 }
 
-const pruneJson = ({ runs, orphans, objectBytes, live, unavailable }: PrunePlan, deleted: boolean) => ({
+const pruneJson = (
+  { runs, orphans, keptOrphans, pushed, objectBytes, live, unavailable }: PrunePlan,
+  deleted: boolean,
+) => ({
   contract_version: CONTRACT_VERSION,
   deleted,
   runs: runs.map(({ id, run, bytes, refs }) => ({
@@ -73,5 +76,6 @@ const pruneJson = ({ runs, orphans, objectBytes, live, unavailable }: PrunePlan,
   bytes: runs.reduce((sum, { bytes }) => sum + bytes, 0),
   object_bytes: objectBytes,
   kept_live: live.map(({ id }) => id),
+  kept_refs: [...keptOrphans, ...pushed].map(({ name }) => name),
   unavailable,
 });

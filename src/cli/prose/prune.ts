@@ -1,4 +1,4 @@
-import type { PrunePlan } from "../../engine/prune.ts";
+import { isBare, type PrunePlan } from "../../engine/prune.ts";
 import { plural } from "../../protocol/text.ts";
 import { type Screen, textLine } from "../screen.ts";
 import { size } from "./size.ts";
@@ -6,7 +6,7 @@ import { table } from "./table.ts";
 import { paintState, roughly } from "./words.ts";
 
 export function describePrune(plan: PrunePlan, deleted: boolean, screen: Screen): string {
-  const { runs, orphans, live, unavailable } = plan;
+  const { runs, orphans, keptOrphans, pushed, live, unavailable } = plan;
   const now = Date.now();
   const rows = runs.map(({ id, run, bytes, refs }) => [
     screen.id(id),
@@ -19,6 +19,13 @@ export function describePrune(plan: PrunePlan, deleted: boolean, screen: Screen)
   const listing = [
     ...(rows.length > 0 ? [table(screen, ["RUN", "STATE", "IDLE", "SIZE", "REFS", "SLUG"], rows)] : []),
     ...orphans.map(({ name }) => `Ref of a deleted Run: ${textLine(name)}`),
+    ...keptOrphans.map(
+      ({ name }) =>
+        `Kept: ${textLine(name)} is of a deleted Run, so it goes only by its ID or with no filter.`,
+    ),
+    ...pushed.map(
+      ({ name }) => `Kept: ${textLine(name)} came from another clone, so it goes only by git update-ref -d.`,
+    ),
     ...live.map(({ id, state }) => `Kept: Run ${screen.id(id)} is ${state}, so it goes only by its ID.`),
     ...unavailable.map(
       ({ id, code }) => `Kept: Run ${screen.id(id)} cannot be read (${code}), so it goes only by its ID.`,
@@ -29,8 +36,9 @@ export function describePrune(plan: PrunePlan, deleted: boolean, screen: Screen)
 
 function verdict({ selection, runs, orphans, objectBytes }: PrunePlan, deleted: boolean): string[] {
   if (runs.length + orphans.length === 0) {
-    const isBare = "ended" in selection && !selection.ended && selection.olderThan === undefined;
-    return [`Nothing to delete.${isBare ? " Choose Runs by ID, or with --ended or --older-than." : ""}`];
+    return [
+      `Nothing to delete.${isBare(selection) ? " Choose Runs by ID, or with --ended or --older-than." : ""}`,
+    ];
   }
   const bytes = runs.reduce((sum, run) => sum + run.bytes, 0);
   const refs = runs.reduce((sum, run) => sum + run.refs.length, orphans.length);
