@@ -53,8 +53,9 @@ export async function writeLog(repository: Repository, runId: string, failure?: 
     }
     // Each batch starts a line of its own, so that one cut short by a crash spoils no other.
     const bytes = Buffer.from(entries.map((entry) => `\n${JSON.stringify(entry)}`).join(""));
-    if (bytes.length > 0)
-      await repository.store.appendSideFile(runId, LOG_FILE, bytes.subarray(-MAX_LOG), MAX_LOG);
+    // Whole entries only: `redact` would not know the rest of a secret in one that had lost its start.
+    const start = bytes.indexOf("\n", Math.max(bytes.length - MAX_LOG, 0));
+    if (start >= 0) await repository.store.appendSideFile(runId, LOG_FILE, bytes.subarray(start), MAX_LOG);
   } catch {
     // The work that it describes has been done, and must be reported as done.
   }

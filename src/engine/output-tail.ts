@@ -19,9 +19,11 @@ export class OutputTail {
   async redacted(): Promise<{ text: string; rules: string[] }> {
     const screen = new Screen();
     const held = this.#window.subarray(Math.max(this.#window.length - this.bytes, 0));
+    // Redaction and colour codes can shrink the text until the margin shows, and its first line is cut.
+    const start = this.bytes > held.length ? held.subarray(0, MARGIN).indexOf("\n") + 1 : 0;
     // A colour code in the middle of a credential would hide it, and is only noise in a report.
     const text = await screen.redact(
-      process.getBuiltinModule("node:util").stripVTControlCharacters(held.toString()),
+      process.getBuiltinModule("node:util").stripVTControlCharacters(held.subarray(start).toString()),
     );
     return { text: lastBytes(text), rules: screen.rules };
   }

@@ -1,9 +1,10 @@
 // Which texts a secret takes with it, and the events that say so. Pure.
 import { MAX_RECORD } from "../protocol/limits.ts";
 import { isDigestKey, REMOVED_TEXT, type RemovedText, type ReplacedMaterial } from "../protocol/removals.ts";
-import { encodedSize } from "../protocol/text.ts";
-import type { RunEvent } from "../run/events.ts";
-import type { KnownSecret } from "../secrets/known-secret.ts";
+import { byteSize, encodedSize } from "../protocol/text.ts";
+import type { EventOf, RunEvent } from "../run/events.ts";
+import { slugFrom, slugWords } from "../run/slug.ts";
+import type { Cut, KnownSecret } from "../secrets/known-secret.ts";
 import { type TextPlace, textsOf } from "../store/commitments.ts";
 import type { StoredRecord } from "../store/record.ts";
 
@@ -40,10 +41,15 @@ const isQuotation = (event: RunEvent, field: string): boolean =>
 
 export function planTexts(records: StoredRecord<RunEvent>[], secret: KnownSecret): TextPlan {
   const plan: TextPlan = { texts: [], scopes: new Set() };
+  const tails = new Set<string>();
+  const cutOf = ({ commitment }: TextPlace): Cut => ({ isTail: tails.has(commitment) });
   for (const record of records) {
     for (const [index, places] of Map.groupBy(textsOf(record), ({ event }) => event)) {
       const event = record.events[index] as RunEvent;
-      const holders = new Set(places.filter(({ value }) => [value].flat().some((text) => secret.isIn(text))));
+      for (const place of places) if (isTail(event, place, tails)) tails.add(place.commitment);
+      const holders = new Set(
+        places.filter((place) => [place.value].flat().some((text) => secret.isIn(text, cutOf(place)))),
+      );
       const fields = [...holders].map(({ path }) => path.join("."));
       if (
         event.type === "outcome_submitted" &&
@@ -54,10 +60,10 @@ export function planTexts(records: StoredRecord<RunEvent>[], secret: KnownSecret
       for (const place of places.filter(({ isRemoved }) => !isRemoved)) {
         const address = addressOf(record, place);
         const { commitment } = place;
-        if (isDerived(event, place, fields, plan)) {
+        if (isDerived(event, place, fields, plan, secret)) {
           plan.texts.push({ address, removal: { commitment }, isDerived: !holders.has(place) });
         } else if (holders.has(place)) {
-          plan.texts.push({ address, removal: cleanedCopy(place, secret), isDerived: false });
+          plan.texts.push({ address, removal: cleanedCopy(place, secret, cutOf(place)), isDerived: false });
         }
       }
     }
@@ -65,12 +71,34 @@ export function planTexts(records: StoredRecord<RunEvent>[], secret: KnownSecret
   return plan;
 }
 
+/** Whether it is a check's output that lost its start, or the cleaned copy of one of the `earlier` such. */
+function isTail(event: RunEvent, { path, value }: TextPlace, earlier: Set<string>): boolean {
+  if (event.type === "check_ran")
+    return path[0] === "output_tail" && event.output_bytes > byteSize(String(value));
+  if (!("removed_texts" in event) || path[0] !== "removed_texts") return false;
+  return earlier.has(event.removed_texts[Number(path[1])]?.commitment ?? "");
+}
+
+/** The journal does not say whether a slug was given or made, so it is judged by what it spells. */
+function slugGivesAway({ slug, goal }: EventOf<"run_started">, secret: KnownSecret): boolean {
+  const stem = slug.replace(/(-fork)+$/, "");
+  if (stem === slugFrom(goal) && secret.isIn(goal)) return true;
+  // A slug that was made may end anywhere in the secret, like a text that was cut.
+  return secret.respelled(slugWords).isIn(`${slugWords(stem)}…`);
+}
+
 /** `holders` are the fields of `event` that hold the secret. What is derived needs no copy: it is derived again. */
-function isDerived(event: RunEvent, { path, value }: TextPlace, holders: string[], plan: TextPlan): boolean {
+function isDerived(
+  event: RunEvent,
+  { path, value }: TextPlace,
+  holders: string[],
+  plan: TextPlan,
+  secret: KnownSecret,
+): boolean {
   const field = path.join(".");
   const key = path.at(-1) ?? "";
   if (event.type === "run_started" && field === "slug")
-    return ["slug", "goal", "source.catalog.title"].some((each) => holders.includes(each));
+    return holders.includes("slug") || (holders.length > 0 && slugGivesAway(event, secret));
   if (isQuotation(event, field))
     return holders.includes(field) || (plan.texts.length > 0 && /[0-9a-f]{64}/.test(String(value)));
   if (!isDigestKey(key)) return false;
@@ -79,8 +107,8 @@ function isDerived(event: RunEvent, { path, value }: TextPlace, holders: string[
   return holders.some((holder) => holder.startsWith(field.slice(0, -key.length)));
 }
 
-function cleanedCopy({ commitment, value }: TextPlace, secret: KnownSecret): RemovedText {
-  const clean = (text: string) => secret.clean(text) ?? REMOVED_TEXT;
+function cleanedCopy({ commitment, value }: TextPlace, secret: KnownSecret, cut: Cut): RemovedText {
+  const clean = (text: string) => secret.clean(text, cut) ?? REMOVED_TEXT;
   return Array.isArray(value)
     ? { commitment, cleaned_list: value.map(clean) }
     : { commitment, cleaned: clean(value) };

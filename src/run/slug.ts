@@ -6,6 +6,10 @@ const WORD = /[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu;
 
 export const isSlug = (text: string): boolean => SLUG.test(text);
 
+/** All of `text`, spelled as a slug would spell it. */
+export const slugWords = (text: string): string =>
+  text.toLowerCase().normalize().match(WORD)?.join("-") ?? "";
+
 /** As many of the goal's first words as fit. A script without spaces is cut between characters. */
 export function slugFrom(goal: string): string {
   let slug: string[] = [];

@@ -17,6 +17,24 @@ const unescapeJson = (text: string): string =>
     code ? String.fromCharCode(Number.parseInt(code, 16)) : (ESCAPES[character] ?? character),
   );
 
+/** What `clip` leaves where it has cut a text short. */
+const CUT = "…";
+
+/** The length of the longest end of `left` with which `right` starts; 0 if that could be chance. */
+function overlap(left: string, right: string): number {
+  const end = left.slice(-right.length);
+  const start = right.slice(0, MIN_SECRET);
+  for (let at = end.indexOf(start); at >= 0; at = end.indexOf(start, at + 1)) {
+    if (right.startsWith(end.slice(at))) return end.length - at >= MIN_SECRET ? end.length - at : 0;
+  }
+  return 0;
+}
+
+export interface Cut {
+  /** The text is the end of a longer one, so it may start in the middle of the secret. */
+  isTail?: boolean;
+}
+
 /** Each of its lines is looked for alone, so that other line ends or indentation cannot hide it. */
 export class KnownSecret {
   readonly #needles: string[];
@@ -33,8 +51,30 @@ export class KnownSecret {
     return this.#needles.length === 0;
   }
 
-  isIn(text: string): boolean {
-    return this.#needles.some((needle) => text.includes(needle));
+  /** The secret as it reads once `respell` has been applied to a text that holds it. */
+  respelled(respell: (text: string) => string): KnownSecret {
+    return new KnownSecret(this.#needles.map(respell).join("\n"));
+  }
+
+  /** Whole, or the part of it that was left where the text was cut. */
+  isIn(text: string, cut: Cut = {}): boolean {
+    return !this.#stretches(text, cut).next().done;
+  }
+
+  *#stretches(text: string, { isTail }: Cut): Generator<[start: number, end: number]> {
+    for (const needle of this.#needles) {
+      for (let at = text.indexOf(needle); at >= 0; at = text.indexOf(needle, at + needle.length)) {
+        yield [at, at + needle.length];
+      }
+      const rest = isTail ? overlap(needle, text) : 0;
+      if (rest > 0) yield [0, rest];
+    }
+    for (let at = text.indexOf(CUT); at >= 0; at = text.indexOf(CUT, at + 1)) {
+      for (const needle of this.#needles) {
+        const kept = overlap(text.slice(0, at), needle);
+        if (kept > 0) yield [at - kept, at];
+      }
+    }
   }
 
   /** `isIn` for the bytes of a file, which may be JSON with any of its characters escaped. */
@@ -44,14 +84,10 @@ export class KnownSecret {
   }
 
   /** `text` with a mark for each stretch of the secret; undefined if that cannot be rid of it. */
-  clean(text: string): string | undefined {
+  clean(text: string, cut: Cut = {}): string | undefined {
     // One longer than the text, so that every stretch ends.
     const isSecret = new Uint8Array(text.length + 1);
-    for (const needle of this.#needles) {
-      for (let at = text.indexOf(needle); at >= 0; at = text.indexOf(needle, at + needle.length)) {
-        isSecret.fill(1, at, at + needle.length);
-      }
-    }
+    for (const [start, end] of this.#stretches(text, cut)) isSecret.fill(1, start, end);
     const parts: string[] = [];
     let from = 0;
     for (let start = isSecret.indexOf(1); start >= 0; start = isSecret.indexOf(1, from)) {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { appendFileSync, writeFileSync } from "node:fs";
+import { MAX_BRIEF } from "../../src/protocol/limits.ts";
 import { askingToDestroy } from "../support/destructive.ts";
 import { changeEnvelope, sourceFlags } from "../support/envelopes.ts";
 import { savepoint } from "../support/faults.ts";
@@ -168,6 +169,59 @@ test("a check's command and output lose it", () => {
   const { run_id } = box.start();
   box.ok(["check", "--", "echo", SECRET]);
   expect(redact(box, run_id).texts.map(({ field }) => field)).toEqual(["argv", "output_tail"]);
+  expect(filesWithSecret(box, run_id)).toEqual([]);
+});
+
+describe("the part that was left where slipway cut", () => {
+  const LONG = `${SECRET}-battery-staple`;
+
+  test("an argument in the log goes", () => {
+    const box = new Sandbox();
+    const { run_id } = box.start();
+    box.ok(["check", "--", "true", "x".repeat(180) + LONG]);
+    expect(runFiles(box, run_id)["log.jsonl"]).toContain(`${SECRET}-…`);
+    redact(box, run_id, LONG);
+    expect(filesWithSecret(box, run_id)).toEqual([]);
+  });
+
+  test.each([[[]], [["unrelated"]]])("a check's output goes, after the redaction of %j", (earlier) => {
+    const box = new Sandbox();
+    const { run_id } = box.start();
+    const output = `battery-staple-${SECRET}${" unrelated".padEnd(16 * 1024 - SECRET.length, ".")}`;
+    box.ok(["check", "--", "cat", box.input("output.txt", output)]);
+    for (const secret of earlier) redact(box, run_id, secret);
+    expect(filesWithSecret(box, run_id)).toEqual(["journal.jsonl"]);
+    expect(redact(box, run_id, `battery-staple-${SECRET}`).found).toBe(true);
+    expect(filesWithSecret(box, run_id)).toEqual([]);
+    expectVerified(box, run_id);
+  });
+
+  test("a brief goes", () => {
+    const box = new Sandbox();
+    const { run_id } = box.start();
+    box.ok(["done", "--then", "implement", "-m", "x".repeat(MAX_BRIEF - 20) + LONG]);
+    redact(box, run_id, LONG);
+    expect(filesWithSecret(box, run_id)).toEqual([]);
+    expectVerified(box, run_id);
+  });
+
+  test("is not looked for in a text that is whole", () => {
+    const box = new Sandbox();
+    const { run_id } = box.start("staple the Correct");
+    box.ok(["check", "--", "echo", "staple the Correct"]);
+    expect(redact(box, run_id, LONG).found).toBe(false);
+  });
+});
+
+test.each([
+  ["csv-export", "csv-export"],
+  ["use-correct-horse-9-now", "use-redacted"],
+  ["use.Correct_Horse", "use-redacted"],
+])("the slug %s, given with --slug, is afterwards %s", (given, left) => {
+  const box = new Sandbox();
+  const { run_id } = box.start(`Use ${SECRET}`, "--slug", given);
+  redact(box, run_id);
+  expect(box.ok(["status", left, "--json"]).json.id).toBe(run_id);
   expect(filesWithSecret(box, run_id)).toEqual([]);
 });
 
