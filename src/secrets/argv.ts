@@ -1,11 +1,9 @@
-import { mayHoldCredential } from "./screen.ts";
+import { findCredentials } from "./scanner.ts";
 
 /** Redacts a command as one line, since a word such as `--user` is what gives away the next. */
 export async function redactArgv(argv: readonly string[]): Promise<{ argv: string[]; rules: string[] }> {
   const line = argv.join(" ");
-  const found = mayHoldCredential(line)
-    ? (await import("./scanner.ts")).findCredentials(line, { isCommand: true })
-    : [];
+  const found = await findCredentials(line, { isCommand: true });
   let end = -1;
   // The first credential that does not end before the word. They are in order, and never overlap.
   let next = 0;
