@@ -4,7 +4,8 @@ import { workingTree } from "../git/tree.ts";
 import { type Supervision, supervise } from "../platform/supervise.ts";
 import { type Check, type CheckRan, identifyCheck, seriesFor } from "../run/decide/check.ts";
 import type { EventOf } from "../run/events.ts";
-import type { Run } from "../run/run.ts";
+import { evidenceOf, type Run } from "../run/run.ts";
+import { settingsOf } from "../run/settings.ts";
 import { redactArgv } from "../secrets/argv.ts";
 import { treeOrNull } from "./evidence.ts";
 import { waitingForLocks } from "./lock-wait.ts";
@@ -22,6 +23,12 @@ export interface CheckResult {
 
 export type CheckOptions = Partial<Pick<Supervision, "stdin" | "onOutput" | "signal">>;
 
+/** A command stored by a release that recognised fewer credentials would, if redacted now, be another check. */
+function isOnRecord(run: Run, argv: string[]): boolean {
+  const stored = [...settingsOf(run).checks, ...evidenceOf(run, "check_ran").map(({ event }) => event)];
+  return stored.some((each) => each.argv.join("\0") === argv.join("\0"));
+}
+
 /** The caller has seen to consent, for a command that the user did not type: see `lackingConsent`. */
 export async function runCheck(
   repository: Repository,
@@ -29,7 +36,7 @@ export async function runCheck(
   asked: Check,
   options: CheckOptions = {},
 ): Promise<CheckResult> {
-  const stored = await redactArgv(asked.argv);
+  const stored = isOnRecord(run, asked.argv) ? { argv: asked.argv, rules: [] } : await redactArgv(asked.argv);
   const check = identifyCheck(run, { ...asked, argv: stored.argv });
   const timeoutSec = asked.timeoutSec ?? check.timeoutSec;
   const warnings = new Set<string>();

@@ -27,7 +27,7 @@ export function* privateKeys(text: string): Generator<Credential> {
     const [from, to] = [endOf(before), after?.index ?? text.length];
     const bodies = bodiesIn(text, from, to);
     const [first, last] = [bodies[0], bodies.at(-1)];
-    const start = opens && first && first.start - from <= MAX_HEADERS ? before.index : undefined;
+    const start = opens && first && first.start - from <= MAX_HEADERS ? before?.index : undefined;
     const end = closes && last && to - last.end <= 2 * MAX_GAP ? endOf(after) : undefined;
     const rule = "privatekey";
     if (first && start !== undefined) {

@@ -1,6 +1,9 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { findWorkspace, openRepository } from "../../src/engine/repository.ts";
+import { startRun } from "../../src/engine/start.ts";
+import { MAX_BRIEF } from "../../src/protocol/limits.ts";
 import { TOKEN } from "../secrets/samples.ts";
 import { askingToDestroy } from "../support/destructive.ts";
 import { sourceFlags } from "../support/envelopes.ts";
@@ -36,6 +39,25 @@ test("a credential in a goal, an answer, an Outcome or a command is never stored
   expect(status.activities[0].command).toBe("GH_TOKEN=[REDACTED:github] make test");
   for (const place of ["the goal", "an answer", "an Outcome"])
     expect(status.observations).toContainEqual(expect.stringMatching(`^credential_redacted: .*${place}`));
+});
+
+test("a brief that is cut from a long summary keeps no half of a credential", () => {
+  const box = new Sandbox();
+  box.start();
+  box.ok(["done", "--then", "implement", "-m", `${".".repeat(MAX_BRIEF - 30)} ${TOKEN}`]);
+  expect(storedBytes(box)).not.toContain(TOKEN.slice(0, 12));
+});
+
+test("a check that was pinned before its command counted as a credential can still be passed", async () => {
+  const box = new Sandbox();
+  const argv = ["env", "DB_PASS=swordfish", "true"];
+  const checks = [{ name: "test", argv, timeout_sec: null }];
+  const settings = { checks, required_checks: ["test"], track_usage: false, checkpoint: false };
+  const repository = openRepository(await findWorkspace(box.root));
+  const { claim } = await startRun(repository, { goal: "Export", budget: 8, review: true, settings });
+  claim.finish();
+  claim[Symbol.dispose]();
+  box.ok(["check", "--name", "test", "--", ...argv]);
 });
 
 test("a retry is told by its exact bytes, not by what is left of them", () => {

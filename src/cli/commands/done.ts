@@ -5,6 +5,7 @@ import type { Activity, Finding } from "../../protocol/outcome.ts";
 import { byteSize, clip, splitFirstLine, trimSpace } from "../../protocol/text.ts";
 import { ACTIVITY_KINDS, SUGGESTION_KINDS } from "../../protocol/vocabulary.ts";
 import type { DoneReport } from "../../run/decide/report.ts";
+import { Screen } from "../../secrets/screen.ts";
 import { type Args, defineCommand, type Values } from "../command.ts";
 import { DECLARATION_FLAGS, readDeclaration } from "../input/declaration.ts";
 import { integerFlag, RUN_REFERENCE } from "../input/flags.ts";
@@ -68,14 +69,19 @@ export default defineCommand({
   ],
   args: ARGS,
   async run(args, context) {
-    const report = { ...reportFrom(args), declaration: await readDeclaration(args, context) };
+    const report = { ...(await reportFrom(args)), declaration: await readDeclaration(args, context) };
     return movedReply(await reportOn(...(await openAddress(args, context)), report), context);
   },
 });
 
 const invalid = (message: string) => usageError("invalid_usage", message);
 
-function reportFrom(args: Values<typeof ARGS>): DoneReport {
+/** Redacted before it is cut, since half a credential is not recognised. */
+async function briefFrom(summary: string): Promise<string> {
+  return clip(byteSize(summary) > MAX_BRIEF ? await new Screen().redact(summary) : summary, MAX_BRIEF);
+}
+
+async function reportFrom(args: Values<typeof ARGS>): Promise<DoneReport> {
   if (args.message === undefined) throw invalid("Say what was done, with -m SUMMARY.");
   if (args.brief !== undefined && !args.then) throw invalid("--brief goes with --then.");
   const [result, another] = RESULTS.filter((flag) => args[flag]);
@@ -83,7 +89,7 @@ function reportFrom(args: Values<typeof ARGS>): DoneReport {
 
   const texts = new ReportTexts();
   const summary = texts.one("-m", args.message);
-  const brief = args.brief === undefined ? clip(summary, MAX_BRIEF) : texts.one("--brief", args.brief);
+  const brief = args.brief === undefined ? await briefFrom(summary) : texts.one("--brief", args.brief);
   if (byteSize(brief) > MAX_BRIEF)
     throw usageError("invalid_outcome", `--brief is over its limit of ${MAX_BRIEF} bytes.`);
   return {
