@@ -1,12 +1,25 @@
 import { truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Lab, RunFixture, Suite } from "./lab.ts";
+import type { Lab, RunFixture, Suite, Work } from "./lab.ts";
 
 const floor = (times: number) => ({ times, of: "floor" as const });
 const submit = (lab: Lab, run: RunFixture) => lab.repeatable(run, lab.submit(run));
 const firstSubmit = (lab: Lab) =>
   lab.once("first submit", () => ({ name: "a first submit", work: submit(lab, lab.start()) }));
 const ONE_STEP = { limit: floor(2.5), memory: 64, calls: { git: 4, syncs: 2 } };
+
+/** `done` for a Run of its own name, alone in its store or beside 1000 ended Runs. */
+function doneIn(lab: Lab, cwd: string, address: string[]): Work {
+  const run = lab.once(`the live Run in ${cwd}`, () => lab.start(cwd, "--slug", "measured"));
+  return lab.repeatable(run, lab.slipway(cwd, ["done", ...address, "-m", "Read it"]));
+}
+
+const besideEndedRuns =
+  (...address: string[]) =>
+  (lab: Lab) => ({
+    work: doneIn(lab, lab.endedRuns(), address),
+    limit: { times: 1.5, of: { name: "alone", work: doneIn(lab, lab.repository(), address) } },
+  });
 
 export default {
   "protocol submit": (lab) => ({ work: firstSubmit(lab).work, ...ONE_STEP }),
@@ -31,6 +44,8 @@ export default {
     ]);
     return { work: lab.repeatable(run, done), ...ONE_STEP };
   },
+  "done, bare, beside 1000 ended Runs": besideEndedRuns(),
+  "done by slug beside 1000 ended Runs": besideEndedRuns("--run", "measured"),
   "status RUN": (lab) => {
     const { cwd, state } = lab.start();
     return { work: lab.slipway(cwd, ["status", state.run_id, "--json"]), limit: floor(2) };

@@ -167,6 +167,19 @@ export class Lab {
     });
   }
 
+  /** A repository with 1000 Runs that have ended. */
+  endedRuns(): string {
+    return this.once("1000 ended Runs", () => {
+      const cwd = this.repository();
+      for (let count = 0; count < 1000; count++) {
+        const { run_id } = this.start(cwd).state;
+        for (const summary of ["Read it", "Nothing to do"])
+          execute(this.slipway(cwd, ["done", "--run", run_id, "-m", summary]));
+      }
+      return cwd;
+    });
+  }
+
   /** The baseline for rows about `manyRuns`. */
   listing(): { name: string; work: Work } {
     return this.once("listing", () => ({

@@ -1,23 +1,64 @@
-// Which Run a person means, when it may be one that cannot be loaded.
-import { usageError } from "../protocol/errors.ts";
-import { listRuns } from "../protocol/next.ts";
-import { findBySlug } from "./examine.ts";
-import { damagedIds, listAllRuns } from "./listing.ts";
+// What can still be told of a Run that does not load: enough to see whether a command could mean it.
+import * as v from "valibot";
+import { SlipwayError } from "../protocol/errors.ts";
+import type { RunEvent } from "../run/events.ts";
+import type { Run } from "../run/run.ts";
+import { type HeldRun, isGoJournal, openJournal, readProjection, scanHeld } from "../store/held.ts";
+import { JournalError, lines } from "../store/journal.ts";
+import { examine, examineGo } from "./examine.ts";
+import { localTo } from "./load.ts";
 import type { Repository } from "./repository.ts";
-import { resolveRun } from "./select.ts";
 
-/** `resolveRun` that prefers the slug of a damaged Run; without a reference, the only damaged Run. */
-export async function selectDamagedRun(
-  repository: Repository,
-  reference: string | undefined,
-): Promise<string> {
-  if (reference !== undefined && repository.store.has(reference)) return reference;
-  const damaged = damagedIds(await listAllRuns(repository));
-  if (reference === undefined) {
-    const [only, ...others] = damaged;
-    if (only && others.length === 0) return only;
-    const reason = only ? `these are damaged: ${damaged.join(", ")}` : "none is damaged";
-    throw usageError("run_id_required", `Name the Run: ${reason}.`, listRuns);
+/** Only the records that start or move a Run have this key. Within a text, its quotes would be escaped. */
+const WORKTREE_KEY = '"worktree_root":';
+
+const lastAcknowledged = v.pipe(
+  v.string(),
+  v.parseJson(),
+  v.object({ state: v.string(), updated_at: v.pipe(v.string(), v.isoTimestamp()) }),
+);
+
+interface Remains {
+  /** As of the last record before the damage. */
+  run?: Run;
+  /** The lines from the damage on that name a worktree. They cannot be verified. */
+  moves: Buffer[];
+  projection?: Buffer;
+}
+
+/** Where the remains leave a doubt, the Run counts as this worktree's, unfinished and the latest. */
+export async function remainsOf(repository: Repository, id: string) {
+  const { run, moves, projection } = await repository.store.peek(id, readRemains).catch((error): Remains => {
+    if (!(error instanceof SlipwayError)) throw error;
+    return { moves: [] };
+  });
+  const { success, output: last } = v.safeParse(lastAcknowledged, projection?.toString());
+  const { id: workspaceId, worktree_root } = repository.workspace;
+  // Either will do, since the damage may be in the other.
+  const namesThisWorktree = (line: Buffer) =>
+    line.includes(workspaceId) || line.includes(WORKTREE_KEY + JSON.stringify(worktree_root));
+  const wasLocal = run ? localTo(repository)(run) : moves.length === 0;
+  return {
+    local: wasLocal || moves.some(namesThisWorktree),
+    isEnded: run?.state === "ended" || (success && last.state === "ended"),
+    updatedAt: success ? Date.parse(last.updated_at) : Date.now(),
+    hasSlug: (slug: string) =>
+      run ? run.slug.normalize() === slug.normalize() : moves[0]?.includes(JSON.stringify(slug)),
+  };
+}
+
+function readRemains(held: HeldRun<RunEvent>): Remains {
+  const projection = readProjection(held);
+  try {
+    using file = openJournal(held, "read");
+    const { history } = isGoJournal(file)
+      ? examineGo(file, held.id)
+      : examine(scanHeld(held, file, projection), held.id);
+    const unverified = lines(file, file.size()).drop(history?.records.length ?? 0);
+    const moves = unverified.filter((line) => line.includes(WORKTREE_KEY)).toArray();
+    return { run: history?.run, moves, projection };
+  } catch (error) {
+    if (!(error instanceof JournalError)) throw error;
+    return { moves: [], projection };
   }
-  return (await findBySlug(repository, damaged, reference)) ?? resolveRun(repository, reference);
 }

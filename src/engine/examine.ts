@@ -1,5 +1,4 @@
 // Journals that may be damaged, or that come from outside the store.
-import { SlipwayError } from "../protocol/errors.ts";
 import { type RunEvent, runEvent } from "../run/events.ts";
 import { replay } from "../run/evolve.ts";
 import { HistoryError } from "../run/history-error.ts";
@@ -31,21 +30,6 @@ export function examineRun({ store }: Pick<Repository, "store">, id: string): Pr
     using file = openJournal(held, "read");
     return isGoJournal(file) ? examineGo(file, id) : examine(scanHeld(held, file, readProjection(held)), id);
   });
-}
-
-/** The first of these Runs that has `slug` in what can still be read of it. */
-export async function findBySlug(
-  repository: Pick<Repository, "store">,
-  ids: string[],
-  slug: string,
-): Promise<string | undefined> {
-  for (const id of ids) {
-    const examined = await examineRun(repository, id).catch((error) => {
-      if (!(error instanceof SlipwayError)) throw error;
-    });
-    if (examined?.history?.run.slug.normalize() === slug.normalize()) return id;
-  }
-  return undefined;
 }
 
 export function examineGo(file: Bytes, id: string): Examination {

@@ -9,15 +9,6 @@ import { examineRun } from "./examine.ts";
 import { localTo } from "./load.ts";
 import { neededMaterials } from "./needed-materials.ts";
 import { openRepository, type Repository, type Worktree } from "./repository.ts";
-import { onlyStoredRun, selectAddressedRun } from "./select.ts";
-
-/** Without a reference, this worktree's only live Run, or else its latest. A damaged Run can be named too. */
-export async function selectReportedRun(
-  repository: Repository,
-  reference: string | undefined,
-): Promise<string> {
-  return selectAddressedRun(repository, reference ?? onlyStoredRun(repository), undefined);
-}
 
 export async function inspectRun(repository: Repository, id: string) {
   const { history, damage } = await examineRun(repository, id);

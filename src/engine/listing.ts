@@ -35,9 +35,6 @@ export async function listAllRuns(repository: Repository): Promise<Listing> {
   return listing;
 }
 
-export const damagedIds = (listing: Listing): string[] =>
-  listing.unavailable.filter(({ code }) => code === "run_journal_invalid").map(({ id }) => id);
-
 /** Undefined for a Run that was pruned after the store was listed. */
 function unavailable(id: string, error: unknown): UnavailableRun | undefined {
   if (!(error instanceof SlipwayError)) throw error;

@@ -8,6 +8,7 @@ import type { Run } from "../run/run.ts";
 import { actionFits } from "../run/views/action.ts";
 import type { Materials } from "../store/materials.ts";
 import { glanceAt } from "../store/projection.ts";
+import { saveHint } from "./candidates.ts";
 import { writeLog } from "./diagnostic-log.ts";
 import { withEvidence } from "./evidence.ts";
 import { foldJournal, type History, requireLocal } from "./load.ts";
@@ -36,7 +37,10 @@ export async function mutate(
 ): Promise<Run> {
   try {
     const { run, events } = await underLock(repository, runId, decide, options);
-    if (events.length > 0) await writeLog(repository, runId);
+    if (events.length > 0) {
+      saveHint(repository);
+      await writeLog(repository, runId);
+    }
     return run;
   } catch (error) {
     // A refusal changes nothing, not even the log.

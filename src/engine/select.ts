@@ -1,109 +1,150 @@
-// Which Run a person means.
-import { usageError } from "../protocol/errors.ts";
+// Which Run a person means. Every command asks `selectRun`, and says with kinds what it takes when none is named.
+import { type SlipwayError, usageError } from "../protocol/errors.ts";
 import { SHORT_ID } from "../protocol/fields.ts";
-import { listRuns } from "../protocol/next.ts";
+import { listRuns, type Recovery } from "../protocol/next.ts";
 import { plural } from "../protocol/text.ts";
 import { stepsStartingWith } from "../run/decide/address.ts";
 import { isResumable } from "../run/decide/resume.ts";
 import { nextFor } from "../run/next.ts";
 import { isLive, type Run } from "../run/run.ts";
 import { runNotFound } from "../store/failures.ts";
-import { damagedIds, type Listing, listAllRuns } from "./listing.ts";
+import { byRank, type Candidate, Candidates } from "./candidates.ts";
 import type { Repository } from "./repository.ts";
 
-/** The ID of the Run that `reference` names: an ID, a slug, or the unique start of an ID. */
-export async function resolveRun(repository: Repository, reference: string): Promise<string> {
-  const { store } = repository;
-  if (store.has(reference)) return reference;
-  const [first, ...others] = store.ids().filter((id) => id.startsWith(reference));
-  // A prefix this long is taken for one without reading every journal for its slug.
-  if (first && others.length === 0 && reference.length >= SHORT_ID) return first;
+/** The Runs that a command can act on. */
+export interface RunKind {
+  /** Follows "no Run is" in a message. A kind that never finds several needs none. */
+  description?: string;
+  /** The command that lists such Runs, if that is not `status`. */
+  list?: Recovery;
+  /** One with a `problem` could not be read, and may or may not be of this kind. */
+  find(candidates: Candidates): Promise<{ id: string; problem?: SlipwayError }[]>;
+}
 
-  const id = (await resolveSlug(repository, reference)) ?? (others.length === 0 ? first : undefined);
+/**
+ * The ID of the Run that `reference` names: an ID, a slug, or the unique start of an ID. Without a reference,
+ * of the only Run of the first of `kinds` that there is any of. The caller loads it, and so verifies it.
+ */
+export async function selectRun(
+  repository: Repository,
+  reference: string | undefined,
+  ...kinds: RunKind[]
+): Promise<string> {
+  if (reference === undefined) return impliedRun(new Candidates(repository), kinds);
+  if (repository.store.has(reference)) return reference;
+
+  const candidates = new Candidates(repository);
+  const [first, ...others] = candidates.ids.filter((id) => id.startsWith(reference));
+  const byPrefix = others.length === 0 ? first : undefined;
+  // A prefix this long is taken for one without looking for such a slug.
+  if (byPrefix && reference.length >= SHORT_ID) return byPrefix;
+  const id = (await runWithSlug(candidates, reference, kinds.includes(DAMAGED))) ?? byPrefix;
   if (id) return id;
   if (!first) throw runNotFound(reference);
   const message = `The IDs of ${others.length + 1} Runs start with ${reference}. Give more of one.`;
   throw usageError("run_id_ambiguous", message, listRuns);
 }
 
-/** This worktree's Run before another's, then the latest updated, then one that is damaged. */
-async function resolveSlug(repository: Repository, slug: string): Promise<string | undefined> {
-  const listing = await listAllRuns(repository);
-  const whole = listing.runs
-    .filter(({ run }) => run.slug.normalize() === slug.normalize())
-    .sort((a, b) => Number(a.local) - Number(b.local) || byUpdate(a.run, b.run))
-    .at(-1)?.run.id;
-  const damaged = damagedIds(listing);
-  if (whole || damaged.length === 0) return whole;
-  return (await import("./examine.ts")).findBySlug(repository, damaged, slug);
+/** A Run keeps its slug while it is busy or damaged: the name never passes to an older one. */
+async function runWithSlug(candidates: Candidates, slug: string, prefersDamaged: boolean) {
+  const damaged = prefersDamaged ? (await candidates.all()).filter(isDamaged) : [];
+  const [preferred] = damaged.filter((each) => each.hasSlug(slug)).sort(byRank);
+  if (preferred) return preferred.id;
+
+  const found = await candidates.first(slug);
+  if (!found) return undefined;
+  const doubt = (await candidates.unfinished()).find(
+    (each) => each.hasSlug(slug) === undefined && byRank(each, found) < 0,
+  );
+  if (!doubt?.problem) return found.id;
+  const message = `${slug} is Run ${found.id}, or a later one that could not be read. Give an ID. ${doubt.problem.message}`;
+  throw usageError("run_id_ambiguous", message, listRuns);
 }
 
-/** The Runs that a command can act on, and the adjective for them in a message. */
-export interface Eligibility {
-  description: string;
-  test(run: Run): boolean;
+async function impliedRun(candidates: Candidates, kinds: RunKind[]): Promise<string> {
+  if (candidates.ids.length === 0)
+    throw usageError("run_id_required", "This clone has no Run. slipway run starts one.", listRuns);
+  const refuse = (reason: string, kind?: RunKind) =>
+    usageError("run_id_required", `Name the Run: ${reason}`, kind?.list ?? listRuns);
+
+  for (const kind of kinds) {
+    const found = await kind.find(candidates);
+    const problems = found.flatMap(({ problem }) => problem?.message ?? []);
+    if (problems.length > 0) {
+      const count = plural(problems.length, "Run");
+      throw refuse(`${count} could not be read, and may be ${kind.description}. ${problems[0]}`, kind);
+    }
+    if (found.length > 1) {
+      const ids = kind === DAMAGED ? `: ${found.map(({ id }) => id).join(", ")}` : "";
+      throw refuse(`${found.length} Runs are ${kind.description}${ids}.`, kind);
+    }
+    if (found[0]) return found[0].id;
+  }
+  const kind = kinds.find(({ description }) => description);
+  const isElsewhere =
+    kind?.description?.endsWith(HERE) && (await candidates.unfinished()).some(({ local }) => !local);
+  const hint = isElsewhere ? " slipway relocate brings an unfinished Run here from another worktree." : "";
+  throw refuse(`no Run is ${kind?.description ?? "implied"}.${hint}`, kind);
 }
 
-export const LIVE: Eligibility = { description: "active or paused", test: isLive };
+const HERE = " in this worktree";
 
-export const RESUMABLE: Eligibility = { description: "waiting to be resumed", test: isResumable };
+export interface Scope {
+  /** Other worktrees' Runs too. */
+  anywhere?: boolean;
+  /** Ended Runs too, which takes reading every journal. */
+  ended?: boolean;
+}
 
-export const ASKING: Eligibility = {
-  description: "waiting for an answer",
-  test: (run) => nextFor(run).operation === "answer",
+/** The Runs that pass `test`: of this worktree's unfinished ones, unless `scope` is wider. */
+export const runsThatAre = (
+  description: string,
+  test: (run: Run) => boolean | Promise<boolean>,
+  { anywhere, ended }: Scope = {},
+) => ({
+  description: anywhere ? description : description + HERE,
+  async find(candidates: Candidates): Promise<Candidate[]> {
+    const found: Candidate[] = [];
+    for (const each of await (ended ? candidates.all() : candidates.unfinished()))
+      if ((anywhere || each.local) && (!each.run || (await test(each.run)))) found.push(each);
+    return found;
+  },
+});
+
+export const LIVE = runsThatAre("active or paused", isLive);
+export const RESUMABLE = runsThatAre("waiting to be resumed", isResumable);
+export const ASKING = runsThatAre("waiting for an answer", (run) => nextFor(run).operation === "answer");
+export const ENDED = runsThatAre("ended", (run) => run.state === "ended", { ended: true });
+export const RECORDED = runsThatAre("recorded", () => true, { ended: true });
+
+/** The store's Run, if it has just one: whichever worktree's it is, and damaged or not. */
+export const ONLY: RunKind = { find: async ({ ids }) => (ids.length === 1 ? ids.map((id) => ({ id })) : []) };
+
+/** This worktree's Run that was changed last, damaged or not. */
+export const LATEST: RunKind = {
+  async find(candidates) {
+    const latest = await candidates.first();
+    return latest ? [{ id: latest.id }] : [];
+  },
 };
 
-/** `resolveRun`, or without a reference this worktree's only Run of the first kind that it has any of. */
-export async function selectRun(
-  repository: Repository,
-  reference: string | undefined,
-  ...kinds: [Eligibility, ...Eligibility[]]
-): Promise<string> {
-  return reference === undefined
-    ? soleRun(await listAllRuns(repository), kinds)
-    : resolveRun(repository, reference);
-}
+/** What a report is about when no Run is named. */
+export const REPORTED = [ONLY, LIVE, LATEST];
 
-/** The ID of the store's Run, if it has just one. A command that takes any worktree's Run then needs no name. */
-export function onlyStoredRun({ store }: Repository): string | undefined {
-  const [only, another] = store.ids();
-  return another ? undefined : only;
-}
+const isDamaged = ({ problem }: Candidate): boolean => problem !== undefined && problem.code !== "run_busy";
 
-/**
- * `selectRun` for a command about an Action. With no Run live, it is the one last changed: that can
- * take nothing new, but it recognises the retry of its last command, or says what it waits for.
- */
-export async function selectAddressedRun(
-  repository: Repository,
-  reference: string | undefined,
-  action: string | undefined,
-  preferred = LIVE,
-): Promise<string> {
-  if (reference !== undefined) return resolveRun(repository, reference);
-  const listing = await listAllRuns(repository);
-  const local = listing.runs.filter((each) => each.local).map(({ run }) => run);
-  const [owner, another] =
-    action === undefined ? [] : local.filter((run) => stepsStartingWith(run, action).length > 0);
-  if (owner && !another) return owner.id;
-  const latest = local.toSorted(byUpdate).at(-1);
-  return soleRun(listing, [preferred, LIVE, { ...LIVE, test: (run) => run === latest }]);
-}
+/** With this kind, a slug also means a damaged Run before a whole one. */
+export const DAMAGED: RunKind = {
+  description: "damaged",
+  find: async (candidates) => (await candidates.all()).filter(isDamaged).map(({ id }) => ({ id })),
+};
 
-const byUpdate = (a: Run, b: Run): number => Date.parse(a.updatedAt) - Date.parse(b.updatedAt);
-
-function soleRun({ runs, unavailable }: Listing, kinds: [Eligibility, ...Eligibility[]]): string {
-  if (runs.length + unavailable.length === 0)
-    throw usageError("run_id_required", "This clone has no Run. slipway run starts one.", listRuns);
-  const runsOf = ({ test }: Eligibility) => runs.filter(({ run, local }) => local && test(run));
-  const kind = kinds.find((each) => runsOf(each).length > 0) ?? kinds[0];
-  const [only, ...others] = runsOf(kind);
-  if (only && others.length === 0 && unavailable.length === 0) return only.run.id;
-  const reason =
-    unavailable.length > 0
-      ? `${plural(unavailable.length, "Run")} could not be read, and may be ${kind.description}`
-      : `${only ? `${others.length + 1} Runs are` : "no Run is"} ${kind.description} in this worktree`;
-  const isElsewhere = !only && runs.some(({ run, local }) => !local && run.state !== "ended");
-  const hint = isElsewhere ? " slipway relocate brings an unfinished Run here from another worktree." : "";
-  throw usageError("run_id_required", `Name the Run: ${reason}.${hint}`, listRuns);
-}
+/** This worktree's Run with an Action whose ID starts so, if there is just one. An unfinished Run comes first. */
+export const withAction = (prefix: string): RunKind => ({
+  async find(candidates) {
+    const owns = ({ run, local }: Candidate) => local && run && stepsStartingWith(run, prefix).length > 0;
+    const unfinished = (await candidates.unfinished()).filter(owns);
+    const owners = unfinished.length > 0 ? unfinished : (await candidates.all()).filter(owns);
+    return owners.length === 1 ? owners : [];
+  },
+});

@@ -1,9 +1,9 @@
 // The Runs that a report can read: those in the store, and those that are only in the worktree's archives.
-import { inspectRun, selectReportedRun } from "../engine/inspect.ts";
+import { inspectRun } from "../engine/inspect.ts";
 import { type Listing, listAllRuns, type UnavailableRun } from "../engine/listing.ts";
 import { type History, readHistory } from "../engine/load.ts";
 import type { Repository } from "../engine/repository.ts";
-import { resolveRun } from "../engine/select.ts";
+import { REPORTED, selectRun } from "../engine/select.ts";
 import { failure, SlipwayError, usageError } from "../protocol/errors.ts";
 import { listRuns, nothingNext } from "../protocol/next.ts";
 import type { Damage } from "../store/journal.ts";
@@ -34,7 +34,7 @@ export async function listKnownRuns(repository: Repository): Promise<KnownRuns> 
 
 /** `inspectRun` of the Run that a report is about, wherever it is. */
 export async function inspectKnownRun(repository: Repository, reference: string | undefined) {
-  const found = await locate(repository, reference, selectReportedRun(repository, reference));
+  const found = await locate(repository, reference);
   if (typeof found === "string") return { ...(await inspectRun(repository, found)), archive: null };
   return inspectArchive(repository, found);
 }
@@ -48,7 +48,7 @@ export function inspectArchive({ workspace }: Repository, { id, folder, history,
 
 /** Refuses a Run that is damaged. */
 export async function readKnownRun(repository: Repository, reference: string): Promise<History> {
-  const found = await locate(repository, reference, resolveRun(repository, reference));
+  const found = await locate(repository, reference);
   if (typeof found === "string") return readHistory(repository, found);
   if (!found.damage) return found.history;
   throw failure("run_journal_invalid", describeDamage(found.folder, found.damage), nothingNext);
@@ -58,13 +58,9 @@ export const describeDamage = (folder: string, { message, isNewer }: Damage): st
   `In the archive ${folder}, ${message}.${isNewer ? "" : " Restore it from Git, or archive the Run again."}`;
 
 /** The ID that the store gives, or else an archive. */
-async function locate(
-  repository: Repository,
-  reference: string | undefined,
-  inStore: Promise<string>,
-): Promise<string | Archive> {
+async function locate(repository: Repository, reference: string | undefined): Promise<string | Archive> {
   try {
-    return await inStore;
+    return await selectRun(repository, reference, ...REPORTED);
   } catch (error) {
     if (!(error instanceof SlipwayError)) throw error;
     const isAbsent =

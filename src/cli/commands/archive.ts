@@ -1,5 +1,5 @@
 import { join, relative } from "node:path";
-import { onlyStoredRun, selectRun } from "../../engine/select.ts";
+import { ENDED, ONLY, selectRun } from "../../engine/select.ts";
 import { realPath } from "../../platform/real-path.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { plural } from "../../protocol/text.ts";
@@ -21,10 +21,7 @@ export default defineCommand({
     const reference = checkRunReference(args.run);
     const repository = await context.repository();
     const root = repository.workspace.worktree_root;
-    const id = await selectRun(repository, reference ?? onlyStoredRun(repository), {
-      description: "ended",
-      test: (run) => run.state === "ended",
-    });
+    const id = await selectRun(repository, reference, ONLY, ENDED);
     const plan = await planArchive(repository, id);
     const { run, folder, files, parts, declared, replaces, isUpToDate } = plan;
     const write = () => writeArchive(root, plan);

@@ -1,5 +1,5 @@
 import { forkRun } from "../../engine/fork.ts";
-import { resolveRun } from "../../engine/select.ts";
+import { selectRun } from "../../engine/select.ts";
 import { replyView } from "../../run/views/reply.ts";
 import { forkRemoteCopy } from "../../share/remote/fork.ts";
 import { defineCommand } from "../command.ts";
@@ -38,7 +38,7 @@ export default defineCommand({
     const require = args.require.map((name) => checkNameFlag("--require", name));
 
     const repository = await context.repository();
-    const parentId = await resolveRun(repository, reference);
+    const parentId = await selectRun(repository, reference);
     const options = {
       slug: args.slug,
       budget,

@@ -1,6 +1,6 @@
 import { durationWords } from "../../audit/words.ts";
 import { type LogEntry, readLog } from "../../engine/diagnostic-log.ts";
-import { selectReportedRun } from "../../engine/inspect.ts";
+import { REPORTED, selectRun } from "../../engine/select.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { plural } from "../../protocol/text.ts";
 import { defineCommand } from "../command.ts";
@@ -15,7 +15,7 @@ export default defineCommand({
   async run(args, context) {
     const reference = checkRunReference(args.run);
     const repository = await context.repository();
-    const id = await selectReportedRun(repository, reference);
+    const id = await selectRun(repository, reference, ...REPORTED);
     const { entries, unreadable } = readLog(repository, id);
     return {
       json: () => ({ contract_version: CONTRACT_VERSION, run_id: id, entries, unreadable_lines: unreadable }),

@@ -1,6 +1,6 @@
 import { goRunIds, type Migration, migrateRun } from "../../engine/migrate.ts";
 import type { Repository } from "../../engine/repository.ts";
-import { resolveRun } from "../../engine/select.ts";
+import { selectRun } from "../../engine/select.ts";
 import { SlipwayError, usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { plural } from "../../protocol/text.ts";
@@ -54,7 +54,7 @@ export default defineCommand({
 });
 
 async function migrateOne(repository: Repository, reference: string, dryRun: boolean): Promise<Attempt[]> {
-  const id = await resolveRun(repository, reference);
+  const id = await selectRun(repository, reference);
   return [{ id, migration: await migrateRun(repository, id, dryRun) }];
 }
 

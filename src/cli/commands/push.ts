@@ -1,4 +1,4 @@
-import { onlyStoredRun, selectRun } from "../../engine/select.ts";
+import { ONLY, RECORDED, selectRun } from "../../engine/select.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { plural } from "../../protocol/text.ts";
 import { lastCheckpoint } from "../../run/checkpoints.ts";
@@ -30,10 +30,7 @@ export default defineCommand({
     const reference = checkRunReference(args.run);
     const { json } = context;
     const repository = await context.repository();
-    const id = await selectRun(repository, reference ?? onlyStoredRun(repository), {
-      description: "recorded",
-      test: () => true,
-    });
+    const id = await selectRun(repository, reference, ONLY, RECORDED);
     const remote = await chooseRemote(repository.workspace.worktree_root, args.remote);
     const plan = await withProgress(json, `Reading ${remote}`, () =>
       planPush(repository, id, { remote, checkpoints: args.checkpoints }),

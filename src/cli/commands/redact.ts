@@ -1,5 +1,5 @@
 import { otherRunsHolding, redactRun } from "../../engine/redact.ts";
-import { resolveRun } from "../../engine/select.ts";
+import { selectRun } from "../../engine/select.ts";
 import { whereabouts } from "../../engine/stranded.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { defineCommand } from "../command.ts";
@@ -38,7 +38,7 @@ export default defineCommand({
     const dryRun = args["dry-run"];
 
     const repository = await context.repository();
-    const id = await resolveRun(repository, reference);
+    const id = await selectRun(repository, reference);
     const redaction = await redactRun(repository, id, secret, dryRun);
     const unreached = outOfReach(redaction, await otherRunsHolding(repository, id, secret));
     return {

@@ -1,6 +1,5 @@
 import { awaitsTakeOver } from "../../engine/arrival.ts";
 import { findDestination } from "../../engine/destination.ts";
-import { listAllRuns } from "../../engine/listing.ts";
 import {
   planRelocation,
   type RelocationPlan,
@@ -8,14 +7,12 @@ import {
   relocate,
 } from "../../engine/relocate.ts";
 import { openRepository, type Repository } from "../../engine/repository.ts";
-import { resolveRun } from "../../engine/select.ts";
-import { strandedRuns } from "../../engine/stranded.ts";
+import { type RunKind, runsThatAre, selectRun } from "../../engine/select.ts";
+import { whereabouts } from "../../engine/stranded.ts";
 import { SlipwayError, usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
-import { listRuns } from "../../protocol/next.ts";
 import { checkpointView, lastCheckpoint } from "../../run/checkpoints.ts";
 import { nextFor } from "../../run/next.ts";
-import type { Run } from "../../run/run.ts";
 import { type Context, defineCommand } from "../command.ts";
 import { checkRunReference, RUN_REFERENCE } from "../input/flags.ts";
 import { describeRelocation } from "../prose/relocation.ts";
@@ -73,7 +70,7 @@ async function findRun(
 ): Promise<[Repository, string]> {
   const inside = async (repository: Repository): Promise<[Repository, string]> => [
     repository,
-    await (reference === undefined ? impliedRun(repository, request) : resolveRun(repository, reference)),
+    await selectRun(repository, reference, ...kindsFor(repository, request)),
   ];
   const { workDir } = request;
   if (workDir === undefined) return inside(await context.repository());
@@ -87,20 +84,13 @@ async function findRun(
 }
 
 /** The only stranded Run. With none, the only one for which the flags make sense. */
-async function impliedRun(repository: Repository, { takeOver, restore }: RelocationRequest): Promise<string> {
-  const listing = await listAllRuns(repository);
-  const open = listing.runs.filter(({ run }) => run.state !== "ended");
-  const fetched = open.filter(({ run }) => takeOver && awaitsTakeOver(repository, run));
-  const restorable = open.filter(({ run, local }) => restore && local && lastCheckpoint(run));
-  const kinds: [string, Run[]][] = [
-    ["stranded", await strandedRuns(repository, listing)],
-    ["waiting to be taken over", fetched.map(({ run }) => run)],
-    ["here with a checkpoint", restorable.map(({ run }) => run)],
-  ];
-  const [kind, [only, ...others]] = kinds.find(([, runs]) => runs.length > 0) ?? ["stranded", []];
-  if (only && others.length === 0) return only.id;
-  const reason = only ? `${others.length + 1} Runs are` : "no Run is";
-  throw usageError("run_id_required", `Name the Run: ${reason} ${kind}.`, listRuns);
+function kindsFor(repository: Repository, { takeOver, restore }: RelocationRequest): RunKind[] {
+  const find = whereabouts(repository);
+  const anywhere = { anywhere: true };
+  const stranded = runsThatAre("stranded", async (run) => (await find(run)) === "stranded", anywhere);
+  const fetched = runsThatAre("waiting to be taken over", (run) => awaitsTakeOver(repository, run), anywhere);
+  const restorable = runsThatAre("saved by a checkpoint", (run) => lastCheckpoint(run) !== undefined);
+  return [stranded, ...(takeOver ? [fetched] : []), ...(restore ? [restorable] : [])];
 }
 
 function relocationJson(

@@ -1,6 +1,6 @@
 import { chapterProblems } from "../../engine/chapters.ts";
-import { selectDamagedRun } from "../../engine/damaged-runs.ts";
 import { repairRun } from "../../engine/repair.ts";
+import { DAMAGED, selectRun } from "../../engine/select.ts";
 import { whereabouts } from "../../engine/stranded.ts";
 import { refusalsOf } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
@@ -33,7 +33,7 @@ export default defineCommand({
     const apply = args.yes && !args["dry-run"];
 
     const repository = await context.repository();
-    const id = await selectDamagedRun(repository, reference);
+    const id = await selectRun(repository, reference, DAMAGED);
     const offered = [...given, ...(await spareJournals(repository, id))];
     const copies = offered.map(({ name }) => name);
     const { run, repair } = await repairRun(repository, id, {

@@ -1,7 +1,7 @@
 import { chapterProblems, checkSectionKey, readChapter } from "../../engine/chapters.ts";
 import { listAllRuns } from "../../engine/listing.ts";
 import { readLocalRun } from "../../engine/load.ts";
-import { resolveRun } from "../../engine/select.ts";
+import { selectRun } from "../../engine/select.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { inspectRun, inspectRuns } from "../../protocol/next.ts";
@@ -30,7 +30,7 @@ export default defineCommand({
 
     const repository = await context.repository();
     if (section !== undefined) checkSectionKey(reference, section);
-    const id = await resolveRun(repository, reference);
+    const id = await selectRun(repository, reference);
     if (section !== undefined) {
       const chapter = await readChapter(repository, id, section);
       return { json: () => pinnedMaterialView(chapter), prose: (screen) => describeChapter(chapter, screen) };

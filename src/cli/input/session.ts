@@ -1,57 +1,54 @@
 // Which Run a `session` command means. A session may be in any worktree, or in one that is gone.
 import { requireTmux } from "../../drive/session/tmux.ts";
-import { listAllRuns } from "../../engine/listing.ts";
 import { readRun } from "../../engine/load.ts";
 import type { Repository } from "../../engine/repository.ts";
-import { type Eligibility, resolveRun } from "../../engine/select.ts";
-import { usageError } from "../../protocol/errors.ts";
+import { LIVE, type RunKind, runsThatAre, selectRun } from "../../engine/select.ts";
 import { runCommand } from "../../protocol/next.ts";
 import { generationsOf } from "../../run/generations.ts";
-import { isLive, type Run } from "../../run/run.ts";
+import type { Run } from "../../run/run.ts";
 import type { Context } from "../command.ts";
 import { checkRunReference } from "./flags.ts";
 
-export const WITH_CONVERSATION: Eligibility = {
-  description: "a conversation",
-  test: (run) => generationsOf(run).length > 0,
-};
+/** Those of this worktree, or failing that of the repository. An ended Run that is damaged is passed over. */
+const sessionsThatAre = (description: string, test: (run: Run) => boolean): RunKind => ({
+  description,
+  list: runCommand("list-sessions", ["session", "list"]),
+  async find(candidates) {
+    const all = await runsThatAre(description, test, { anywhere: true, ended: true }).find(candidates);
+    const found = all.filter(({ run, isEnded }) => run || !isEnded);
+    return found.some(({ local }) => local) ? found.filter(({ local }) => local) : found;
+  },
+});
 
-export const UNFINISHED_WITH_CONVERSATION: Eligibility = {
-  description: "a conversation and work left",
-  test: (run) => run.state !== "ended" && WITH_CONVERSATION.test(run),
-};
+const hasConversation = (run: Run): boolean => generationsOf(run).length > 0;
 
-export const WITH_OPEN_SESSION: Eligibility = {
-  description: "an open session",
-  test(run) {
-    const session = generationsOf(run).findLast(({ tmux }) => tmux);
-    return session !== undefined && !session.ended;
+export const WITH_CONVERSATION = sessionsThatAre("linked to a conversation", hasConversation);
+
+export const UNFINISHED_WITH_CONVERSATION = sessionsThatAre(
+  "unfinished and linked to a conversation",
+  (run) => run.state !== "ended" && hasConversation(run),
+);
+
+export const WITH_OPEN_SESSION = sessionsThatAre("open in a session", (run) => {
+  const session = generationsOf(run).findLast(({ tmux }) => tmux);
+  return session !== undefined && !session.ended;
+});
+
+/** For the command to say what that Run lacks. */
+const ONLY_LIVE: RunKind = {
+  async find(candidates) {
+    const live = await LIVE.find(candidates);
+    return live.length === 1 ? live : [];
   },
 };
 
-/**
- * Without a reference: the only such Run of this worktree, or failing that of the repository. With none, it is
- * this worktree's only live Run, for the command to say what that lacks.
- */
 export async function sessionRun(
   given: string | undefined,
   context: Context,
-  { description, test }: Eligibility,
+  kind: RunKind,
 ): Promise<[Repository, Run]> {
   const reference = checkRunReference(given);
   await requireTmux();
   const repository = await context.repository();
-  if (reference !== undefined)
-    return [repository, await readRun(repository, await resolveRun(repository, reference))];
-
-  const { runs } = await listAllRuns(repository);
-  const eligible = runs.filter(({ run }) => test(run));
-  const local = eligible.filter((each) => each.local);
-  const [only, ...others] = local.length > 0 ? local : eligible;
-  if (only && others.length === 0) return [repository, only.run];
-  const [live, another] = runs.filter((each) => each.local && isLive(each.run));
-  if (!only && live && !another) return [repository, live.run];
-  const reason = only ? `${others.length + 1} Runs have` : "no Run has";
-  const list = runCommand("list-sessions", ["session", "list"]);
-  throw usageError("run_id_required", `Name the Run: ${reason} ${description}.`, list);
+  return [repository, await readRun(repository, await selectRun(repository, reference, kind, ONLY_LIVE))];
 }

@@ -1,6 +1,6 @@
 // What `done`, `ask`, `answer` and `skip` have in common.
 import type { Repository } from "../../engine/repository.ts";
-import { type Eligibility, selectAddressedRun } from "../../engine/select.ts";
+import { LATEST, LIVE, type RunKind, selectRun, withAction } from "../../engine/select.ts";
 import type { Address } from "../../engine/short-commands.ts";
 import { isGarbled } from "../../platform/arguments.ts";
 import { STDIN } from "../../platform/stdio.ts";
@@ -44,13 +44,15 @@ export const REMARK_FLAGS = {
 export async function openAddress(
   args: { run: string | undefined; action: string | undefined },
   context: Context,
-  preferred?: Eligibility,
+  ...preferred: RunKind[]
 ): Promise<[Repository, Address]> {
   const { action } = args;
   checkRunReference(args.run);
   if (action === "") throw usageError("action_id_required", "--action is empty.");
   const repository = await context.repository();
-  return [repository, { runId: await selectAddressedRun(repository, args.run, action, preferred), action }];
+  // The latest Run can take nothing new, but it recognises the retry of its last command, or says what it waits for.
+  const kinds = [...(action === undefined ? [] : [withAction(action)]), ...preferred, LIVE, LATEST];
+  return [repository, { runId: await selectRun(repository, args.run, ...kinds), action }];
 }
 
 /** The texts of one report. One of them may be `-`, for standard input. */

@@ -2,7 +2,7 @@ import { ownGenerations } from "../../../drive/plan.ts";
 import { stateOf } from "../../../drive/session/control.ts";
 import { listAllRuns } from "../../../engine/listing.ts";
 import { readRun } from "../../../engine/load.ts";
-import { resolveRun } from "../../../engine/select.ts";
+import { selectRun } from "../../../engine/select.ts";
 import { CONTRACT_VERSION } from "../../../protocol/fields.ts";
 import { defineCommand } from "../../command.ts";
 import { checkRunReference, RUN_REFERENCE } from "../../input/flags.ts";
@@ -20,7 +20,7 @@ export default defineCommand({
       reference === undefined
         ? await listAllRuns(repository)
         : {
-            runs: [{ run: await readRun(repository, await resolveRun(repository, reference)) }],
+            runs: [{ run: await readRun(repository, await selectRun(repository, reference)) }],
             unavailable: [],
           };
 

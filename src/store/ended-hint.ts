@@ -1,0 +1,76 @@
+// `runs/.ended` lists Runs that were seen to have ended, so that choosing a Run need not open their journals.
+// It is only a hint. An entry counts while its journal is the very file that was read, whoever writes to the store.
+import { lstatSync } from "node:fs";
+import { join, sep } from "node:path";
+import { readSmallFile, replaceFile } from "../platform/durable.ts";
+import { nativeDisk } from "../platform/native-disk.ts";
+import { isSystemError } from "../platform/system-error.ts";
+import { digest } from "../protocol/digest.ts";
+import { storePaths } from "./paths.ts";
+
+const MAX_HINT = 64 * 1024 * 1024;
+
+/** Changes whenever the journal is appended to, replaced or edited. */
+export interface Stamp {
+  size: number;
+  ctimeMs: number;
+}
+
+export interface EndedRun extends Stamp {
+  id: string;
+  updatedAt: number;
+  /** One byte of the digest of each: enough to rule most Runs out, too little to guess a secret from. */
+  workspace: number;
+  slug: number;
+}
+
+export const tagOf = (text: string): number => Number.parseInt(digest(text).slice(-2), 16);
+
+/** Names the format too, so that a hint in any other is ignored. */
+const checksumOf = (json: string): string => digest(`ended 1 ${json}`);
+
+export class EndedHint {
+  readonly #runs: string;
+
+  constructor(commonDir: string) {
+    this.#runs = storePaths(commonDir).runs;
+  }
+
+  /** Undefined if the journal cannot be looked at. */
+  stampOf(id: string): Stamp | undefined {
+    try {
+      // Not `join`, which would take longer than the system call.
+      return lstatSync(`${this.#runs}${sep}${id}${sep}journal.jsonl`, { throwIfNoEntry: false });
+    } catch (error) {
+      if (!isSystemError(error)) throw error;
+      return undefined;
+    }
+  }
+
+  /** The entries that still hold. None, if the file is missing, unreadable or not as it was written. */
+  read(): EndedRun[] {
+    try {
+      const text = readSmallFile(nativeDisk(), join(this.#runs, ".ended"), MAX_HINT)?.toString() ?? "";
+      const [checksum, json = ""] = text.split("\n", 2);
+      if (checksum !== checksumOf(json)) return [];
+      return (JSON.parse(json) as EndedRun[]).filter(({ id, size, ctimeMs }) => {
+        const stamp = this.stampOf(id);
+        return stamp?.size === size && stamp.ctimeMs === ctimeMs;
+      });
+    } catch {
+      return [];
+    }
+  }
+
+  /** Never waits and never fails: a later command tries again. */
+  write(entries: EndedRun[]): void {
+    const json = JSON.stringify(entries);
+    try {
+      using lock = nativeDisk().tryLock(this.#runs, "exclusive");
+      if (lock)
+        replaceFile(nativeDisk(), join(this.#runs, ".ended"), Buffer.from(`${checksumOf(json)}\n${json}\n`));
+    } catch (error) {
+      if (!isSystemError(error)) throw error;
+    }
+  }
+}
