@@ -7,7 +7,8 @@ import { readLocalRun } from "../../engine/load.ts";
 import { mutate } from "../../engine/mutate.ts";
 import type { Repository } from "../../engine/repository.ts";
 import { LIVE, RESUMABLE, selectRun } from "../../engine/select.ts";
-import { STDERR, STDOUT, writeAll } from "../../platform/stdio.ts";
+import { OutputQueue } from "../../platform/output-queue.ts";
+import { STDERR, STDOUT } from "../../platform/stdio.ts";
 import { exitCodeOfSignal } from "../../platform/supervise.ts";
 import { MAX_CHECK_TIMEOUT_SEC } from "../../protocol/check-name.ts";
 import { usageError } from "../../protocol/errors.ts";
@@ -18,12 +19,15 @@ import { defineCommand, type Reply } from "../command.ts";
 import { checkNameFlag } from "../input/check-name.ts";
 import { directoryOf, fromRoot } from "../input/directory.ts";
 import { checkRunReference, RUN_FLAG } from "../input/flags.ts";
+import { waitingRepository } from "../lock-wait.ts";
 import { messages } from "../messages.ts";
 import { shellCommand } from "../prose/next.ts";
 import { textLine } from "../screen.ts";
 
 /** As `timeout` has it. */
 const TIMED_OUT = 124;
+/** How long output that is left after a timeout or a signal waits for a reader that takes none. */
+const READER_WAIT_MS = 1000;
 
 export default defineCommand({
   description: "Run a command, and record how it ended and on which tree",
@@ -72,7 +76,7 @@ export default defineCommand({
         "--drop takes one check's name as reports show it, in quotes if it has spaces, and runs nothing.",
       );
     const reference = checkRunReference(args.run);
-    const repository = await context.repository();
+    const repository = await waitingRepository(context);
     const id = await selectRun(repository, reference, LIVE, RESUMABLE);
     if (args.drop !== undefined) return drop(repository, id, args.drop);
     const run = await readLocalRun(repository, id);
@@ -92,6 +96,7 @@ export default defineCommand({
     }
 
     const results: CheckResult[] = [];
+    const output = new OutputQueue();
     for (const check of checks) {
       const result = await runCheck(
         repository,
@@ -100,19 +105,25 @@ export default defineCommand({
         {
           stdin: "inherit",
           onOutput: (chunk, stream) =>
-            writeAll(stream === "stdout" && !context.json ? STDOUT : STDERR, chunk),
+            output.write(stream === "stdout" && !context.json ? STDOUT : STDERR, chunk),
         },
       );
       results.push(result);
+      await output.flush(READER_WAIT_MS);
       if (!context.json) announce(result);
       if (result.event.cut_short === "interrupt") break;
     }
     const failed = results.find(({ event }) => !succeeded(event));
+    const exitCode = failed ? exitCodeOf(failed.event) : 0;
     return {
       json: () => ({ contract_version: CONTRACT_VERSION, run_id: run.id, checks: results.map(resultJson) }),
       prose: () => "",
       committedTo: run.id,
-      exitCode: failed ? exitCodeOf(failed.event) : 0,
+      exitCode,
+      async delivered() {
+        // A write that nobody reads would keep this process alive.
+        if (!output.isEmpty) process.exit(exitCode);
+      },
     };
   },
 });
