@@ -1,2 +1,2 @@
 # shellcheck shell=bash
-from_debian openssh-client
+from_debian openssh-client jq

@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import * as v from "valibot";
+import { tokenCount } from "../protocol/tokens.ts";
 import type { Agent, AgentFailure, Notice, Opening, Place } from "./agent.ts";
 import { filesUnder, hasContent, type Transplant } from "./transplant.ts";
 import { claudeTranscripts } from "./usage/claude.ts";
@@ -68,7 +69,9 @@ function conversationArgs(opening: Opening, model: string | undefined): string[]
   ];
 }
 
-const count = v.optional(v.number(), 0);
+// A figure that the journal could not hold is passed over, so that it does not cost the reply.
+const count = v.fallback(tokenCount, 0);
+const usd = v.pipe(v.number(), v.minValue(0), v.maxValue(Number.MAX_SAFE_INTEGER));
 
 const modelUsage = v.object({
   inputTokens: count,
@@ -77,7 +80,7 @@ const modelUsage = v.object({
   cacheCreationInputTokens: count,
   cacheCreationEphemeral1hInputTokens: count,
   canonicalModel: v.optional(v.string()),
-  costUSD: v.optional(v.number()),
+  costUSD: v.fallback(v.optional(usd), undefined),
   costBasis: v.optional(v.string()),
 });
 

@@ -37,10 +37,11 @@ export function readerFor(schema: v.GenericSchema): Reader {
   };
 }
 
-type Leaf = v.GenericSchema & { literal?: unknown; options?: unknown[] };
+type Leaf = v.GenericSchema & { literal?: unknown; options?: unknown[]; check?: (value: unknown) => boolean };
 
 function testFor(schema: Leaf): (value: unknown) => boolean {
-  const { type, literal, options = [] } = schema;
+  const { type, literal, options = [], check } = schema;
+  if (check) return check;
   if (type === "string") return isString;
   if (type === "number" || type === "boolean") return (value) => typeof value === type;
   if (type === "literal") return (value) => value === literal;

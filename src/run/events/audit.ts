@@ -3,7 +3,7 @@
 import * as v from "valibot";
 import { UNHASHED_REASONS } from "../../protocol/file-hash.ts";
 import { freeText, freeTextList } from "../../protocol/free-text.ts";
-import { count, event, flag, sealed } from "./fields.ts";
+import { count, event, flag, sealed, time } from "./fields.ts";
 
 const tree = v.strictObject({
   /** The Git tree that a commit of the whole worktree would have, without `.slipway/changes/`. */
@@ -52,7 +52,7 @@ export const AUDIT_EVENTS = [
     directory: sealed,
     /** The Action that was current when it started. */
     action_id: v.nullable(sealed),
-    started_at: sealed,
+    started_at: time,
     duration_ms: count,
     /** Null if a signal ended it. 126 or 127, as in a shell, if it could not be started. */
     exit_code: v.nullable(count),

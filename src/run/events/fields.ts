@@ -4,9 +4,21 @@ import * as words from "../../protocol/vocabulary.ts";
 
 /** An ID, path, digest or other string that stays in the sealed part for ever. */
 export const sealed = v.string();
-export const count = v.number();
 export const flag = v.boolean();
-export const int64 = v.union([count, sealed]);
+
+// Anyone can seal a journal, and reports compute with what it holds. These admit nothing that could
+// make a sum infinite, or a difference NaN.
+export const count = v.custom<number>(
+  (value) => typeof value === "number" && Math.abs(value) <= Number.MAX_SAFE_INTEGER,
+);
+export const time = v.custom<string>(
+  (value) => typeof value === "string" && !Number.isNaN(Date.parse(value)),
+);
+/** For what is never added up, and may be larger than a `count`. */
+const finite = v.custom<number>(Number.isFinite);
+/** An integer that a double would round. It is printed into JSON as it is. */
+const digits = v.custom<string>((value) => typeof value === "string" && /^-?(0|[1-9]\d*)$/.test(value));
+export const int64 = v.union([finite, digits]);
 
 export const snapshotDelta = v.strictObject({
   totals: v.strictObject({
@@ -32,8 +44,8 @@ export const snapshotDelta = v.strictObject({
       category: sealed,
       state: sealed,
       observation: v.picklist(words.PATH_OBSERVATIONS),
-      size: v.optional(count),
-      modified_unix_nano: v.optional(sealed),
+      size: v.optional(finite),
+      modified_unix_nano: v.optional(digits),
       content_sha256: v.optional(sealed),
       content_fingerprint_kind: v.optional(v.picklist(words.FINGERPRINT_KINDS)),
       stamp: v.optional(sealed),

@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { freeText, freeTextList } from "../../protocol/free-text.ts";
 import * as words from "../../protocol/vocabulary.ts";
-import { count, event, flag, sealed } from "./fields.ts";
+import { count, event, flag, sealed, time } from "./fields.ts";
 import { outcome } from "./shapes.ts";
 
 export const ORIGIN_EVENTS = [
@@ -16,7 +16,7 @@ export const ORIGIN_EVENTS = [
     outcome,
     /** A voided Action is kept only for the question that `answer` settles. */
     voided: flag,
-    answer: v.nullable(v.strictObject({ text: freeText, payload_sha256: freeText, at: sealed })),
+    answer: v.nullable(v.strictObject({ text: freeText, payload_sha256: freeText, at: time })),
   }),
   /** Ends what one record of the Go tool's became: the state and the words that the tool itself recorded. */
   event("state_imported", {

@@ -1,7 +1,7 @@
 // Token counts, copied into the journal because agents delete their transcripts. No text of a
 // conversation is stored, nor anything derived from one.
 import * as v from "valibot";
-import { count, event, sealed } from "./fields.ts";
+import { count, event, sealed, time } from "./fields.ts";
 
 /** No token is in two of these. */
 const tokens = v.strictObject({
@@ -16,7 +16,7 @@ const tokens = v.strictObject({
 /** What one model used for one Action, beyond what earlier entries hold. Entries are only ever added up. */
 const entry = v.strictObject({
   /** The time of the last reply that it counts. */
-  at: sealed,
+  at: time,
   action_id: sealed,
   model: sealed,
   tokens,
