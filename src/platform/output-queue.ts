@@ -3,6 +3,8 @@
 import { write } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
+import { deno } from "./runtime.ts";
+import { STDOUT } from "./stdio.ts";
 import { hasCode } from "./system-error.ts";
 
 /** Only a caller that has stopped waiting for its writes can queue this much. The rest is dropped. */
@@ -34,10 +36,16 @@ export class OutputQueue {
   }
 }
 
+async function writeSome(fd: number, bytes: Uint8Array): Promise<number> {
+  // Deno's node:fs writes on the main thread.
+  if (deno) return (fd === STDOUT ? deno.stdout : deno.stderr).write(bytes);
+  return (await promisify(write)(fd, bytes, 0, bytes.length, null)).bytesWritten;
+}
+
 async function writeWhole(fd: number, bytes: Uint8Array): Promise<void> {
   for (let done = 0; done < bytes.length; ) {
     try {
-      done += (await promisify(write)(fd, bytes, done, bytes.length - done, null)).bytesWritten;
+      done += await writeSome(fd, bytes.subarray(done));
     } catch (error) {
       // The caller may have left the descriptor non-blocking.
       if (!hasCode(error, "EAGAIN")) throw error;

@@ -1,6 +1,8 @@
 /** The part of Deno's API that this folder calls. Bun's types come from bun-types. */
 interface DenoApi {
   version: { deno: string };
+  stdout: { write(bytes: Uint8Array): Promise<number> };
+  stderr: DenoApi["stdout"];
   dlopen(
     path: string,
     symbols: Record<string, { parameters: readonly string[]; result: string }>,

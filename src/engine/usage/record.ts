@@ -45,7 +45,6 @@ export async function recordUsage(
   request: UsageRequest,
 ): Promise<RecordedUsage> {
   const added: StoredEntry[] = [];
-  // Each attempt gives the lock across Runs back, so that waiting for this Run holds up no other for long.
   const withoutWaiting = { ...repository, lockWait: undefined };
   for (let pending = request; ; pending = { ...request, billed: undefined }) {
     const batch = await whenFree(repository, runId, () => recordBatch(withoutWaiting, runId, pending));
@@ -56,6 +55,8 @@ export async function recordUsage(
 
 /** Records as much as one journal record holds. */
 async function recordBatch(repository: Repository, runId: string, request: UsageRequest) {
+  // A busy Run is waited for here, before the lock across Runs would make every other Run wait too.
+  await repository.store.hold(runId, "exclusive", () => {});
   using _ = await lockAcrossRuns(repository.workspace.git_common_dir).catch((error) => {
     throw hasCode(error, "EBUSY") ? runBusy(runId, true) : error;
   });
