@@ -4,8 +4,7 @@ import { listAllRuns } from "../engine/listing.ts";
 import { findWorkspace, openRepository } from "../engine/repository.ts";
 import { isSlug } from "../run/slug.ts";
 import { type Arg, allArgs } from "./command.ts";
-import { guessCommonFlags } from "./head-start.ts";
-import { flagsOf, route, spellings } from "./parse.ts";
+import { flagsOf, guessCommonFlags, route, spellings } from "./parse.ts";
 import { isGroup } from "./registry.ts";
 
 /** `words` follow `slipway`, and the last is being typed. No candidates leaves the shell to offer files. */

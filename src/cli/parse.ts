@@ -114,3 +114,16 @@ function flagValue(flag: string, arg: Arg, text: string | undefined): string | b
   if (options && !options.includes(text)) throw invalid(`${flag} takes one of: ${options.join(", ")}.`);
   return arg.type === "boolean" ? text === "true" : text;
 }
+
+export interface CommonFlags {
+  root: string | undefined;
+  json: boolean;
+}
+
+/** `--root` and `--json` as well as they can be made out without knowing the command. */
+export function guessCommonFlags(argv: string[]): CommonFlags {
+  const words = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
+  const last = words.findLastIndex((word) => word === "--root" || word.startsWith("--root="));
+  const root = words[last] === "--root" ? words[last + 1] : words[last]?.slice("--root=".length);
+  return { root, json: words.includes("--json") || words.includes("--json=true") };
+}

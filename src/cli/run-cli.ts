@@ -5,15 +5,14 @@ import { failure, mutationDetails, usageError } from "../protocol/errors.ts";
 import { inspectRun } from "../protocol/next.ts";
 import type { WorkspaceIdentity } from "../protocol/workspace.ts";
 import { allArgs, type Command, type Context, type Reply } from "./command.ts";
-import type { CommonFlags, HeadStart } from "./head-start.ts";
 import { writeJson } from "./json.ts";
-import { parseArgs, route } from "./parse.ts";
+import { type CommonFlags, guessCommonFlags, parseArgs, route } from "./parse.ts";
 import { type Group, isGroup, PROTOCOL } from "./registry.ts";
 import { screenFor } from "./screen.ts";
 
 /** Runs one command line and returns its exit code. */
-export async function runCli(argv: string[], headStart: HeadStart): Promise<number> {
-  let context = contextFor(headStart, headStart);
+export async function runCli(argv: string[]): Promise<number> {
+  let context = contextFor(guessCommonFlags(argv));
   let dialect: Command["dialect"] = "protocol";
   let runNamed: string | undefined;
   try {
@@ -28,7 +27,7 @@ export async function runCli(argv: string[], headStart: HeadStart): Promise<numb
 
     const { root, json, run } = args as { root?: string; json?: boolean; run?: string };
     runNamed = run;
-    context = contextFor({ root, json: json === true }, headStart, path.join(" "));
+    context = contextFor({ root, json: json === true }, path.join(" "));
     const reply = await command.run(args, context);
     await deliver(reply, context);
     await reply.delivered?.();
@@ -38,12 +37,12 @@ export async function runCli(argv: string[], headStart: HeadStart): Promise<numb
   }
 }
 
-function contextFor(flags: CommonFlags, headStart: HeadStart, name = ""): Context {
+function contextFor(flags: CommonFlags, name = ""): Context {
   const root = flags.root || ".";
   let found: Promise<WorkspaceIdentity> | undefined;
   let opened: Promise<Repository> | undefined;
   const workspace = () => {
-    found ??= findWorkspace(root, flags.root === headStart.root ? headStart.discovery : undefined);
+    found ??= findWorkspace(root);
     return found;
   };
   const repository = () => {

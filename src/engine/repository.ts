@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { discoverWorkspace } from "../git/discover.ts";
+import { type DiscoveryOptions, discoverWorkspace } from "../git/discover.ts";
 import { GitError } from "../git/git.ts";
 import { ensureMark, readMark } from "../git/mark.ts";
 import { committedPaths, observe } from "../git/observe.ts";
@@ -31,12 +31,9 @@ export interface Worktree extends EvidenceSource {
 }
 
 /** The worktree that encloses `path`. */
-export async function findWorkspace(
-  path: string,
-  discovery = discoverWorkspace(path),
-): Promise<WorkspaceIdentity> {
+export async function findWorkspace(path: string, options?: DiscoveryOptions): Promise<WorkspaceIdentity> {
   try {
-    return await discovery;
+    return await discoverWorkspace(path, options);
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
     if (error.timedOut) {

@@ -1,36 +1,52 @@
-// This starts Git before node:fs is loaded, which takes Bun as long as Git takes to answer.
+import { existsSync, statSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { realPath } from "../platform/real-path.ts";
 import { messageOf } from "../platform/system-error.ts";
 import { decodeUtf8 } from "../protocol/text.ts";
 import { type WorkspaceIdentity, workspaceIdentity } from "../protocol/workspace.ts";
 import { GitError, git } from "./git.ts";
+import { locateWorktree } from "./locate.ts";
 
 const QUESTIONS = ["--show-toplevel", "--git-dir", "--git-common-dir"];
 
-/** The worktree that encloses `path`, a directory or a file. Throws a `GitError` if there is none. */
-export async function discoverWorkspace(path: string): Promise<WorkspaceIdentity> {
-  try {
-    const directory = path === "." ? path : await directoryAt(path);
-    const ask = async (...questions: string[]) => {
-      const output = decodeUtf8(await git(directory, ["rev-parse", "--path-format=absolute", ...questions]));
-      // The protocol names a worktree in JSON, and Git is given its path as an argument.
-      if (output === undefined) throw new GitError("its path is not UTF-8; rename the directory");
-      return output.slice(0, -1);
-    };
+export interface DiscoveryOptions {
+  /** Asks Git even about an ordinary worktree, which also proves that Git runs and is recent enough. */
+  askGit?: boolean;
+}
 
-    let answers = (await ask(...QUESTIONS)).split("\n");
-    // An older Git echoes the option that it does not know.
-    if (answers[0] === "--path-format=absolute") throw new GitError("slipway needs Git 2.31 or later");
-    // Git does not quote these paths, so one with a line feed in it has to be asked for alone.
-    if (answers.length !== QUESTIONS.length)
-      answers = await Promise.all(QUESTIONS.map((question) => ask(question)));
-    const { realPath } = await import("../platform/real-path.ts");
-    return workspaceIdentity(...(answers.map(realPath) as [string, string, string]));
+/** The worktree that encloses `path`, a directory or a file. Throws a `GitError` if there is none, or no Git. */
+export async function discoverWorkspace(
+  path: string,
+  { askGit }: DiscoveryOptions = {},
+): Promise<WorkspaceIdentity> {
+  try {
+    const directory = path === "." || statSync(path).isDirectory() ? path : dirname(path);
+    const found = askGit || !isGitOnPath() ? "ask Git" : locateWorktree(directory);
+    // Git is asked where there is no repository too, since its message says why.
+    if (typeof found === "string") return await askGitForWorkspace(directory);
+    return workspaceIdentity(found.root, found.gitDir, found.commonDir);
   } catch (error) {
     throw error instanceof GitError ? error : new GitError(messageOf(error));
   }
 }
 
-async function directoryAt(path: string): Promise<string> {
-  const [{ statSync }, { dirname }] = await Promise.all([import("node:fs"), import("node:path")]);
-  return statSync(path).isDirectory() ? path : dirname(path);
+/** Without Git, a command has to be refused before it changes a Run. */
+const isGitOnPath = (): boolean =>
+  (process.env.PATH ?? "").split(delimiter).some((directory) => existsSync(join(directory, "git")));
+
+async function askGitForWorkspace(directory: string): Promise<WorkspaceIdentity> {
+  const ask = async (...questions: string[]) => {
+    const output = decodeUtf8(await git(directory, ["rev-parse", "--path-format=absolute", ...questions]));
+    // The protocol names a worktree in JSON, and Git is given its path as an argument.
+    if (output === undefined) throw new GitError("its path is not UTF-8; rename the directory");
+    return output.slice(0, -1);
+  };
+
+  let answers = (await ask(...QUESTIONS)).split("\n");
+  // An older Git echoes the option that it does not know.
+  if (answers[0] === "--path-format=absolute") throw new GitError("slipway needs Git 2.31 or later");
+  // Git does not quote these paths, so one with a line feed in it has to be asked for alone.
+  if (answers.length !== QUESTIONS.length)
+    answers = await Promise.all(QUESTIONS.map((question) => ask(question)));
+  return workspaceIdentity(...(answers.map(realPath) as [string, string, string]));
 }

@@ -1,4 +1,5 @@
 import { diagnose } from "../../doctor/diagnose.ts";
+import { findWorkspace } from "../../engine/repository.ts";
 import { surveyRuns } from "../../engine/survey.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { defineCommand } from "../command.ts";
@@ -10,9 +11,8 @@ export default defineCommand({
   dialect: "protocol",
   args: {},
   async run(_, context) {
-    const checks = await diagnose(await context.workspace(), async () =>
-      surveyRuns(await context.repository()),
-    );
+    const workspace = await findWorkspace(context.root, { askGit: true });
+    const checks = await diagnose(workspace, async () => surveyRuns(await context.repository()));
     return {
       json: () => ({ contract_version: CONTRACT_VERSION, checks }),
       prose: (screen) => describeChecks(checks, screen),
