@@ -23,9 +23,13 @@ export function runGh(args: string[], options: GhOptions = {}): Promise<ProcessR
   return runProcess(["gh", ...args], { ...DEFAULTS, ...options, env });
 }
 
-/** The JSON of a call to github.com's API. */
-export const ghApi = (args: string[], options?: GhOptions): Promise<unknown> =>
-  ghJson(["api", "--hostname", "github.com", ...args], options);
+export const GITHUB_COM = "github.com";
+
+/** The JSON of a call to the API of `host`. */
+export const ghApi = (
+  args: string[],
+  { host = GITHUB_COM, ...options }: GhOptions & { host?: string } = {},
+): Promise<unknown> => ghJson(["api", "--hostname", host, ...args], options);
 
 /** What a gh command printed. Throws a `GhError` unless it succeeds. */
 export async function ghJson(args: string[], options?: GhOptions): Promise<unknown> {

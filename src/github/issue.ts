@@ -3,10 +3,16 @@ import * as v from "valibot";
 import { describeIssue } from "../protocol/fields.ts";
 import { ClassificationError, readManifest } from "../protocol/source/manifest.ts";
 import { normaliseLineEnds } from "../protocol/text.ts";
-import { GhError, ghApi } from "./gh.ts";
+import { GhError, GITHUB_COM, ghApi, ghJson } from "./gh.ts";
+
+interface GitHubRepository {
+  host: string;
+  owner: string;
+  name: string;
+}
 
 /** Without `repository`, the one that gh takes the directory to be a clone of. */
-export type IssueAddress = { number: number; repository?: { owner: string; name: string } } | { id: string };
+export type IssueAddress = { number: number; repository?: GitHubRepository } | { id: string };
 
 const ISSUE_URL = /^https:\/\/github\.com\/([\w.-]+)\/([\w.-]+)\/issues\/(\d{1,9})\/?(?:[?#].*)?$/;
 
@@ -14,7 +20,9 @@ const ISSUE_URL = /^https:\/\/github\.com\/([\w.-]+)\/([\w.-]+)\/issues\/(\d{1,9
 export function parseIssueAddress(text: string): IssueAddress | undefined {
   if (/^#?\d{1,9}$/.test(text)) return { number: Number(text.replace("#", "")) };
   const [, owner, name, number] = ISSUE_URL.exec(text) ?? [];
-  return owner && name ? { number: Number(number), repository: { owner, name } } : undefined;
+  return owner && name
+    ? { number: Number(number), repository: { host: GITHUB_COM, owner, name } }
+    : undefined;
 }
 
 const ISSUE_FIELDS = `id number url updatedAt title body repository { id }
@@ -54,14 +62,14 @@ const commentPage = v.object({
 export type Issue = v.InferOutput<typeof issue>;
 
 async function query<T>(
-  cwd: string,
+  server: { cwd: string; host?: string },
   text: string,
   fields: string[],
   data: v.GenericSchema<unknown, T>,
 ): Promise<T> {
   const reply = v.safeParse(
     v.object({ data }),
-    await ghApi(["graphql", "-f", `query=${text}`, ...fields], { cwd }),
+    await ghApi(["graphql", "-f", `query=${text}`, ...fields], server),
   );
   if (reply.success) return (reply.output as { data: T }).data;
   throw new GhError(`GitHub's reply is not an Issue: ${describeIssue(reply.issues[0])}.`);
@@ -70,17 +78,24 @@ async function query<T>(
 export async function fetchIssue(cwd: string, address: IssueAddress): Promise<Issue> {
   if ("id" in address) {
     const text = `query($id: ID!) { node(id: $id) { ... on Issue { ${ISSUE_FIELDS} } } }`;
-    return (await query(cwd, text, ["-f", `id=${address.id}`], v.object({ node: issue }))).node;
+    return (await query({ cwd }, text, ["-f", `id=${address.id}`], v.object({ node: issue }))).node;
   }
   const text = `query($owner: String!, $name: String!, $number: Int!) {
     repository(owner: $owner, name: $name) { issue(number: $number) { ${ISSUE_FIELDS} } } }`;
-  // -F fills in gh's placeholders, but would also make a number of a name such as 2048.
-  const { repository } = address;
-  const where = repository
-    ? ["-f", `owner=${repository.owner}`, "-f", `name=${repository.name}`]
-    : ["-F", "owner={owner}", "-F", "name={repo}"];
-  const fields = [...where, "-F", `number=${address.number}`];
-  return (await query(cwd, text, fields, v.object({ repository: v.object({ issue }) }))).repository.issue;
+  const { host, owner, name } = address.repository ?? (await repositoryOfClone(cwd));
+  // -F would make a number of a name such as 2048.
+  const fields = ["-f", `owner=${owner}`, "-f", `name=${name}`, "-F", `number=${address.number}`];
+  const reply = await query({ cwd, host }, text, fields, v.object({ repository: v.object({ issue }) }));
+  return reply.repository.issue;
+}
+
+/** `gh api` can fill in the owner and name itself, but not the host, and github.com may have a namesake. */
+async function repositoryOfClone(cwd: string): Promise<GitHubRepository> {
+  const reply = await ghJson(["repo", "view", "--json", "url"], { cwd });
+  const url = v.is(v.object({ url: v.string() }), reply) ? reply.url : "";
+  const [, host, owner, name] = /^https?:\/\/([^/]+)\/([^/]+)\/([^/]+)$/.exec(url) ?? [];
+  if (host && owner && name) return { host, owner, name };
+  throw new GhError("gh did not say which repository this is a clone of.");
 }
 
 /** Unchecked. It holds only the comments that the manifest names: the rest is discussion. */
@@ -89,7 +104,7 @@ export async function envelopeOf(cwd: string, { parent, ...fetched }: Issue): Pr
   return {
     source_version: 2,
     provider: "github",
-    host: "github.com",
+    host: GITHUB_COM,
     repository_id: fetched.repository.id,
     issue_id: fetched.id,
     issue_number: fetched.number,
@@ -134,7 +149,7 @@ async function fetchComments(cwd: string, issueId: string, wanted: Set<string>) 
   let after: string[] = [];
   while (found.length < wanted.size) {
     const page = v.object({ node: v.object({ comments: commentPage }) });
-    const { nodes, pageInfo } = (await query(cwd, COMMENTS, ["-f", `id=${issueId}`, ...after], page)).node
+    const { nodes, pageInfo } = (await query({ cwd }, COMMENTS, ["-f", `id=${issueId}`, ...after], page)).node
       .comments;
     found.push(...nodes.filter(({ id }) => wanted.has(id)));
     if (!pageInfo.hasNextPage) break;

@@ -9,10 +9,11 @@ export function mockGitHub(box, respond) {
   const server = Bun.serve({
     unix: socket,
     async fetch(incoming) {
-      const { pathname, searchParams } = new URL(incoming.url);
+      const { hostname, pathname, searchParams } = new URL(incoming.url);
       const text = await incoming.text();
       const request = {
         method: incoming.method,
+        host: hostname,
         path: pathname,
         query: searchParams,
         body: text && JSON.parse(text),
@@ -34,10 +35,13 @@ const PAGE = 100;
 /** GraphQL's reply about `envelope`, as an Issue whose chapters come after 150 comments of discussion. */
 export function issueReply(envelope, { query, variables }) {
   const { id, owner, name, number, after = 0 } = variables;
+  const { origin } = new URL(envelope.canonical_url);
+  if (query.includes("RepositoryInfo"))
+    return { data: { repository: { url: `${origin}/${owner}/${name}` } } };
   if (query.includes("comments("))
     return { data: { node: { comments: commentPage(envelope, Number(after)) } } };
   if (id === envelope.issue_id) return { data: { node: issueOf(envelope) } };
-  if (envelope.canonical_url === `https://github.com/${owner}/${name}/issues/${number}`)
+  if (envelope.canonical_url === `${origin}/${owner}/${name}/issues/${number}`)
     return { data: { repository: { issue: issueOf(envelope) } } };
   return {
     data: { repository: { issue: null } },

@@ -3,7 +3,7 @@ import { writeLog } from "../../engine/diagnostic-log.ts";
 import { readLocalRun } from "../../engine/load.ts";
 import type { Repository } from "../../engine/repository.ts";
 import type { StartRequest } from "../../engine/start.ts";
-import { GhError } from "../../github/gh.ts";
+import { GhError, GITHUB_COM } from "../../github/gh.ts";
 import {
   envelopeOf,
   fetchIssue,
@@ -62,6 +62,11 @@ export async function startFromIssue(
   if (!splitFirstLine(normaliseLineEnds(issue.body))[0].includes("slipway-level:"))
     return { goal: [goal, `Resolve ${url}`, quoted(issue)].filter(Boolean).join("\n\n"), title };
 
+  if (!url.startsWith(`https://${GITHUB_COM}/`))
+    throw usageError(
+      "invalid_source",
+      `${escapeControls(url)} is marked as a Change, and the protocol pins Changes only from ${GITHUB_COM}. Start an ad hoc Run with its text as the goal.`,
+    );
   const source = await fromGitHub(() => sourceOf(root, issue), refuse);
   if (!source.fault) return { goal: goal ?? `Resolve ${url}`, title, source };
   throw usageError(
