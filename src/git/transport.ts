@@ -1,10 +1,10 @@
 // Moves the refs that it is given to and from a remote, and no others, whatever the configuration asks for.
 import { together } from "../platform/process.ts";
-import { type GitOptions, git } from "./git.ts";
+import { GitError, type GitOptions, git } from "./git.ts";
 
 const TIMEOUT_MS = 3_600_000;
 
-/** CI systems pass credentials and URL rewrites in these, which `git` otherwise leaves out. */
+/** CI systems pass credentials and URL rewrites in these, of which `git` otherwise keeps only `safe.*`. */
 const CONFIGURATION = /^GIT_CONFIG_(COUNT|KEY_\d+|VALUE_\d+|PARAMETERS)$/;
 
 function overNetwork(): GitOptions {
@@ -52,17 +52,23 @@ export interface RefUpdate {
   expected: string;
 }
 
-/** All or none. A ref that is at its commit already is no failure. */
+/**
+ * All or none. A server without atomic pushes gets one ref at a time, in order, up to the first that fails.
+ * A ref that is at its commit already is no failure.
+ */
 export async function pushRefs(root: string, remote: string, updates: RefUpdate[]): Promise<void> {
   const flags = [
-    ...[
-      "--quiet",
-      "--no-follow-tags",
-      "--recurse-submodules=no",
-      ...(updates.length > 1 ? ["--atomic"] : []),
-    ],
+    ...["--quiet", "--no-follow-tags", "--recurse-submodules=no"],
+    ...(updates.length > 1 ? ["--atomic"] : []),
     ...updates.map(({ name, expected }) => `--force-with-lease=${name}:${expected}`),
   ];
   const refspecs = updates.map(({ name, commit }) => `${commit}:${name}`);
-  await git(root, ["push", ...flags, "--", remote, ...refspecs], overNetwork());
+  try {
+    await git(root, ["push", ...flags, "--", remote, ...refspecs], overNetwork());
+  } catch (error) {
+    // Git's message may be translated, but it names the flag only when the server does not support it.
+    const lacksAtomic = updates.length > 1 && error instanceof GitError && error.message.includes("--atomic");
+    if (!lacksAtomic) throw error;
+    for (const update of updates) await pushRefs(root, remote, [update]);
+  }
 }

@@ -5,6 +5,7 @@ import type { Disk } from "../../platform/disk.ts";
 import { realPath } from "../../platform/real-path.ts";
 import { hasCode } from "../../platform/system-error.ts";
 import type { WorkspaceIdentity } from "../../protocol/workspace.ts";
+import { clearStaleLocks } from "../ref-locks.ts";
 import { plumb } from "./work.ts";
 
 export const checkpointRef = (runId: string): string => `refs/slipway/checkpoints/${runId}`;
@@ -50,6 +51,7 @@ export async function commitCheckpoint(
     objects.map((id) => join("objects", id.slice(0, 2), id.slice(2))),
   );
 
+  await clearStaleLocks(commonDir, checkpointRef(runId));
   await plumb(root, ["update-ref", checkpointRef(runId), commit, tip ?? ""]);
   makeDurable(disk, commonDir, [checkpointRef(runId), join("reftable", "tables.list")]);
   return commit;

@@ -1,13 +1,12 @@
 // Brings every Run of a remote into the store. One that is refused holds up no other.
 import type { Repository } from "../../engine/repository.ts";
-import { mirrorRefs } from "../../git/transport.ts";
 import { nativeDisk } from "../../platform/native-disk.ts";
 import { SlipwayError } from "../../protocol/errors.ts";
 import type { RunState } from "../../protocol/vocabulary.ts";
 import { archivesByRun } from "../archive/read.ts";
 import { type Admission, admit } from "./admit.ts";
 import { unpack, verifyParcel } from "./parcel.ts";
-import { ALL_REFS, mirroredRuns, mirroring, transferFailed } from "./refs.ts";
+import { ALL_REFS, mirroredRuns, transferFailed, updateMirrors } from "./refs.ts";
 
 /** Says, in a few words, what a transfer is doing now. */
 export type Progress = (doing: string) => void;
@@ -31,8 +30,7 @@ export async function fetchRuns(
   progress: Progress,
 ): Promise<FetchReport> {
   const root = repository.workspace.worktree_root;
-  const refspecs = ALL_REFS.map((ref) => mirroring(remote, ref));
-  await mirrorRefs(root, remote, refspecs).catch(transferFailed(`fetch from ${remote}`));
+  await updateMirrors(repository.workspace, remote, ALL_REFS).catch(transferFailed(`fetch from ${remote}`));
 
   // The store is compared with every ref, changed or not, which is how a retry finishes an earlier fetch.
   const refs = await mirroredRuns(root, remote);

@@ -3,7 +3,7 @@ import { readArrival } from "../../engine/arrival.ts";
 import type { Repository } from "../../engine/repository.ts";
 import { git } from "../../git/git.ts";
 import { rootCommits } from "../../git/history.ts";
-import { mirrorRefs, type PushTarget, pushRefs, pushTargets } from "../../git/transport.ts";
+import { type PushTarget, pushRefs, pushTargets } from "../../git/transport.ts";
 import { runCommand } from "../../protocol/next.ts";
 import { escapeControls, plural } from "../../protocol/text.ts";
 import { archiveOf, hasFurtherRedaction } from "../archive/read.ts";
@@ -12,7 +12,7 @@ import type { Part } from "../disclosure.ts";
 import { refuse } from "../errors.ts";
 import { commonRecords, missedRedactions, redactionsIn, relate } from "../merge.ts";
 import { commitParcel, materialFile, readParcel } from "./parcel.ts";
-import { mirroredRuns, mirroring, mirrorOf, runRef, transferFailed, workRef } from "./refs.ts";
+import { mirroredRuns, mirrorOf, runRef, transferFailed, updateMirrors, workRef } from "./refs.ts";
 import { savedWork, type Work } from "./work.ts";
 
 /** A pushed copy's commit, and how many records it has. */
@@ -49,7 +49,7 @@ export async function planPush(
   const targets: PushPlan["targets"] = [];
   // In turn, since all are read into one ref.
   for (const target of await pushTargets(root, remote).catch(transferFailed(`read ${remote}`)))
-    targets.push({ ...target, held: await readPushed(root, copy, remote, target) });
+    targets.push({ ...target, held: await readPushed(repository, copy, remote, target) });
   requireArchiveNotRedacted(root, copy);
 
   const { records } = copy.journal;
@@ -66,15 +66,17 @@ export async function planPush(
 
 /** Refuses a copy that ours may not replace. */
 async function readPushed(
-  root: string,
+  { workspace }: Repository,
   ours: RunCopy,
   remote: string,
   { readFrom }: PushTarget,
 ): Promise<Pushed | undefined> {
   const { id } = ours.run;
+  const root = workspace.worktree_root;
   // As a pattern, since Git takes a missing ref for an error.
-  const refspec = mirroring(remote, `${runRef(id)}*`);
-  await mirrorRefs(root, readFrom, [refspec]).catch(transferFailed(`read ${remote}`));
+  await updateMirrors(workspace, remote, [`${runRef(id)}*`], readFrom).catch(
+    transferFailed(`read ${remote}`),
+  );
   const ref = (await mirroredRuns(root, remote)).find(({ runId }) => runId === id);
   if (!ref) return undefined;
   const theirs = await readParcel(root, ref);
@@ -144,8 +146,9 @@ export async function push(
     const commit = current?.commit ?? (await commitParcel(root, copy, roots));
     for (const { pushTo, held } of targets)
       await pushRefs(root, pushTo, [
-        { name: runRef(id), commit, expected: held?.commit ?? "" },
+        // Checkpoints first, so that a push that is not atomic never leaves a journal without them.
         ...(work ? [{ name: workRef(work.commit, id), commit: work.commit, expected: "" }] : []),
+        { name: runRef(id), commit, expected: held?.commit ?? "" },
       ]);
     await git(root, ["update-ref", mirrorOf(remote, runRef(id)), commit]);
     return commit;

@@ -1,8 +1,10 @@
 // Which remote is meant, and where Runs are on it and in this clone's picture of it.
 import { GitError } from "../../git/git.ts";
+import { clearStaleLocks } from "../../git/ref-locks.ts";
 import { listRunRefs, type RunRef } from "../../git/run-refs.ts";
-import { remoteNames } from "../../git/transport.ts";
+import { mirrorRefs, remoteNames } from "../../git/transport.ts";
 import { escapeControls } from "../../protocol/text.ts";
+import type { WorkspaceIdentity } from "../../protocol/workspace.ts";
 import { refuse } from "../errors.ts";
 
 const NAMESPACE = "refs/slipway/";
@@ -19,7 +21,20 @@ export const ALL_REFS = [runRef("*"), `${NAMESPACE}work/*`];
 export const mirrorOf = (remote: string, ref: string): string =>
   `${MIRRORS}${remote.replaceAll("%", "%25").replaceAll("/", "%2F")}/${ref.slice(NAMESPACE.length)}`;
 
-export const mirroring = (remote: string, ref: string): string => `+${ref}:${mirrorOf(remote, ref)}`;
+/** Brings this clone's mirrors of `patterns` up to date. `source` is the remote's name or one of its URLs. */
+export async function updateMirrors(
+  { worktree_root: root, git_common_dir: commonDir }: WorkspaceIdentity,
+  remote: string,
+  patterns: string[],
+  source = remote,
+): Promise<void> {
+  await clearStaleLocks(commonDir, mirrorOf(remote, NAMESPACE));
+  await mirrorRefs(
+    root,
+    source,
+    patterns.map((pattern) => `+${pattern}:${mirrorOf(remote, pattern)}`),
+  );
+}
 
 /** What `remote` had when it was last asked. `runId` is all of the name after `runs/`, valid or not. */
 export async function mirroredRuns(root: string, remote: string): Promise<RunRef[]> {
