@@ -2,8 +2,9 @@
 import { digest } from "../protocol/digest.ts";
 import { type Change, changesIn, contents } from "./checkpoint/content.ts";
 import { MAX_FILE, MODE } from "./checkpoint/work.ts";
-import { git } from "./git.ts";
+import { GitError, git } from "./git.ts";
 import { hasAnyCommit } from "./history.ts";
+import { describeObjects, type GitObject } from "./objects.ts";
 import { ARCHIVE } from "./tree.ts";
 
 /** The full ID of the commit that `revision` names, if there is one. */
@@ -39,7 +40,7 @@ export async function readCommit(root: string, id: string): Promise<Commit> {
   return { id, parent, time, changes };
 }
 
-/** The SHA-256 of what each change leaves; null for a deletion. Submodules and very large files are left out. */
+/** The SHA-256 of what each change leaves; null for a deletion. Submodules, very large files and unreachable ones are left out. */
 export async function hashChanges(
   root: string,
   changes: Change[],
@@ -47,14 +48,35 @@ export async function hashChanges(
   const hashes = new Map<string, string | null>(
     changes.filter(({ mode }) => mode === MODE.absent).map(({ path }) => [path, null]),
   );
-  const present = changes.filter(({ mode }) => mode !== MODE.absent);
+  const present = changes.filter(({ mode }) => mode !== MODE.absent && mode !== MODE.submodule);
   if (present.length === 0) return hashes;
-  const input = present.map(({ blob }) => `${blob}\n`).join("");
-  const lines = String(await git(root, ["cat-file", "--batch-check"], { input })).split("\n");
-  const sized = present.flatMap((change, index) => {
-    const [, type, size] = lines[index]?.split(" ") ?? [];
-    return type === "blob" && Number(size) <= MAX_FILE ? [{ ...change, size: Number(size) }] : [];
+  const objects = await describeAvailable(
+    root,
+    present.map(({ blob }) => blob),
+  );
+  const sized = present.flatMap((change) => {
+    const object = objects.get(change.blob);
+    return object?.type === "blob" && object.size <= MAX_FILE ? [{ ...change, size: object.size }] : [];
   });
   for await (const [{ path }, bytes] of contents(root, sized)) hashes.set(path, digest(bytes));
   return hashes;
+}
+
+/** A partial clone downloads the objects that it lacks. Where it cannot, this describes those that it has. */
+async function describeAvailable(root: string, ids: string[]): Promise<Map<string, GitObject>> {
+  try {
+    return await describeObjects(root, ids);
+  } catch (error) {
+    if (!(error instanceof GitError)) throw error;
+    const args = [
+      "rev-list",
+      "--objects",
+      "--no-object-names",
+      "--missing=allow-any",
+      "--ignore-missing",
+      "--stdin",
+    ];
+    const local = await git(root, args, { input: `${ids.join("\n")}\n` });
+    return describeObjects(root, String(local).split("\n").slice(0, -1));
+  }
 }

@@ -5,6 +5,9 @@ import { clip, escapeControls } from "../protocol/text.ts";
 const TIMEOUT_MS = 30_000;
 const OUTPUT_LIMIT = 16 * 1024 * 1024;
 
+/** Empty, because Git before 2.36 takes `false` for the name of a program, and runs it. */
+const NO_FSMONITOR = ["-c", "core.fsmonitor="];
+
 /** Variables that would point Git elsewhere, as they do when slipway is called from a hook. */
 const REDIRECTING =
   /^GIT_(DIR|(IMPLICIT_)?WORK_TREE|COMMON_DIR|INDEX_(FILE|VERSION)|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|NAMESPACE|REPLACE_REF_BASE|NO_REPLACE_OBJECTS|SHALLOW_FILE|GRAFT_FILE|CEILING_DIRECTORIES|DISCOVERY_ACROSS_FILESYSTEM|PREFIX|CONFIG(_PARAMETERS|_COUNT|_KEY_.*|_VALUE_.*)?)$/;
@@ -28,7 +31,28 @@ function gitEnvironment(): Record<string, string> {
     const redirects = name.startsWith("GIT_") && REDIRECTING.test(name);
     if (value !== undefined && !redirects) env[name] ??= value;
   }
-  return env;
+  return { ...env, ...trustSettings(process.env) };
+}
+
+/**
+ * Of the configuration that the environment gives, only `safe.*`, which says whose repositories may be opened.
+ * Other settings would make one worktree look different to the agent's shell and to the user's.
+ */
+function trustSettings(given: NodeJS.ProcessEnv): Record<string, string> {
+  const env: Record<string, string> = {};
+  let count = 0;
+  for (let index = 0; index < Number(given.GIT_CONFIG_COUNT); index++) {
+    const [key, value] = [given[`GIT_CONFIG_KEY_${index}`], given[`GIT_CONFIG_VALUE_${index}`]];
+    if (key === undefined || value === undefined) break;
+    if (!/^safe\./i.test(key)) continue;
+    env[`GIT_CONFIG_KEY_${count}`] = key;
+    env[`GIT_CONFIG_VALUE_${count}`] = value;
+    env.GIT_CONFIG_COUNT = String(++count);
+  }
+  // `git -c` hands its settings to an alias or a hook as shell-quoted words: 'key'='value'.
+  const words = given.GIT_CONFIG_PARAMETERS?.match(/(?:'[^']*'|\\.|=)+/g) ?? [];
+  const kept = words.filter((word) => /^'safe\./i.test(word));
+  return kept.length > 0 ? { ...env, GIT_CONFIG_PARAMETERS: kept.join(" ") } : env;
 }
 
 /** `env` is added to the caller's environment, from which all that would redirect Git is gone. */
@@ -44,7 +68,7 @@ export async function git(
   const options = { ...streams, env: { ...environment, ...env }, timeoutMs, outputLimit: OUTPUT_LIMIT };
   let result: ProcessResult;
   try {
-    result = await runProcess(["git", "-c", "core.fsmonitor=false", "-C", directory, ...args], options);
+    result = await runProcess(["git", ...NO_FSMONITOR, "-C", directory, ...args], options);
   } catch (error) {
     if (hasCode(error, "ENOENT")) throw new GitError("git is not installed, or not on PATH");
     throw new GitError(messageOf(error), hasCode(error, "ETIMEDOUT"));

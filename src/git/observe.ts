@@ -21,7 +21,7 @@ export async function observe(root: string): Promise<Observation> {
       git(root, ["ls-files", "--stage", "-z"], { onStdout: (chunk) => index.update(chunk) }),
       rawFiles(),
     ]);
-    const status = parseStatus(output);
+    const status = parseStatus(output, root, files);
     const inspector = new Inspector(files);
     const seen = await survey({ root, files, inspector, depth: 0 }, status.paths);
     const measured = {
@@ -95,7 +95,7 @@ async function stampDirectory(
   const root = `${site.root}/${toText(dirty.path)}`;
   // A name that is not UTF-8 cannot be passed to a process.
   if (dirty.isDirtySubmodule && site.depth < MAX_SUBMODULE_DEPTH && toByteString(root) === absolute) {
-    const status = parseStatus(await git(root, STATUS_ARGS));
+    const status = parseStatus(await git(root, STATUS_ARGS), root, site.files);
     // Its own limits, so that the protocol's count of hashed bytes is of the worktree alone.
     const inspector = new Inspector(site.files);
     const seen = await survey({ ...site, root, inspector, depth: site.depth + 1 }, status.paths);

@@ -7,6 +7,7 @@ import { hasCode, isSystemError } from "../platform/system-error.ts";
 import type { WorkspaceIdentity } from "../protocol/workspace.ts";
 import { type ByteString, toByteString, toBytes } from "./file-names.ts";
 import { GitError, type GitOptions, git } from "./git.ts";
+import { FULL_INDEX, listing, readTree } from "./read-tree.ts";
 
 // In turn: no post-index-change hook, no shared index file in the Git directory, no new
 // assume-unchanged bits, and no refusal over line ends.
@@ -21,6 +22,7 @@ export class ScratchIndex implements Disposable {
   readonly workspace: WorkspaceIdentity;
   readonly #directory: string;
   readonly #env: { GIT_INDEX_FILE: string } & Record<string, string>;
+  #overrides = OVERRIDES;
 
   /** Starts as a copy of the worktree's index. The repository's objects are readable; new ones stay here. */
   constructor(workspace: WorkspaceIdentity) {
@@ -47,14 +49,18 @@ export class ScratchIndex implements Disposable {
 
   git(args: string[], options: GitOptions = {}): Promise<Buffer> {
     const env = { ...this.#env, ...options.env };
-    return git(this.workspace.worktree_root, [...OVERRIDES, ...args], { ...options, env });
+    return git(this.workspace.worktree_root, [...this.#overrides, ...args], { ...options, env });
   }
 
-  /** For a listing, which in a large repository is longer than `git` would keep. */
-  async list(args: string[]): Promise<Buffer> {
-    const chunks: Uint8Array[] = [];
-    await this.git(args, { onStdout: (chunk) => chunks.push(chunk) });
-    return Buffer.concat(chunks);
+  list(args: string[]): Promise<Buffer> {
+    return listing(this.git.bind(this), args);
+  }
+
+  /** Replaces every entry with those of a commit or a tree. */
+  async readTree(revision: string): Promise<void> {
+    asGitError(() => rmSync(this.#env.GIT_INDEX_FILE, { force: true }));
+    this.#overrides = [...OVERRIDES, ...FULL_INDEX];
+    await readTree(this.git.bind(this), revision);
   }
 
   /** `git update-index` for paths of any number and encoding. */

@@ -1,7 +1,9 @@
 // Parses `git status --porcelain=v2 -z --branch`.
+import { fileType, type RawFiles } from "../platform/raw-files.ts";
+import { isSystemError } from "../platform/system-error.ts";
 import { digest } from "../protocol/digest.ts";
 import { UNBORN } from "../protocol/snapshot.ts";
-import { type ByteString, toText } from "./file-names.ts";
+import { type ByteString, toByteString, toBytes, toText } from "./file-names.ts";
 import { GitError } from "./git.ts";
 
 // `--branch` saves a process: it gives HEAD, in header lines that stay out of the fingerprint.
@@ -40,18 +42,20 @@ export interface Status {
 /** How many space-separated fields precede the path, by record type. */
 const FIELDS: Record<string, number> = { "1": 8, "2": 9, u: 10, "?": 1 };
 
-export function parseStatus(output: Buffer): Status {
+/** `output` is about the worktree at `root`. */
+export function parseStatus(output: Buffer, root: string, files: RawFiles): Status {
   const records = output.toString("latin1").split("\0").slice(0, -1).values();
   const headers = new Map<string, string>();
   const paths = new Map<ByteString, DirtyPath>();
-  let headerBytes = 0;
+  const fingerprinted: string[] = [];
   const add = (entry: DirtyPath) => paths.set(entry.path, merge(paths.get(entry.path), entry));
 
   for (const record of records) {
+    if (record.startsWith("? ") && isSpecialFile(files, `${toByteString(root)}/${record.slice(2)}`)) continue;
+    if (!record.startsWith("# branch.")) fingerprinted.push(`${record}\0`);
     if (record.startsWith("# ")) {
       const [, name = "", value = ""] = record.split(" ");
       headers.set(name, value);
-      if (name.startsWith("branch.")) headerBytes += record.length + 1;
       continue;
     }
     const count = FIELDS[record.charAt(0)];
@@ -72,6 +76,7 @@ export function parseStatus(output: Buffer): Status {
       const category = score.startsWith("C") ? "copy" : "rename";
       const state = `${xy} ${score}`;
       const origin = records.next().value ?? "";
+      fingerprinted.push(`${origin}\0`);
       add({ ...found, category, state });
       add({ path: origin, category: `${category}_origin`, state, isGone: true, isDirtySubmodule: false });
     }
@@ -83,9 +88,22 @@ export function parseStatus(output: Buffer): Status {
   return {
     head: head === "(initial)" ? UNBORN : head,
     branch: branch === "(detached)" ? null : toText(branch),
-    fingerprint: digest(output.subarray(headerBytes)),
+    fingerprint: digest(toBytes(fingerprinted.join(""))),
     paths: [...paths.values()].sort((a, b) => (a.path < b.path ? -1 : 1)),
   };
+}
+
+/**
+ * No commit can hold a device, so Git lists no untracked one, unless it is mounted over a file.
+ * Sandboxes do that with /dev/null, to keep a command from creating files such as `.bashrc`.
+ */
+function isSpecialFile(files: RawFiles, path: ByteString): boolean {
+  try {
+    return fileType(files.lstat(toBytes(path))) === "other";
+  } catch (error) {
+    if (isSystemError(error)) return false;
+    throw error;
+  }
 }
 
 function merge(earlier: DirtyPath | undefined, entry: DirtyPath): DirtyPath {

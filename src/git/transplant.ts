@@ -20,7 +20,7 @@ export async function treesWithPatch(
   if (!patch) return trees;
   const apply = async (base: string) => {
     using index = new ScratchIndex(workspace);
-    await index.git(["read-tree", "--no-sparse-checkout", "--end-of-options", base]);
+    await index.readTree(base);
     // A merge, since the lines around a hunk may be what others changed meanwhile.
     await index.git(["apply", "--cached", "--3way", "--whitespace=nowarn"], { input: patch });
     trees.set(base, await writeTree(index));

@@ -5,7 +5,7 @@ import { framed } from "../protocol/digest.ts";
 import type { WorkspaceIdentity } from "../protocol/workspace.ts";
 import { discoverWorkspace } from "./discover.ts";
 import { type ByteString, toByteString, toBytes, toText } from "./file-names.ts";
-import { GitError } from "./git.ts";
+import { GitError, git } from "./git.ts";
 import { Inspector, MAX_NESTED_ENTRIES } from "./inspector.ts";
 import { ScratchIndex } from "./scratch-index.ts";
 import { type DirtyPath, parseStatus, STATUS_ARGS } from "./status.ts";
@@ -13,6 +13,7 @@ import { type DirtyPath, parseStatus, STATUS_ARGS } from "./status.ts";
 /** Archived Runs are no part of any tree, so that archiving one does not make its checks stale. */
 export const ARCHIVE = ".slipway/changes/";
 const MAX_SUBMODULE_DEPTH = 8;
+const TREE_MODE = "40000";
 const STATUS = [...STATUS_ARGS, "--no-renames"];
 
 export interface WorkingTree {
@@ -30,16 +31,55 @@ export async function workingTree(workspace: WorkspaceIdentity, depth = 0): Prom
 }
 
 /** The ID to compare with `workingTree`'s, for a commit or a tree. */
-export async function committedTree(workspace: WorkspaceIdentity, revision: string): Promise<string> {
-  using index = new ScratchIndex(workspace);
-  await index.git(["read-tree", "--no-sparse-checkout", "--end-of-options", revision]);
-  return await writeTree(index);
+export async function committedTree(
+  { worktree_root: root }: WorkspaceIdentity,
+  revision: string,
+): Promise<string> {
+  const tree = await git(root, ["rev-parse", "--verify", "--end-of-options", `${revision}^{tree}`]);
+  return (
+    (await treeWithout(root, String(tree).trim(), ARCHIVE.split("/").slice(0, -1))) ?? hashTree(root, [])
+  );
+}
+
+interface Entry {
+  mode: string;
+  id: string;
+  name: ByteString;
+}
+
+/** The ID that `tree` would have without the directory at `path`; undefined if nothing is left. It reads no file. */
+async function treeWithout(
+  root: string,
+  tree: string,
+  [name, ...rest]: string[],
+): Promise<string | undefined> {
+  if (name === undefined) return undefined;
+  const listed = (await git(root, ["ls-tree", "-z", tree])).toString("latin1");
+  const entries = Array.from(
+    listed.matchAll(/0?(\d+) \w+ (\w+)\t([^\0]+)\0/g),
+    ([, mode = "", id = "", name = ""]) => ({ mode, id, name }),
+  );
+  const inner = entries.find((entry) => entry.name === name && entry.mode === TREE_MODE);
+  if (!inner) return tree;
+  const id = await treeWithout(root, inner.id, rest);
+  if (id === inner.id) return tree;
+  const left = entries.flatMap((entry) => (entry !== inner ? [entry] : id ? [{ ...entry, id }] : []));
+  return left.length > 0 ? hashTree(root, left) : undefined;
+}
+
+/** Not `git mktree`, which stores the tree and can make a partial clone download its files. */
+async function hashTree(root: string, entries: Entry[]): Promise<string> {
+  const input = Buffer.concat(
+    entries.flatMap(({ mode, id, name }) => [toBytes(`${mode} ${name}\0`), Buffer.from(id, "hex")]),
+  );
+  return String(await git(root, ["hash-object", "-t", "tree", "--literally", "--stdin"], { input })).trim();
 }
 
 async function dirtyPaths(index: ScratchIndex): Promise<DirtyPath[]> {
   // Few indexes hide anything, so the slow question is asked without waiting to learn that.
   const [status, revealed] = await together([index.list(STATUS), index.revealEdits()]);
-  return parseStatus(revealed ? await index.list(STATUS) : status).paths;
+  const output = revealed ? await index.list(STATUS) : status;
+  return parseStatus(output, index.workspace.worktree_root, await rawFiles()).paths;
 }
 
 const isNestedRepository = ({ path }: DirtyPath): boolean => path.endsWith("/");

@@ -4,9 +4,11 @@ import { chmodSync, existsSync, readdirSync, renameSync, rmSync, writeFileSync }
 import * as fc from "fast-check";
 import { toByteString, toBytes, toText } from "../../src/git/file-names.ts";
 import { parseStatus, STATUS_ARGS } from "../../src/git/status.ts";
+import { rawFiles } from "../../src/platform/raw-files.ts";
 import { forAll } from "../support/properties.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
+const disk = await rawFiles();
 const PIECES = ["a", " ", "\n", "\t", '"', "\\", "\xe9", "\xc3\xa9", "? ", "# ", "1 .M ", "-"];
 const name = fc.string({ unit: fc.constantFrom(...PIECES), minLength: 1, maxLength: 4 });
 const names = fc.uniqueArray(name, { minLength: 6, maxLength: 6 });
@@ -41,7 +43,7 @@ test("it finds the paths that Git's plumbing lists, each once and in order", () 
       box.commit({});
       for (const [kind, file, other] of edits) EDITS[kind](path(files[file]), path(files[other]));
 
-      const { head, branch, paths } = parseStatus(git(...STATUS_ARGS));
+      const { head, branch, paths } = parseStatus(git(...STATUS_ARGS), box.root, disk);
       const dirty = [
         ...listed("diff", "--name-only", "--no-renames", "--cached"),
         ...listed("diff", "--name-only", "--no-renames"),

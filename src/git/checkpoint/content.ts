@@ -1,7 +1,7 @@
 // Reads a checkpoint. It may come from another clone, so neither its names nor its sizes are trusted.
 import { type ByteString, toBytes, toText } from "../file-names.ts";
 import { GitError, git } from "../git.ts";
-import { MAX_FILE, plumb, scratchDirectory } from "./work.ts";
+import { MAX_FILE, plumb, readTreeInto, scratchDirectory } from "./work.ts";
 
 const BATCH_BYTES = MAX_FILE;
 
@@ -28,7 +28,7 @@ export async function changesIn(root: string, base: string | null, tree: string)
 /** Throws unless Git would check out every path in `tree`: it refuses `..`, `.git` and their disguises. */
 export async function requireSafePaths(root: string, tree: string): Promise<void> {
   using scratch = scratchDirectory();
-  await plumb(root, ["read-tree", "--end-of-options", tree], { env: scratch.env });
+  await readTreeInto(scratch.env, root, tree);
 }
 
 const blobList = (changes: Change[]): Buffer => toBytes(changes.map(({ blob }) => `${blob}\n`).join(""));

@@ -17,6 +17,7 @@ import {
   MODE,
   OWNER_EXECUTE,
   plumb,
+  readTreeInto,
   scratchDirectory,
   uncommittedWork,
 } from "./work.ts";
@@ -79,7 +80,7 @@ export async function writeTree(root: string, { base, kept, deleted }: Inventory
   const { env } = scratch;
   const [blobs] = await together([
     writeBlobs(root, kept, scratch.path),
-    plumb(root, ["read-tree", base ?? "--empty"], { env }),
+    base && readTreeInto(env, root, base),
   ]);
   // With no commit there is nothing to delete, and no ID from which to learn the length of one.
   const removals = base === null ? [] : deleted.map((path) => `0 ${"0".repeat(base.length)}\t${path}\0`);

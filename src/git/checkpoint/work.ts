@@ -2,11 +2,12 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { RawFiles, RawStat } from "../../platform/raw-files.ts";
+import { type RawFiles, type RawStat, rawFiles } from "../../platform/raw-files.ts";
 import { hasCode } from "../../platform/system-error.ts";
 import type { WorkspaceIdentity } from "../../protocol/workspace.ts";
 import { type ByteString, toByteString, toBytes } from "../file-names.ts";
 import { GitError, type GitOptions, git } from "../git.ts";
+import { FULL_INDEX, readTree } from "../read-tree.ts";
 import { ScratchIndex } from "../scratch-index.ts";
 import { parseStatus, STATUS_ARGS, type Status } from "../status.ts";
 
@@ -40,12 +41,13 @@ const DEPRECATION = /warning: core\.fsyncObjectFiles is deprecated; use core\.fs
 
 /** Runs Git so that it syncs what it writes and calls no hook. Returns stdout as a byte string. */
 export async function plumb(root: string, args: string[], options: GitOptions = {}): Promise<ByteString> {
-  const output = await git(root, [...SETTINGS, ...args], { timeoutMs: TIMEOUT_MS, ...options }).catch(
-    (error) => {
-      if (error instanceof GitError) error.message = error.message.replace(DEPRECATION, "");
-      throw error;
-    },
-  );
+  const output = await git(root, [...SETTINGS, ...FULL_INDEX, ...args], {
+    timeoutMs: TIMEOUT_MS,
+    ...options,
+  }).catch((error) => {
+    if (error instanceof GitError) error.message = error.message.replace(DEPRECATION, "");
+    throw error;
+  });
   return output.toString("latin1");
 }
 
@@ -53,7 +55,8 @@ export async function plumb(root: string, args: string[], options: GitOptions = 
 export async function uncommittedWork(workspace: WorkspaceIdentity): Promise<Status> {
   using index = new ScratchIndex(workspace);
   await index.revealEdits();
-  return parseStatus(await index.git([...STATUS_ARGS, "--no-renames"]));
+  const output = await index.git([...STATUS_ARGS, "--no-renames"]);
+  return parseStatus(output, workspace.worktree_root, await rawFiles());
 }
 
 /** A temporary directory, and the environment that gives Git an empty index in it. */
@@ -62,6 +65,10 @@ export function scratchDirectory(): Disposable & { path: string; env: Record<str
   const env = { GIT_INDEX_FILE: join(path, "index") };
   return { path, env, [Symbol.dispose]: () => rmSync(path, { recursive: true, force: true }) };
 }
+
+/** Fills the empty index of a `scratchDirectory`. */
+export const readTreeInto = (env: Record<string, string>, root: string, revision: string): Promise<void> =>
+  readTree((args, options) => plumb(root, args, { ...options, env }), revision);
 
 export const locate = (root: string, path: ByteString): Buffer => toBytes(`${toByteString(root)}/${path}`);
 
