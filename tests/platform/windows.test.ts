@@ -1,6 +1,12 @@
 // The rules that need no Windows. tests/release/windows.proof.ts runs the rest under Wine.
 import { expect, test } from "bun:test";
-import { trustees } from "../../src/platform/windows/acl.ts";
+import {
+  blocksInheritance,
+  isInsideStore,
+  isPrivate,
+  privateDacl,
+  trustees,
+} from "../../src/platform/windows/dacl.ts";
 import { mutexName, tryMutex } from "../../src/platform/windows/mutex.ts";
 
 test.each([
@@ -47,4 +53,38 @@ test.each([
   ["", ["WD"]],
 ])("the DACL %j lets in %j", (sddl, allowed) => {
   expect(trustees(sddl)).toEqual(allowed);
+});
+
+const [USER, SANDBOX] = ["S-1-5-21-1-2-3-1001", "S-1-5-21-1-2-3-1004"];
+const OWN = `(A;OICI;FA;;;${USER})`;
+const GRANT = `(A;OICI;0x1301bf;;;${SANDBOX})`;
+const INHERITED_GRANT = `(A;OICIID;0x1301bf;;;${SANDBOX})`;
+
+test.each([
+  ["an account that was given the store", GRANT, true, true],
+  ["an account that the parent lets in", INHERITED_GRANT, false, true],
+  ["Users", "(A;OICI;FR;;;BU)", false, false],
+  ["Authenticated Users, by inheritance", "(A;ID;FR;;;AU)", false, false],
+  ["Domain Users", "(A;;FR;;;S-1-5-21-1-2-3-513)", false, false],
+])("with an entry for %s, is the store private, and is a Run?", (_, entry, store, run) => {
+  expect([false, true].map((isInside) => isPrivate(`D:AI${OWN}${entry}`, [USER], isInside))).toEqual([
+    store,
+    run,
+  ]);
+});
+
+test("closing the store keeps only the grants made on it by name, and its contents inherit them", () => {
+  const open = `D:AI${GRANT}(A;;FR;;;WD)${OWN}${INHERITED_GRANT}`;
+  expect(privateDacl(USER, false, open)).toBe(`D:P${OWN}${GRANT}`);
+  expect(privateDacl(USER, true, open)).toBe(`D:${OWN}`);
+  expect([`D:PAI${OWN}`, `D:AI${OWN}`].map(blocksInheritance)).toEqual([true, false]);
+});
+
+test.each([
+  ["C:\\repo\\.git\\slipway", false],
+  ["C:\\slipway\\runs\\repo\\.git\\slipway", false],
+  ["C:\\repo\\.git\\slipway\\runs", true],
+  ["C:/repo/.git/slipway/runs/1/journal.jsonl", true],
+])("is %s inside a store? %p", (path, expected) => {
+  expect(isInsideStore(path)).toBe(expected);
 });

@@ -1,5 +1,6 @@
-// Owner-only access, written and read as SDDL, the text form of a security descriptor.
+// Reads and writes the access lists that dacl.ts decides on.
 import { openLibrary } from "../ffi.ts";
+import { blocksInheritance, isInsideStore, isPrivate, privateDacl, trustees } from "./dacl.ts";
 import { ERROR, fromWide, type Kernel32, NULL, wide, widePath, windowsError } from "./kernel32.ts";
 
 const TOKEN_QUERY = 8;
@@ -8,23 +9,20 @@ const SDDL_REVISION = 1;
 const SE_FILE_OBJECT = 1;
 const DACL_INFORMATION = 4;
 const PROTECTED_DACL_INFORMATION = 0x80000000;
+const UNPROTECTED_DACL_INFORMATION = 0x20000000;
 const MAX_SDDL_BYTES = 64 * 1024;
 /** The system and the administrators can take any file, as root can. */
 const ALL_POWERFUL = ["SY", "BA"];
 
 export interface Acls {
-  /** SECURITY_ATTRIBUTES that give a new file or directory to this user alone. */
-  ownerOnly: Buffer;
+  /** SECURITY_ATTRIBUTES for a new file or directory at `path`. */
+  attributesFor(path: string): Buffer;
+  /** Whether only this user, and the accounts that were given the store by name, are let in. */
   isOwnerOnly(path: string): boolean;
+  /** Whether it is open to others, or lies in the store and is cut off from the store's grants. */
+  needsRestricting(path: string): boolean;
   /** Reaches all that inherits from `path`. Does nothing on a filesystem without ACLs, such as FAT. */
   restrict(path: string): void;
-}
-
-/** Whom a DACL lets in. Without a list, that is everyone (`WD`). */
-export function trustees(sddl: string): string[] {
-  if (!sddl.startsWith("D:") || sddl.includes("NO_ACCESS_CONTROL")) return ["WD"];
-  const entries = [...sddl.matchAll(/\((\w+);(?:[^;]*;){4}([^;)]+)/g)];
-  return entries.flatMap(([, type, trustee]) => (type === "D" || !trustee ? [] : [trustee]));
 }
 
 const openAdvapi32 = () =>
@@ -79,55 +77,72 @@ export function openAcls(kernel: Kernel32): Acls {
     return receivedText((out) => api.ConvertSidToStringSidW(user.readBigUInt64LE(), out));
   }
 
-  const trusteesOf = (descriptor: bigint) =>
-    trustees(
-      receivedText((out) =>
-        api.ConvertSecurityDescriptorToStringSecurityDescriptorW(
-          descriptor,
-          SDDL_REVISION,
-          DACL_INFORMATION,
-          out,
-          NULL,
-        ),
+  const sddlOf = (descriptor: bigint) =>
+    receivedText((out) =>
+      api.ConvertSecurityDescriptorToStringSecurityDescriptorW(
+        descriptor,
+        SDDL_REVISION,
+        DACL_INFORMATION,
+        out,
+        NULL,
       ),
     );
 
-  // Inherits nothing (P), and allows (A) this user everything (FA) here and below (OICI).
-  const sddl = wide(`D:P(A;OICI;FA;;;${userSid()})`);
-  const ours = received((out) =>
-    api.ConvertStringSecurityDescriptorToSecurityDescriptorW(sddl, SDDL_REVISION, out, NULL),
-  );
-  // Read back, because Windows abbreviates some users' SIDs.
-  const allowed = [...trusteesOf(ours), ...ALL_POWERFUL];
+  function descriptorOf(sddl: string): bigint {
+    const text = wide(sddl);
+    return received((out) =>
+      api.ConvertStringSecurityDescriptorToSecurityDescriptorW(text, SDDL_REVISION, out, NULL),
+    );
+  }
 
-  const ownerOnly = Buffer.alloc(24);
-  ownerOnly.writeUInt32LE(ownerOnly.length, 0);
-  ownerOnly.writeBigUInt64LE(ours, 8);
+  /** Undefined on a filesystem without ACLs. */
+  function daclOf(path: string): string | undefined {
+    const out = Buffer.alloc(8);
+    const error = api.GetNamedSecurityInfoW(
+      widePath(path),
+      SE_FILE_OBJECT,
+      DACL_INFORMATION,
+      NULL,
+      NULL,
+      NULL,
+      NULL,
+      out,
+    );
+    if (lacksAcls(error)) return undefined;
+    if (error) throw windowsError(error, `read who may access ${path}`);
+    using open = new DisposableStack();
+    return sddlOf(open.adopt(out.readBigUInt64LE(), kernel.LocalFree));
+  }
+
+  const user = userSid();
+  const forStore = descriptorOf(privateDacl(user, false));
+  const forContents = descriptorOf(privateDacl(user, true));
+  // Read back, because Windows abbreviates some users' SIDs.
+  const owners = [...trustees(sddlOf(forStore)), ...ALL_POWERFUL];
 
   return {
-    ownerOnly,
-    isOwnerOnly(path) {
-      const out = Buffer.alloc(8);
-      const error = api.GetNamedSecurityInfoW(
-        widePath(path),
-        SE_FILE_OBJECT,
-        DACL_INFORMATION,
-        NULL,
-        NULL,
-        NULL,
-        NULL,
-        out,
-      );
-      if (lacksAcls(error)) return false;
-      if (error) throw windowsError(error, `read who may access ${path}`);
-      using open = new DisposableStack();
-      return trusteesOf(open.adopt(out.readBigUInt64LE(), kernel.LocalFree)).every((who) =>
-        allowed.includes(who),
+    attributesFor(path) {
+      const attributes = Buffer.alloc(24);
+      attributes.writeUInt32LE(attributes.length, 0);
+      attributes.writeBigUInt64LE(isInsideStore(path) ? forContents : forStore, 8);
+      return attributes;
+    },
+    isOwnerOnly: (path) => isPrivate(daclOf(path) ?? "", owners, isInsideStore(path)),
+    needsRestricting(path) {
+      const [dacl, isInside] = [daclOf(path), isInsideStore(path)];
+      return (
+        dacl !== undefined && (!isPrivate(dacl, owners, isInside) || (isInside && blocksInheritance(dacl)))
       );
     },
     restrict(path) {
-      const dacl = received((out) => api.GetSecurityDescriptorDacl(ours, unused, out, unused));
-      const parts = DACL_INFORMATION + PROTECTED_DACL_INFORMATION;
+      const isInside = isInsideStore(path);
+      using open = new DisposableStack();
+      const descriptor = open.adopt(
+        descriptorOf(privateDacl(user, isInside, daclOf(path))),
+        kernel.LocalFree,
+      );
+      const dacl = received((out) => api.GetSecurityDescriptorDacl(descriptor, unused, out, unused));
+      const parts = DACL_INFORMATION + (isInside ? UNPROTECTED_DACL_INFORMATION : PROTECTED_DACL_INFORMATION);
       const error = api.SetNamedSecurityInfoW(widePath(path), SE_FILE_OBJECT, parts, NULL, NULL, dacl, NULL);
       if (error && !lacksAcls(error)) throw windowsError(error, `make ${path} private`);
     },

@@ -1,9 +1,11 @@
 import * as fs from "node:fs";
+import { join } from "node:path";
 import { openRegularFile } from "../descriptor.ts";
 import type { Disk, EntryKind } from "../disk.ts";
 import { diskFile } from "../disk-file.ts";
-import { systemError } from "../system-error.ts";
+import { hasCode, systemError } from "../system-error.ts";
 import { type Acls, openAcls } from "./acl.ts";
+import { isInsideStore } from "./dacl.ts";
 import { ERROR, type Kernel32, NULL, widePath, windowsError } from "./kernel32.ts";
 import { tryMutex } from "./mutex.ts";
 
@@ -49,12 +51,27 @@ export function windowsDisk(kernel: Kernel32): Disk {
     if (found !== "directory") throw systemError("ENOTDIR", `${path} is a reparse point or not a directory`);
   }
 
+  /** An earlier slipway cut each file off from the store's grants. Contents go first, so a kill leaves none so. */
+  function makePrivate(path: string): void {
+    if (!acls().needsRestricting(path)) return;
+    const names = isInsideStore(path) && kind(path) === "directory" ? fs.readdirSync(path) : [];
+    for (const child of names.map((name) => join(path, name))) {
+      try {
+        if (kind(child) !== "other") makePrivate(child);
+      } catch (error) {
+        // Another Run's command has just renamed or removed it.
+        if (!hasCode(error, "ENOENT")) throw error;
+      }
+    }
+    acls().restrict(path);
+  }
+
   function create(path: string): void {
     const file = kernel.CreateFileW(
       widePath(path),
       GENERIC_WRITE,
       SHARE_ALL,
-      acls().ownerOnly,
+      acls().attributesFor(path),
       CREATE_NEW,
       FLAG_OPEN_REPARSE_POINT,
       NULL,
@@ -67,12 +84,12 @@ export function windowsDisk(kernel: Kernel32): Disk {
     kind,
     list: (directory) => fs.readdirSync(directory),
     ensureDirectory(path) {
-      if (kind(path) === "missing" && !kernel.CreateDirectoryW(widePath(path), acls().ownerOnly)) {
+      if (kind(path) === "missing" && !kernel.CreateDirectoryW(widePath(path), acls().attributesFor(path))) {
         const error = kernel.GetLastError();
         if (error !== ERROR.alreadyExists) throw windowsError(error, `create ${path}`);
       }
       requireDirectory(path);
-      if (!acls().isOwnerOnly(path)) acls().restrict(path);
+      makePrivate(path);
     },
     open(path, purpose) {
       const found = kind(path);
