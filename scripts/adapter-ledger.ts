@@ -1,10 +1,10 @@
 // Adds the adapter files of this source to the ledger, so that later builds know them as ours and upgrade
 // them. Run it after changing a capability's text: bun scripts/adapter-ledger.ts
 import { writeFileSync } from "node:fs";
-import { generateFiles } from "../src/adapters/generate.ts";
+import { everyFile } from "../src/adapters/generate.ts";
 import { HOSTS } from "../src/adapters/hosts.ts";
 import ledger from "../src/adapters/ledger.txt" with { type: "text" };
 
-const current = HOSTS.flatMap((host) => generateFiles(host)).map(({ sha256, path }) => `${sha256}  ${path}`);
+const current = HOSTS.flatMap(everyFile).map(({ sha256, path }) => `${sha256}  ${path}`);
 const lines = new Set([...ledger.split("\n").filter(Boolean), ...current]);
 writeFileSync(new URL("../src/adapters/ledger.txt", import.meta.url), `${[...lines].join("\n")}\n`);

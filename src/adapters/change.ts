@@ -4,10 +4,12 @@ import { nativeDisk } from "../platform/native-disk.ts";
 import { isSystemError } from "../platform/system-error.ts";
 import type { WorkspaceIdentity } from "../protocol/workspace.ts";
 import { CHOOSE_HOSTS, changeFailed, type Operation } from "./failures.ts";
+import { managedPaths } from "./generate.ts";
 import type { Installation } from "./inspect.ts";
 import { type Plan, PlanError, planInstall, planUninstall } from "./plan.ts";
 import { type ChangeReport, changeReport } from "./report.ts";
-import { type Selection, selectForInstall, selectForUninstall } from "./select.ts";
+import { type InstallFlags, type Selection, selectForInstall, selectForUninstall } from "./select.ts";
+import { oncePerFile } from "./shared-folders.ts";
 import { type Result, Transaction } from "./transaction.ts";
 
 export interface Change {
@@ -15,9 +17,7 @@ export interface Change {
   report: ChangeReport;
 }
 
-export interface InstallRequest {
-  tools: string[];
-  surface: string | undefined;
+export interface InstallRequest extends InstallFlags {
   refresh: boolean;
 }
 
@@ -28,10 +28,10 @@ interface Procedure {
   plan(installation: Installation): Plan;
 }
 
-export const install = (workspace: WorkspaceIdentity, { tools, surface, refresh }: InstallRequest) =>
+export const install = (workspace: WorkspaceIdentity, { refresh, ...flags }: InstallRequest) =>
   change(workspace, {
     operation: "install",
-    select: (root) => selectForInstall(root, tools, surface),
+    select: (root) => selectForInstall(root, flags),
     ifNoneSelected: `No host's directory, such as .claude, was found in this worktree. ${CHOOSE_HOSTS}`,
     plan: (installation) => planInstall(installation, refresh),
   });
@@ -62,10 +62,11 @@ async function change(workspace: WorkspaceIdentity, procedure: Procedure): Promi
     for (const installation of installations) plans.push(procedure.plan(installation));
 
     const { outcome, errors, leftovers } = new Transaction(disk, root).run(
-      plans.flatMap(({ steps }) => steps),
-      installations.flatMap(({ files, sentinel, manifest }) =>
-        [...files, sentinel, manifest].map(({ path }) => path),
+      oncePerFile(
+        root,
+        plans.flatMap(({ steps }) => steps),
       ),
+      installations.flatMap(({ host }) => managedPaths(host)),
     );
     const report = changeReport(plans, warnings, outcome, leftovers);
     if (errors.length === 0) return { plans, report };

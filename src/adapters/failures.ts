@@ -1,12 +1,16 @@
 import { refusalsOf } from "../protocol/errors.ts";
 import { runCommand } from "../protocol/next.ts";
-import { HOSTS, SURFACES } from "./hosts.ts";
+import { EDITIONS, HOSTS, SURFACES } from "./hosts.ts";
 import type { ChangeReport } from "./report.ts";
 
 export type Operation = "install" | "uninstall";
 
 const { usageError, failure } = refusalsOf<
-  `${Operation}_failed` | "host_adapter_required" | "unknown_host_adapter" | "invalid_adapter_surface"
+  | `${Operation}_failed`
+  | "host_adapter_required"
+  | "unknown_host_adapter"
+  | "invalid_adapter_surface"
+  | "invalid_usage"
 >();
 
 export const CHOOSE_HOSTS = `Give --tool with all, or with any of ${HOSTS.map(({ id }) => id).join(", ")}.`;
@@ -16,8 +20,13 @@ const listHosts = runCommand("list-host-adapters", ["list"]);
 export const noHostNamed = () =>
   usageError("host_adapter_required", `--tool names no host. ${CHOOSE_HOSTS}`, listHosts);
 
-export const unknownHost = (id: string) =>
-  usageError("unknown_host_adapter", `There is no host "${id}". ${CHOOSE_HOSTS}`, listHosts);
+export function unknownHost(id: string) {
+  const hint = id === "devin" ? "For Devin, give --tool windsurf --layout revised." : CHOOSE_HOSTS;
+  return usageError("unknown_host_adapter", `There is no host "${id}". ${hint}`, listHosts);
+}
+
+export const unknownLayout = (text: string) =>
+  usageError("invalid_usage", `--layout takes ${EDITIONS.join(" or ")}, not "${text}".`, listHosts);
 
 export const invalidSurface = (message: string) =>
   usageError(

@@ -2,7 +2,15 @@
 import { dirname } from "node:path/posix";
 import { sha256Hex } from "../platform/sha256.ts";
 import { CAPABILITIES, type Capability } from "./capabilities.ts";
-import { descriptionField, frontMatter, type Host, type Layout, layoutsOf, type Surface } from "./hosts.ts";
+import {
+  EDITIONS,
+  frontMatter,
+  type Host,
+  type Layout,
+  layoutsOf,
+  skillFields,
+  type Variant,
+} from "./hosts.ts";
 
 export interface GeneratedFile {
   path: string;
@@ -19,12 +27,23 @@ export const sentinelPath = ({ owner }: Host): string => `${owner}/slipway/.adap
 export const manifestPath = ({ owner }: Host): string => `${owner}/slipway/ownership-manifest.json`;
 
 /** In capability order, each entry after the files that it needs. With no surface, those of every surface. */
-export function generateFiles(host: Host, surface?: Surface): GeneratedFile[] {
-  const files = layoutsOf(host, surface).flatMap((layout) =>
+export function generateFiles(host: Host, variant: Variant): GeneratedFile[] {
+  const files = layoutsOf(host, variant).flatMap((layout) =>
     CAPABILITIES.flatMap((capability) => filesOf(capability, layout, host.owner)),
   );
   return [...new Map(files.map((file) => [file.path, file])).values()];
 }
+
+/** The files of all of a host's layouts, which may give one path several contents. */
+export const everyFile = (host: Host): GeneratedFile[] =>
+  EDITIONS.flatMap((edition) => generateFiles(host, { edition }));
+
+/** Every path that an install or uninstall of this host may change. */
+export const managedPaths = (host: Host): string[] => [
+  ...new Set(everyFile(host).map(({ path }) => path)),
+  sentinelPath(host),
+  manifestPath(host),
+];
 
 function filesOf(capability: Capability, layout: Layout, owner: string): GeneratedFile[] {
   const { name, body, references = {} } = capability;
@@ -35,20 +54,15 @@ function filesOf(capability: Capability, layout: Layout, owner: string): Generat
     role,
     capability: name,
   });
+  const { fields = skillFields } = layout;
   const entryPath = layout.entryPath(name);
   const bodyPath = layout.pointer ? `${owner}/slipway/capabilities/${name}.md` : entryPath;
   return [
-    ...Object.entries(references).map(([reference, text]) =>
+    ...Object.entries(layout.omitsReferences ? {} : references).map(([reference, text]) =>
       file("support", `${dirname(bodyPath)}/references/${reference}`, text),
     ),
     ...(layout.pointer ? [file("support", bodyPath, body)] : []),
     ...(layout.hasPolicy ? [file("policy", `${dirname(entryPath)}/agents/openai.yaml`, POLICY)] : []),
-    file("entry", entryPath, layout.pointer?.(capability, bodyPath) ?? skill(capability)),
+    file("entry", entryPath, layout.pointer?.(capability, bodyPath) ?? frontMatter(fields(capability), body)),
   ];
 }
-
-const skill = (capability: Capability): string =>
-  frontMatter(
-    [`name: ${capability.name}`, descriptionField(capability), "disable-model-invocation: true"],
-    capability.body,
-  );

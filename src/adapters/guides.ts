@@ -1,6 +1,7 @@
 // What an agent seldom needs. It is printed on demand, so that no Run pays for reading it.
 import envelope from "./texts/guides/envelope.md" with { type: "text" };
 import interview from "./texts/guides/interview.md" with { type: "text" };
+import powershell from "./texts/guides/powershell.md" with { type: "text" };
 import protocol from "./texts/guides/protocol.md" with { type: "text" };
 import publish from "./texts/guides/publish.md" with { type: "text" };
 import sandbox from "./texts/guides/sandbox.md" with { type: "text" };
@@ -15,4 +16,5 @@ export const GUIDES = [
   { topic: "publish", summary: "Writing and amending Changes and Objectives on GitHub", markdown: publish },
   { topic: "envelope", summary: "Starting a Run from an Issue without gh", markdown: envelope },
   { topic: "protocol", summary: "Driving a Run with JSON", markdown: protocol },
+  { topic: "powershell", summary: "Quoting and piping text in PowerShell", markdown: powershell },
 ];

@@ -1,7 +1,7 @@
 // What is on disk for one host, and how much of it is ours.
 import { sha256Hex } from "../platform/sha256.ts";
 import { type GeneratedFile, generateFiles, manifestPath, SENTINEL, sentinelPath } from "./generate.ts";
-import type { Host, Surface } from "./hosts.ts";
+import type { Edition, Host, Surface, Variant } from "./hosts.ts";
 import ledger from "./ledger.txt" with { type: "text" };
 import { MAX_MANIFEST, type Manifest, parseManifest } from "./manifest.ts";
 import { type Found, look } from "./worktree-files.ts";
@@ -23,37 +23,46 @@ export interface Installation {
   host: Host;
   detected: boolean;
   surface: Surface | undefined;
+  edition: Edition;
   manifest: { path: string; found: Found } & (
     | { state: "absent" | "usable" }
     | { state: "unusable"; problem: string }
   );
   sentinel: Inspected;
   files: InspectedFile[];
+  /** When the layout is to change, the files of the installed one that the new one lacks. */
+  retired: InspectedFile[];
 }
 
 /** Every file that any build has generated, as `sha256sum` lists them. `scripts/adapter-ledger.ts` adds to it. */
 const LEDGER = new Set(ledger.split("\n"));
 
-/** `surface` applies to a host with surfaces whose manifest names none. */
-export function inspectHost(root: string, host: Host, surface?: Surface): Installation {
+/** An installed surface prevails over the wanted one, and a wanted edition over the installed one. */
+export function inspectHost(root: string, host: Host, wanted: Variant = {}): Installation {
   const path = manifestPath(host);
   const found = look(root, path, MAX_MANIFEST);
   const read = readManifest(host, found);
   const usable = read && "claims" in read ? read : undefined;
-  const chosen = usable?.surface ?? surface;
+  const surface = usable?.surface ?? wanted.surface;
+  const edition = wanted.edition ?? usable?.edition ?? "original";
+  const inspectClaimed = (file: GeneratedFile): InspectedFile => {
+    const claimed = usable?.claims.get(file.path);
+    return { ...file, ...inspectFile(root, file), claim: claimed ? originOf(file, claimed) : "none" };
+  };
+  const files = generateFiles(host, { surface, edition });
+  const former = usable && usable.edition !== edition ? generateFiles(host, usable) : [];
   return {
     host,
     detected: host.detectedBy.some((directory) => look(root, directory).kind === "directory"),
-    surface: chosen,
+    surface,
+    edition,
     manifest:
       read && "problem" in read
         ? { path, found, state: "unusable", problem: whyUnusable(path, found, read.problem) }
         : { path, found, state: usable ? "usable" : "absent" },
     sentinel: inspectFile(root, { path: sentinelPath(host), sha256: sha256Hex(SENTINEL) }),
-    files: generateFiles(host, chosen).map((file) => {
-      const claimed = usable?.claims.get(file.path);
-      return { ...file, ...inspectFile(root, file), claim: claimed ? originOf(file, claimed) : "none" };
-    }),
+    files: files.map(inspectClaimed),
+    retired: former.filter(({ path }) => !files.some((file) => file.path === path)).map(inspectClaimed),
   };
 }
 
@@ -69,7 +78,7 @@ const whyUnusable = (path: string, found: Found, problem: string): string =>
     : `${path} ${problem}. Restore it from Git, or delete this host's slipway files and install again.`;
 
 const withRemedy = ({ reason }: { reason: string }): string =>
-  `${reason}. slipway manages only readable files in real directories: make it one, or leave this host out.`;
+  `${reason}. slipway manages only readable files in directories of this worktree: mend that, or leave this host out.`;
 
 type Expected = Pick<GeneratedFile, "path" | "sha256">;
 
@@ -92,7 +101,7 @@ const isKnown = (origin: string) => origin === "current" || origin === "earlier"
 /** Only such a file may be replaced or removed: we claimed it, and both the claim and its bytes are ours. */
 export const isOurs = ({ claim, holds }: InspectedFile): boolean => isKnown(claim) && isKnown(holds);
 
-/** The first symlink, non-directory or unreadable file in a path that we manage, and what to do. */
+/** The first refused symlink, non-directory or unreadable file in a path that we manage, and what to do. */
 export function obstacleIn({ files, sentinel }: Installation): string | undefined {
   const blocked = [...files, sentinel].map(({ found }) => found).find((found) => found.kind === "blocked");
   return blocked && withRemedy(blocked);

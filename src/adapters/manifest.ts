@@ -3,12 +3,13 @@ import * as v from "valibot";
 import { decodeStrictJson, StrictJsonError } from "../protocol/strict-json.ts";
 import { clip, compareUtf8, escapeControls } from "../protocol/text.ts";
 import { generateFiles } from "./generate.ts";
-import { type Host, hasSurfaces, SURFACES, type Surface } from "./hosts.ts";
+import { type Edition, type Host, hasSurfaces, SURFACES, type Surface } from "./hosts.ts";
 
 export const MAX_MANIFEST = 256 * 1024;
 
 export interface Manifest {
   surface: Surface | undefined;
+  edition: Edition;
   /** The SHA-256 claimed for each path, in bare hex. */
   claims: Map<string, string>;
 }
@@ -18,6 +19,7 @@ const schemaFor = (host: Host) =>
     version: v.literal(2),
     tool_id: v.literal(host.id),
     surface: hasSurfaces(host) ? v.strictObject({ [host.id]: v.picklist(SURFACES) }) : v.optional(v.never()),
+    layout: v.optional(host.revised ? v.literal("revised") : v.never()),
     files: v.array(
       v.strictObject({ path: v.string(), sha256: v.pipe(v.string(), v.regex(/^[0-9a-f]{64}$/)) }),
     ),
@@ -39,20 +41,27 @@ export function parseManifest(host: Host, bytes: Uint8Array): Manifest | { probl
   }
 
   const surface = output.surface?.[host.id];
-  const generated = new Set(generateFiles(host, surface).map(({ path }) => path));
+  const edition = output.layout ?? "original";
+  const generated = new Set(generateFiles(host, { surface, edition }).map(({ path }) => path));
   const claims = new Map<string, string>();
   for (const { path, sha256 } of output.files) {
     if (!generated.has(path)) return { problem: `claims ${quoted(path)}, which slipway does not generate` };
     if (claims.has(path)) return { problem: `claims ${path} twice` };
     claims.set(path, sha256);
   }
-  return { surface, claims };
+  return { surface, edition, claims };
 }
 
 const quoted = (text: string) => `"${escapeControls(clip(text, 120))}"`;
 
-export function formatManifest(host: Host, { surface, claims }: Manifest): string {
+export function formatManifest(host: Host, { surface, edition, claims }: Manifest): string {
   const files = [...claims].sort(([a], [b]) => compareUtf8(a, b)).map(([path, sha256]) => ({ path, sha256 }));
-  const manifest = { version: 2, tool_id: host.id, surface: surface && { [host.id]: surface }, files };
+  const manifest = {
+    version: 2,
+    tool_id: host.id,
+    surface: surface && { [host.id]: surface },
+    layout: edition === "revised" ? edition : undefined,
+    files,
+  };
   return `${JSON.stringify(manifest, null, 2)}\n`;
 }

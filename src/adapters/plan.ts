@@ -48,7 +48,7 @@ function requireUsable({ manifest }: Installation): void {
 }
 
 export function planInstall(installation: Installation, refresh: boolean): Plan {
-  const { host, surface, manifest, sentinel, files } = installation;
+  const { host, surface, edition, manifest, sentinel, files, retired } = installation;
   requireUsable(installation);
   const obstacle = obstacleIn(installation);
   if (obstacle) throw new PlanError(obstacle);
@@ -66,8 +66,12 @@ export function planInstall(installation: Installation, refresh: boolean): Plan 
   const claimed = files.filter((file) => !kept.includes(file) && !withheld.includes(file));
   const plan: Plan = {
     installation,
-    steps: withheld.filter(isOurs).map(remove),
-    preserved: pathsOf(sentinel.holds === "unknown" ? [...kept, sentinel] : kept),
+    steps: [...retired.toReversed(), ...withheld].filter(isOurs).map(remove),
+    preserved: pathsOf([
+      ...kept,
+      ...retired.filter(staysAsItIs),
+      ...(sentinel.holds === "unknown" ? [sentinel] : []),
+    ]),
     warnings: [
       ...staleWarnings(kept),
       ...keptSupport.map(
@@ -84,7 +88,7 @@ export function planInstall(installation: Installation, refresh: boolean): Plan 
   }
   const claims = new Map(claimed.map(({ path, sha256 }) => [path, sha256]));
   plan.steps.push(
-    write(manifest, formatManifest(host, { surface, claims }), 0o600),
+    write(manifest, formatManifest(host, { surface, edition, claims }), 0o600),
     ...claimed.map((file) => write(file, file.content, 0o644)),
     ...(sentinel.holds === "unknown" ? [] : [write(sentinel, SENTINEL, 0o600)]),
   );
@@ -119,7 +123,7 @@ export function planUninstall(installation: Installation): Plan {
       ...staleWarnings(kept),
       ...guards.map(
         ({ path, capability }) =>
-          `${path} was kept, so that your version of ${capability} is not invoked unasked.`,
+          `${path} was kept, so that the ${capability} that stays is not invoked unasked.`,
       ),
     ],
   };

@@ -1,7 +1,16 @@
 // Which hosts a command applies to.
-import { invalidSurface, noHostNamed, unknownHost } from "./failures.ts";
-import { HOSTS, type Host, hasSurfaces, SURFACES, type Surface } from "./hosts.ts";
+import { invalidSurface, noHostNamed, unknownHost, unknownLayout } from "./failures.ts";
+import { managedPaths } from "./generate.ts";
+import { EDITIONS, type Edition, HOSTS, type Host, hasSurfaces, SURFACES, type Surface } from "./hosts.ts";
 import { type Installation, inspectHost } from "./inspect.ts";
+import { adoptShared, releaseShared } from "./shared-folders.ts";
+import { hasLeftovers } from "./transaction.ts";
+
+export interface InstallFlags {
+  tools: string[];
+  surface: string | undefined;
+  layout: string | undefined;
+}
 
 export interface Selection {
   installations: Installation[];
@@ -24,12 +33,25 @@ function checkSurface(text: string | undefined): Surface | undefined {
   return surface;
 }
 
-export function selectForInstall(root: string, tools: string[], surfaceFlag: string | undefined): Selection {
-  const named = namedHosts(tools);
-  const surface = checkSurface(surfaceFlag);
+function checkEdition(text: string | undefined): Edition | undefined {
+  const edition = EDITIONS.find((each) => each === text);
+  if (text !== undefined && !edition) throw unknownLayout(text);
+  return edition;
+}
+
+export function selectForInstall(root: string, flags: InstallFlags): Selection {
+  const named = namedHosts(flags.tools);
+  const surface = checkSurface(flags.surface);
+  const edition = checkEdition(flags.layout);
   const installations = (named ?? HOSTS)
-    .map((host) => inspectHost(root, host, hasSurfaces(host) ? surface : undefined))
-    .filter(({ detected }) => named || detected);
+    .map((host) =>
+      inspectHost(root, host, {
+        surface: hasSurfaces(host) ? surface : undefined,
+        edition: host.revised && edition,
+      }),
+    )
+    .filter(({ detected }) => named || detected)
+    .map((installation) => adoptShared(root, installation));
 
   const kiro = installations.find(({ host }) => hasSurfaces(host));
   if (surface && !kiro) throw invalidSurface("--surface applies only to kiro, which is not selected.");
@@ -48,8 +70,14 @@ export function selectForInstall(root: string, tools: string[], surfaceFlag: str
 
 export function selectForUninstall(root: string, tools: string[]): Selection {
   const named = namedHosts(tools);
-  const installations = (named ?? HOSTS)
-    .map((host) => inspectHost(root, host))
-    .filter(({ manifest }) => named || manifest.state !== "absent");
-  return { installations, warnings: [] };
+  // An uninstall that was killed while tidying up has removed the manifest already.
+  const interrupted = (named ?? HOSTS).filter((host) => hasLeftovers(root, managedPaths(host)));
+  const { installations, warnings } = releaseShared(
+    root,
+    (named ?? HOSTS)
+      .map((host) => inspectHost(root, host))
+      .filter(({ host, manifest }) => named || manifest.state !== "absent" || interrupted.includes(host)),
+  );
+  const notices = interrupted.map(({ id }) => `An interrupted command had left temporary files for ${id}.`);
+  return { installations, warnings: [...warnings, ...notices] };
 }

@@ -4,6 +4,7 @@ import {
   appendFileSync,
   chmodSync,
   constants,
+  existsSync,
   fchmodSync,
   fsyncSync,
   mkdirSync,
@@ -44,6 +45,10 @@ const beside = (path: string, suffix: string) => `${dirname(path)}/.${basename(p
 const draftOf = (path: string) => beside(path, "new");
 const backupOf = (path: string) => beside(path, "old");
 const scratchOf = (path: string) => [draftOf(path), backupOf(path)];
+
+/** Whether a killed transaction left a draft or a backup beside any of these paths. */
+export const hasLeftovers = (root: string, managed: string[]): boolean =>
+  managed.flatMap(scratchOf).some((path) => look(root, path).kind === "file");
 
 /** For one use, by a caller that keeps other transactions out. */
 export class Transaction {
@@ -88,7 +93,8 @@ export class Transaction {
   #stage({ path, before, after }: Step): void {
     this.#expect(path, before.kind === "file" ? before : undefined);
     for (const directory of ancestorsOf(path)) {
-      if (this.#look(directory).kind === "directory") continue;
+      // `#expect` has vetted every link on the way.
+      if (existsSync(this.#full(directory))) continue;
       mkdirSync(this.#full(directory));
       this.#createdDirectories.push(directory);
       chmodSync(this.#full(directory), 0o755);

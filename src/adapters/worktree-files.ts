@@ -1,6 +1,7 @@
-// Looks at paths in the worktree without ever passing through a symlink.
-import { lstatSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+// Looks at paths in the worktree. The only symlink that it passes through is one to another of its directories.
+import { existsSync, lstatSync, readFileSync, statSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { realPath } from "../platform/real-path.ts";
 import { isSystemError } from "../platform/system-error.ts";
 
 const MAX_FILE = 1024 * 1024;
@@ -10,7 +11,7 @@ export type Found =
   | { kind: "file"; bytes: Buffer; mode: number }
   /** Too large to be ours, or a special file. */
   | { kind: "other" }
-  /** Behind a symlink or a non-directory, or unreadable. */
+  /** A symlink, behind a refused one or a non-directory, or unreadable. */
   | { kind: "blocked"; reason: string };
 
 /** `a/b/c` gives `a` and `a/b`. */
@@ -22,7 +23,12 @@ export function look(root: string, path: string, limit = MAX_FILE): Found {
     for (const each of [...ancestorsOf(path), path]) {
       const stats = lstatSync(join(root, each), { throwIfNoEntry: false });
       if (!stats) return { kind: "missing" };
-      if (stats.isSymbolicLink()) return { kind: "blocked", reason: `${each} is a symlink` };
+      if (stats.isSymbolicLink()) {
+        if (each === path) return { kind: "blocked", reason: `${each} is a symlink` };
+        const problem = linkProblem(root, join(root, each));
+        if (problem) return { kind: "blocked", reason: `${each} is a symlink that ${problem}` };
+        continue;
+      }
       if (stats.isDirectory()) continue;
       if (each !== path) return { kind: "blocked", reason: `${each} is not a directory` };
       if (!stats.isFile() || stats.size > limit) return { kind: "other" };
@@ -34,3 +40,21 @@ export function look(root: string, path: string, limit = MAX_FILE): Found {
     return { kind: "blocked", reason: `${path} cannot be read (${error.code})` };
   }
 }
+
+function linkProblem(root: string, link: string): string | undefined {
+  if (!statSync(link, { throwIfNoEntry: false })?.isDirectory()) return "leads to no directory";
+  const target = relative(realPath(root), realPath(link));
+  const names = target.split(sep);
+  if (isAbsolute(target) || names[0] === "..") return "leaves the worktree";
+  const entersGit = names.some((_, index) => isGitDirectory(join(root, ...names.slice(0, index + 1))));
+  return entersGit ? "enters a Git directory" : undefined;
+}
+
+/** `git init --separate-git-dir` can give one any name. */
+const isGitDirectory = (directory: string): boolean =>
+  basename(directory).toLowerCase() === ".git" ||
+  ["HEAD", "objects", "refs"].every((name) => existsSync(join(directory, name)));
+
+/** Where a file really is, or would be once written. */
+export const placeOf = (path: string): string =>
+  existsSync(path) ? realPath(path) : join(placeOf(dirname(path)), basename(path));

@@ -1,10 +1,28 @@
-import { hasSurfaces } from "../adapters/hosts.ts";
-import { type InspectedFile, type Installation, isOurs, obstacleIn } from "../adapters/inspect.ts";
+import { caveatsOf } from "../adapters/caveats.ts";
+import { HOSTS, hasSurfaces } from "../adapters/hosts.ts";
+import {
+  type InspectedFile,
+  type Installation,
+  inspectHost,
+  isOurs,
+  obstacleIn,
+} from "../adapters/inspect.ts";
 import { orphanedSentinel } from "../adapters/plan.ts";
 import { plural } from "../protocol/text.ts";
 import { type Check, checksNamed, someOf } from "./check.ts";
 
-export function checkAdapter(installation: Installation): Check {
+export function checkAdapters(root: string): Check[] {
+  const installations = HOSTS.map((host) => inspectHost(root, host));
+  return [
+    ...installations.map(checkAdapter),
+    // With no host_id, since a program may count on one check for each.
+    ...caveatsOf(root, installations).map(({ code, hosts, text }) =>
+      checksNamed(`${hosts[0]} host`).warning(code, text),
+    ),
+  ];
+}
+
+function checkAdapter(installation: Installation): Check {
   const { host, manifest, sentinel, files } = installation;
   const { ok, warning } = checksNamed("adapter", host.id);
   if (manifest.state === "unusable")
@@ -58,7 +76,7 @@ function howToInstall(installation: Installation): string {
   const remedy =
     sentinel.found.kind === "file"
       ? orphanedSentinel(installation)
-      : `To install, run: slipway install --tool ${host.id}${hasSurfaces(host) ? " --surface ide (or cli)" : ""}`;
+      : `To install, run: slipway install --tool ${host.id}${host.revised ? " --layout revised" : ""}${hasSurfaces(host) ? " --surface ide (or cli)" : ""}`;
   return unowned
     ? `No manifest claims ${unowned}; an install would leave such files alone. ${remedy}`
     : remedy;

@@ -8,6 +8,7 @@ import { isOlder, versionIn } from "./version.ts";
 
 const LIMITS = { timeoutMs: 5000, outputLimit: 64 * 1024 };
 const WITH_RELATIONS = "2.94.0";
+const WITH_ACTIVE_FLAG = "2.57.0";
 const UNAFFECTED = "Runs are unaffected, except for fetching from or posting to GitHub.";
 
 const ORIGIN =
@@ -29,10 +30,11 @@ export async function checkGitHub(root: string): Promise<Check[]> {
         `gh is not on PATH. ${UNAFFECTED} For that, install the GitHub CLI.`,
       ),
     ];
-  const cli = checkVersion(versionIn(version.output ?? ""));
+  const number = versionIn(version.output ?? "");
+  const cli = checkVersion(number);
 
   const auth = checksNamed("github_auth");
-  if ((await ask("auth", "status", "--hostname", "github.com")).output === undefined)
+  if (!(await isSignedIn(number)))
     // gh calls a token invalid when it is merely offline, so the two cannot be told apart.
     return [
       cli,
@@ -48,6 +50,14 @@ export async function checkGitHub(root: string): Promise<Check[]> {
     auth.ok("github_auth_available", "gh is signed in to github.com."),
     ...(repository ? [await checkPermissions(repository)] : []),
   ];
+}
+
+/** Only the active account counts, but a plain `gh auth status` fails if any account's token is bad. */
+async function isSignedIn(version: string | undefined): Promise<boolean> {
+  const succeeds = async (...args: string[]) =>
+    (await ask(...args, "--hostname", "github.com")).output !== undefined;
+  if (version && !isOlder(version, WITH_ACTIVE_FLAG)) return succeeds("auth", "status", "--active");
+  return (await succeeds("auth", "status")) || succeeds("api", "user");
 }
 
 /** `output` is there only if gh succeeded. */

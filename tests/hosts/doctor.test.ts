@@ -192,7 +192,7 @@ test("each state of an adapter has its code, and names the files concerned", () 
   rmSync(join(box.root, manifestPath("cursor")));
   rmSync(join(box.root, ".opencode/slipway/.adapter-generated"));
   rmSync(join(box.root, ".pi/skills"), { recursive: true });
-  symlinkSync("../.claude/skills", join(box.root, ".pi/skills"));
+  symlinkSync(box.home, join(box.root, ".pi/skills"));
   box.write(manifestPath("qwen"), "{");
   box.write(".windsurf/slipway/.adapter-generated", "mine\n");
 
@@ -228,6 +228,26 @@ test("agents are found without being started", () => {
   expect(contentsOf(box.home)).toEqual({});
 });
 
+test.each([
+  ["echo tmux 3.1c", "tmux_too_old"],
+  ["echo tmux 3.2", "program_found"],
+  ["echo tmux 3.2a", "program_found"],
+  ["echo tmux next-3.10", "program_found"],
+  ["echo tmux master", "tmux_version_unknown"],
+  ["exit 1", "tmux_version_unknown"],
+])("a tmux that does `%s` is %s", (tmux, code) => {
+  expect(findings(withPrograms({ tmux }), "tmux")).toMatchObject([{ code }]);
+});
+
+test("whoever uses codex is told of --add-dir", () => {
+  const box = withPrograms();
+  const advice = [finding("codex_needs_add_dir", "ok", "--add-dir")];
+  expect(findings(box, "codex sandbox")).toEqual([]);
+  install(box, "--tool", "codex");
+  expect(findings(box, "codex sandbox")).toMatchObject(advice);
+  expect(findings(withPrograms({ codex: "" }), "codex sandbox")).toMatchObject(advice);
+});
+
 describe("gh", () => {
   const gh = ({ version = "echo gh version 2.100.0", auth = "true", api = "false" } = {}) =>
     withPrograms({ gh: `case $1 in --version) ${version};; auth) ${auth};; api) ${api};; esac` });
@@ -253,6 +273,34 @@ describe("gh", () => {
     expect(findings(box, "github_auth")).toMatchObject([
       finding("github_auth_unavailable", "warning", "or cannot reach it. Runs are unaffected"),
     ]);
+  });
+
+  testWith("gh")("only the active account's token is judged", async () => {
+    const box = new Sandbox();
+    const [unix, config] = [join(box.base, "github.sock"), join(box.home, ".config/gh")];
+    using _ = Bun.serve({
+      unix,
+      fetch: ({ headers }) =>
+        headers.get("authorization").endsWith("good")
+          ? Response.json({ data: { viewer: { login: "good" } } })
+          : Response.json({}, { status: 401 }),
+    });
+    mkdirSync(config, { recursive: true });
+    writeFileSync(join(config, "config.yml"), `version: 1\nhttp_unix_socket: ${unix}\n`);
+    for (const [active, code] of [
+      ["good", "github_auth_available"],
+      ["expired", "github_auth_unavailable"],
+    ]) {
+      const users = { good: { oauth_token: "good" }, expired: { oauth_token: "expired" } };
+      const hosts = { "github.com": { users, user: active, oauth_token: active } };
+      writeFileSync(join(config, "hosts.yml"), JSON.stringify(hosts));
+      expect(named(await box.spawn(DOCTOR).done, "github_auth")).toMatchObject([{ code }]);
+    }
+  });
+
+  test("one without --active is asked who its user is", () => {
+    const box = gh({ version: "echo gh version 2.45.0", auth: "false", api: '[ "$2" = user ]' });
+    expect(codes(box)).toContain("auth_available");
   });
 
   test("without it, Runs are said to be unaffected", () => {

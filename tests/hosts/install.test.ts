@@ -232,6 +232,8 @@ describe("nothing changes for any host", () => {
     [[], "install_failed", "--tool"],
     [["--tool", " ,"], "host_adapter_required", "claude, codex"],
     [["--tool", "claude,vim"], "unknown_host_adapter", '"vim"'],
+    [["--tool", "devin"], "unknown_host_adapter", "--tool windsurf --layout revised"],
+    [["--tool", "windsurf", "--layout", "new"], "invalid_usage", '"new"'],
     [["--tool", "claude,kiro"], "invalid_adapter_surface", "--surface ide"],
     [["--tool", "kiro", "--surface", "web"], "invalid_adapter_surface", '"web"'],
     [["--tool", "claude", "--surface", "ide"], "invalid_adapter_surface", "only to kiro"],

@@ -44,8 +44,8 @@ for (const args of [REFRESH, ["uninstall", "--json"]]) {
   });
 }
 
-for (const args of [REFRESH, ["uninstall", "--json", "--tool", "claude"]]) {
-  faultTest(`${args[0]}, killed at any change, is finished by running it again`, async () => {
+for (const args of [REFRESH, ["uninstall", "--json"], ["uninstall", "--json", "--tool", "claude"]]) {
+  faultTest(`${args.join(" ")}, killed at any change, is finished by running it again`, async () => {
     const [box, control] = [halfInstalled(), halfInstalled()];
     control.ok(args);
     const check = () => {
@@ -56,6 +56,19 @@ for (const args of [REFRESH, ["uninstall", "--json", "--tool", "claude"]]) {
     await sweep(box, args, check, { faults: ["KILL"], only });
   });
 }
+
+faultTest("a change of layout, killed at any change, is finished by running it again", async () => {
+  const [box, control] = [new Sandbox(), new Sandbox()];
+  const args = ["install", "--refresh", "--tool", "kiro", "--surface", "ide", "--layout", "revised"];
+  install(box, "--tool", "kiro", "--surface", "ide");
+  control.ok(args);
+  const check = () => {
+    box.ok(args);
+    expect(filesOf(box)).toEqual(filesOf(control));
+  };
+  const only = ({ kind, path }) => /slipway-run|manifest/.test(path) && ["rename", "remove"].includes(kind);
+  await sweep(box, args, check, { faults: ["KILL"], only });
+});
 
 faultTest("an uninstall whose third removal fails puts the first two back", async () => {
   const box = halfInstalled();

@@ -13,11 +13,14 @@ export const codeSpans = (markdown) =>
     .filter(({ type }) => type === "code_inline")
     .map(({ content }) => content);
 
+export const shownBlocks = (markdown, language) =>
+  fencesOf(markdown)
+    .filter(({ info }) => info === language)
+    .map(({ content }) => content);
+
 /** Each line of a shell block, then each command within a sentence. */
 export const shownCommands = (markdown) => [
-  ...fencesOf(markdown)
-    .filter(({ info }) => info === "sh")
-    .flatMap(({ content }) => content.trimEnd().split("\n")),
+  ...shownBlocks(markdown, "sh").flatMap((block) => block.trimEnd().split("\n")),
   ...codeSpans(markdown).filter((span) => /^(slipway|gh|git|codex) /.test(span)),
 ];
 

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "bun:test";
+import { readdirSync } from "node:fs";
 import { CAPABILITIES } from "../../src/adapters/capabilities.ts";
 import { GUIDES } from "../../src/adapters/guides.ts";
 import { changeEnvelope, sourceFlags } from "../support/envelopes.ts";
@@ -6,7 +7,7 @@ import { issueReply, mockGitHub } from "../support/github.ts";
 import { asking, suggesting } from "../support/outcomes.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { testWith } from "../support/tools.ts";
-import { codeSpans, fill, guide, putOnPath, shell, shownCommands, shownFile } from "./shown.ts";
+import { codeSpans, fill, guide, putOnPath, shell, shownBlocks, shownCommands, shownFile } from "./shown.ts";
 import { install, skillPath } from "./support.ts";
 
 const TEXTS = [...CAPABILITIES.map(({ body }) => body), ...GUIDES.map(({ markdown }) => markdown)];
@@ -77,6 +78,25 @@ testWith("gh")("each flag that a text mentions exists", () => {
   const flags = TEXTS.flatMap(codeSpans).flatMap((span) => /^--[\w-]+/.exec(span) ?? []);
   expect(flags).toContain("--supersedes");
   expect(help.match(/--[\w-]+/g)).toEqual(expect.arrayContaining(flags));
+});
+
+testWith("pwsh")("the PowerShell guide's commands work, and its texts arrive whole", async () => {
+  const box = new Sandbox();
+  putOnPath(box);
+  const env = { POWERSHELL_TELEMETRY_OPTOUT: "1", POWERSHELL_UPDATECHECK: "Off" };
+  const pwsh = async (script) => {
+    const program = ["pwsh", "-NoProfile", "-NonInteractive", "-Command"];
+    expect(await box.spawn([script], { program, env }).done).toMatchObject({ code: 0 });
+  };
+  const [start, ...steps] = shownBlocks(textOf("powershell"), "powershell");
+  const hereString = (script) => /@'\n(.*)\n'@/s.exec(script)[1];
+
+  await pwsh(start);
+  const [RUN] = readdirSync(box.runPath(""));
+  const ACTION = box.status(RUN).current_action.action_id;
+  await pwsh(fill(steps.join(""), { RUN, ACTION }));
+  const { goal, actions } = box.status(RUN);
+  expect([goal.trim(), actions[0].outcome.summary]).toEqual([start, steps[0]].map(hereString));
 });
 
 test("the protocol guide's review is accepted", () => {

@@ -1,14 +1,14 @@
 import { expect, test } from "bun:test";
 import { appendFileSync, cpSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { generateFiles } from "../../src/adapters/generate.ts";
+import { everyFile } from "../../src/adapters/generate.ts";
 import { HOSTS } from "../../src/adapters/hosts.ts";
 import { PROJECT, Sandbox, scratchDirectory } from "../support/sandbox.ts";
 import { filesOf, hostStatus, install, skillPath, uninstall } from "./support.ts";
 
 test("the ledger holds every file of this build (if not, run: bun scripts/adapter-ledger.ts)", () => {
   const ledger = readFileSync(join(PROJECT, "src/adapters/ledger.txt"), "utf8").split("\n");
-  const files = HOSTS.flatMap((host) => generateFiles(host));
+  const files = HOSTS.flatMap(everyFile);
   expect(
     files.filter(({ sha256, path }) => !ledger.includes(`${sha256}  ${path}`)).map(({ path }) => path),
   ).toEqual([]);

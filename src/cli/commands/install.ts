@@ -1,5 +1,6 @@
+import { caveatsOf } from "../../adapters/caveats.ts";
 import { install } from "../../adapters/change.ts";
-import { SURFACES } from "../../adapters/hosts.ts";
+import { EDITIONS, SURFACES } from "../../adapters/hosts.ts";
 import { defineCommand } from "../command.ts";
 import { toolFlag } from "../input/tool-flag.ts";
 import { describeInstall } from "../prose/adapters.ts";
@@ -11,6 +12,7 @@ export default defineCommand({
     "install --tool claude,codex",
     "install --tool kiro --surface cli",
     "install --refresh",
+    "install --refresh --tool windsurf --layout revised",
   ],
   dialect: "protocol",
   args: {
@@ -21,13 +23,24 @@ export default defineCommand({
       description: "Which Kiro to install for",
       completes: [...SURFACES],
     },
+    layout: {
+      type: "string",
+      valueHint: "original|revised",
+      description:
+        "revised suits today's Copilot, Kiro and Devin Desktop (as installed, or original, unless given)",
+      completes: [...EDITIONS],
+    },
     refresh: {
       type: "boolean",
       description: "Restore missing files and upgrade unedited ones where slipway is installed already",
     },
   },
-  async run({ tool, surface, refresh }, context) {
-    const change = await install(await context.workspace(), { tools: tool, surface, refresh });
-    return { json: () => change.report, prose: (screen) => describeInstall(change, screen) };
+  async run({ tool, surface, layout, refresh }, context) {
+    const workspace = await context.workspace();
+    const change = await install(workspace, { tools: tool, surface, layout, refresh });
+    return {
+      json: () => change.report,
+      prose: (screen) => describeInstall(change, caveatsOf(workspace.worktree_root), screen),
+    };
   },
 });

@@ -1,3 +1,4 @@
+import type { Caveat } from "../../adapters/caveats.ts";
 import type { Change } from "../../adapters/change.ts";
 import type { Plan } from "../../adapters/plan.ts";
 import { plural } from "../../protocol/text.ts";
@@ -24,16 +25,22 @@ function describePlan({ installation, steps, preserved }: Plan, screen: Screen):
 }
 
 /** With how to begin, for each host that is new. */
-export function describeInstall(change: Change, screen: Screen): string {
+export function describeInstall(change: Change, caveats: Caveat[], screen: Screen): string {
+  const summary = [
+    describeChange(change, screen),
+    ...caveats
+      .filter(({ hosts }) => hosts.some((id) => change.report.hosts.includes(id)))
+      .map(({ text }) => `${screen.notable("note:")} ${text}`),
+  ].join("\n");
   const added = change.plans
     .filter(({ installation, steps }) => installation.manifest.state === "absent" && steps.length > 0)
     .map(({ installation }) => installation.host);
-  if (added.length === 0) return describeChange(change, screen);
+  if (added.length === 0) return summary;
   const examples = added.flatMap(({ id, prefix }) =>
     prefix ? [`  in ${id}: ${prefix}slipway-run Add a CSV export`] : [],
   );
   return [
-    describeChange(change, screen),
+    summary,
     "",
     "To start a Run, invoke slipway-run in your agent with a goal.",
     ...examples,
