@@ -5,6 +5,7 @@ import * as v from "valibot";
 import { takeTracedProcesses } from "../platform/process-trace.ts";
 import { messageOf } from "../platform/system-error.ts";
 import { clip } from "../protocol/text.ts";
+import { count, time } from "../run/events/fields.ts";
 import { redactArgv } from "../secrets/argv.ts";
 import { Screen } from "../secrets/screen.ts";
 import { storePaths } from "../store/paths.ts";
@@ -19,11 +20,11 @@ const MAX_ERROR = 500;
 
 const logEntry = () =>
   v.object({
-    at: v.string(),
+    at: time,
     /** Null for the failure of slipway's own work. */
     argv: v.nullable(v.array(v.string())),
-    duration_ms: v.nullable(v.number()),
-    exit_code: v.nullable(v.number()),
+    duration_ms: v.nullable(count),
+    exit_code: v.nullable(count),
     error: v.nullable(v.string()),
   });
 

@@ -100,3 +100,14 @@ test.each([Number.MAX_SAFE_INTEGER, -Number.MAX_SAFE_INTEGER, 0])(
     expect(nonsenseIn(reportsOf(journal))).toEqual([]);
   },
 );
+
+test("the diagnostic log passes over such an entry", () => {
+  writeFileSync(
+    box.runPath(id, "journal.jsonl"),
+    resealed((_, value) => value),
+  );
+  const entry = { at: "2026-01-02T03:04:05Z", argv: ["git"], duration_ms: 1, exit_code: 0, error: null };
+  const entries = [entry, { ...entry, at: "soon" }, { ...entry, duration_ms: JSON.rawJSON("1e999") }];
+  writeFileSync(box.runPath(id, "log.jsonl"), entries.map((each) => JSON.stringify(each)).join("\n"));
+  expect(box.ok(["log", id, "--json"]).json.entries).toEqual([entry]);
+});
