@@ -77,7 +77,7 @@ export function redactRun(
         () => glanceAt(run),
         () => storeMaterials(held.disk, held.paths, id, cleaned),
       );
-      during("file_remove", notKnownDurable(id), () => deleteFiles(held, doomed));
+      during("file_remove", notKnownDurable(held), () => deleteFiles(held, doomed));
     }
     const sealedLines = records.filter(({ line }) => secret.isInFile(Buffer.from(frameOf(line).sealed)));
     return {

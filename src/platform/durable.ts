@@ -6,7 +6,7 @@ export const LOCK_WAIT_MS = 5000;
 const LONGEST_PAUSE_MS = 25;
 
 /**
- * Waits for a lock and hands it to `use`, which must release it. Fails with EBUSY after `LOCK_WAIT_MS`.
+ * Waits for a lock and hands it to `use`, which must release it. Fails with EBUSY after `waitMs`.
  * A free lock is handed over before the first `await`, so any number of these can be pending at once.
  */
 export async function whenLocked<T>(
@@ -14,12 +14,13 @@ export async function whenLocked<T>(
   directory: string,
   mode: LockMode,
   use: (lock: Lock) => T,
+  waitMs = LOCK_WAIT_MS,
 ): Promise<T> {
   let deadline: number | undefined;
   for (let pause = 2; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
     const lock = disk.tryLock(directory, mode);
     if (lock) return use(lock);
-    deadline ??= performance.now() + LOCK_WAIT_MS;
+    deadline ??= performance.now() + waitMs;
     if (performance.now() > deadline) throw systemError("EBUSY", `${directory} is locked by another process`);
     await new Promise((resolve) => setTimeout(resolve, pause));
   }

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import type { Lock } from "../platform/disk.ts";
 import { whenLocked } from "../platform/durable.ts";
 import { nativeDisk } from "../platform/native-disk.ts";
-import { runPaths, storePaths } from "./paths.ts";
+import { RUNS } from "./kind.ts";
+import { journalPaths, storePaths } from "./paths.ts";
 
 /** Some filesystems round a modification time down by this much. */
 export const MTIME_SLACK_MS = 2000;
@@ -17,7 +18,7 @@ export const lockAcrossRuns = (commonDir: string): Promise<Lock> =>
 export function writtenSince(commonDir: string, ids: string[], time: number): string[] {
   const { runs } = storePaths(commonDir);
   return ids.filter((id) => {
-    const stats = statSync(runPaths(join(runs, id)).journal, { throwIfNoEntry: false });
+    const stats = statSync(journalPaths(RUNS, join(runs, id)).journal, { throwIfNoEntry: false });
     return stats !== undefined && stats.mtimeMs >= time - MTIME_SLACK_MS;
   });
 }

@@ -5,7 +5,7 @@ import type { Commitment } from "./texts.ts";
 
 export interface TextPlace {
   commitment: string;
-  /** The index of its event in the record. */
+  /** The index of its event in the record's `events`, or -1 if that event was skipped. */
   event: number;
   /** The keys that lead to it from that event, such as `["outcome", "summary"]`. */
   path: string[];
@@ -17,7 +17,7 @@ export interface TextPlace {
 type Fields = Record<string, unknown>;
 
 /** In stored order, removed ones included. */
-export function textsOf({ line, events, missing }: StoredRecord<unknown>): TextPlace[] {
+export function textsOf({ line, events, missing, skipped }: StoredRecord<unknown>): TextPlace[] {
   const sealed = JSON.parse((splitLine(line) as Frame).sealed.toString()) as { events: Fields[] };
   const removed = new Set(missing);
   const places: TextPlace[] = [];
@@ -32,6 +32,10 @@ export function textsOf({ line, events, missing }: StoredRecord<unknown>): TextP
     for (const [key, child] of Object.entries(stored))
       visit(child, (read as Fields)[key], event, [...path, key]);
   };
-  for (const [index, event] of sealed.events.entries()) visit(event, events[index], index, []);
+  let known = 0;
+  for (const [position, event] of sealed.events.entries()) {
+    if (skipped?.has(position)) visit(event, skipped.get(position), -1, []);
+    else visit(event, events[known], known++, []);
+  }
   return places;
 }

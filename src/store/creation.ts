@@ -1,40 +1,44 @@
-// A Run is built in `runs/.starting-ID/run` and renamed to `runs/ID`. The emptied `.starting-ID`
-// stays, locked, until the caller has been told the ID. One that is found unlocked is therefore a
-// `run` command that died, and its retry can take over that Run instead of starting a second.
+// A journal's directory is built aside and renamed into place, so that it is never seen half made.
 import { join } from "node:path";
 import type { Disk, Lock } from "../platform/disk.ts";
 import { createFile, whenLocked } from "../platform/durable.ts";
 import { hasCode } from "../platform/system-error.ts";
+import { SlipwayError } from "../protocol/errors.ts";
+import { busy, during, notAdmitted, notKnownDurable } from "./failures.ts";
+import type { Folder, Located } from "./held.ts";
 import { type Materials, storeMaterials } from "./materials.ts";
-import { runPaths, type StorePaths } from "./paths.ts";
+import { journalPaths } from "./paths.ts";
 
 const PREFIX = ".starting-";
+/** The name of the unfinished directory inside the one that holds it. */
+const DRAFT = "run";
 
-/** The claim on a Run whose ID nobody has been told yet. */
+export interface Contents {
+  lines: Iterable<Buffer>;
+  materials?: Materials;
+  /** Other files in the directory, by name. */
+  beside?: Record<string, Buffer>;
+}
+
+/** The claim on a journal whose ID nobody has been told yet. */
 export interface Start extends Disposable {
   runId: string;
   /** Call once the ID has reached the caller. */
   finish(): void;
 }
 
-export async function createRun(
-  disk: Disk,
-  paths: StorePaths,
-  runId: string,
-  journal: Buffer,
-  materials: Materials,
-): Promise<Start> {
-  const holder = join(paths.runs, PREFIX + runId);
-  for (const directory of [paths.store, paths.runs, holder]) disk.ensureDirectory(directory);
-  const start = await whenLocked(disk, holder, "exclusive", (lock) => claim(disk, holder, runId, lock));
+/**
+ * For an ID that is newly made up. The journal is built in `.starting-ID`, which then stays, empty and locked,
+ * until the caller has been told the ID. One that is found unlocked is therefore from a command that died,
+ * whose retry can take over that journal instead of starting a second.
+ */
+export async function startJournal(journal: Located<unknown>, contents: Contents): Promise<Start> {
+  const { id, disk, paths } = journal;
+  const holder = join(paths.folder, PREFIX + id);
+  for (const directory of [paths.store, paths.folder, holder]) disk.ensureDirectory(directory);
+  const start = await whenLocked(disk, holder, "exclusive", (lock) => claim(disk, holder, id, lock));
   try {
-    const draft = runPaths(join(holder, "run"));
-    disk.ensureDirectory(draft.directory);
-    storeMaterials(disk, draft, runId, materials);
-    createFile(disk, draft.journal, journal);
-    disk.open(draft.lockFile, "create")[Symbol.dispose]();
-    disk.syncDirectory(draft.directory);
-    disk.rename(draft.directory, join(paths.runs, runId));
+    buildAndRename(journal, holder, contents);
     return start;
   } catch (error) {
     using failed = start;
@@ -43,20 +47,69 @@ export async function createRun(
   }
 }
 
-/** Claims each Run whose `run` command died after the rename, and clears away those that died before it. */
-export function* abandonedStarts(disk: Disk, paths: StorePaths, names: string[]): Generator<Start> {
+/** For an ID that others may be creating too. False, with nothing changed, if that journal exists. */
+export async function placeJournal(
+  journal: Located<unknown>,
+  contents: Contents,
+  waitMs?: number,
+): Promise<boolean> {
+  const { disk, paths } = journal;
+  const holder = join(paths.folder, ".arriving");
+  const place = (lock: Lock) => {
+    using _ = lock;
+    disk.remove(join(holder, DRAFT));
+    if (disk.kind(paths.directory) !== "missing") return false;
+    buildAndRename(journal, holder, contents);
+    during("journal_sync", notKnownDurable(journal), () => disk.syncDirectory(paths.folder));
+    return true;
+  };
+  try {
+    for (const directory of [paths.store, paths.folder, holder]) disk.ensureDirectory(directory);
+    return await whenLocked(disk, holder, "exclusive", place, waitMs);
+  } catch (error) {
+    if (error instanceof SlipwayError) throw error;
+    throw hasCode(error, "EBUSY") ? busy(journal, true) : notAdmitted(paths.store)("create", error);
+  }
+}
+
+function buildAndRename(
+  { kind, id, disk, paths }: Located<unknown>,
+  holder: string,
+  contents: Contents,
+): void {
+  const { lines, materials = new Map(), beside = {} } = contents;
+  const draft = journalPaths(kind, join(holder, DRAFT));
+  disk.ensureDirectory(draft.directory);
+  storeMaterials(disk, draft, id, materials);
+  {
+    using file = disk.open(draft.journal, "create");
+    let offset = 0;
+    for (const line of lines) {
+      file.write(offset, line);
+      offset += line.length;
+    }
+    file.sync();
+  }
+  for (const [name, bytes] of Object.entries(beside)) createFile(disk, join(draft.directory, name), bytes);
+  if (draft.lockFile) disk.open(draft.lockFile, "create")[Symbol.dispose]();
+  disk.syncDirectory(draft.directory);
+  disk.rename(draft.directory, paths.directory);
+}
+
+/** Claims each journal whose `startJournal` died after the rename, and clears away those that died before it. */
+export function* abandonedStarts({ disk, paths }: Folder<unknown>, names: string[]): Generator<Start> {
   for (const name of names.filter((each) => each.startsWith(PREFIX))) {
-    const holder = join(paths.runs, name);
+    const holder = join(paths.folder, name);
     const lock = tryLockIfPresent(disk, holder);
     if (!lock) continue;
     const start = claim(disk, holder, name.slice(PREFIX.length), lock);
-    if (!lock.isDetached() && disk.kind(join(paths.runs, start.runId)) === "directory") {
+    if (!lock.isDetached() && disk.kind(join(paths.folder, start.runId)) === "directory") {
       yield start;
       continue;
     }
     using unfinished = start;
     // An empty holder may belong to a live process that is just about to lock it.
-    if (disk.kind(join(holder, "run")) !== "missing") unfinished.finish();
+    if (disk.kind(join(holder, DRAFT)) !== "missing") unfinished.finish();
   }
 }
 
@@ -76,7 +129,7 @@ function claim(disk: Disk, holder: string, runId: string, lock: Lock): Start {
       try {
         disk.remove(holder);
       } catch {
-        // The command's result stands, and the next `run` tries again.
+        // The command's result stands, and the next start tries again.
       }
     },
     [Symbol.dispose]: () => lock[Symbol.dispose](),

@@ -1,5 +1,6 @@
 import { MAX_RECORD } from "../protocol/limits.ts";
 import { recordTooLarge } from "./failures.ts";
+import { type JournalKind, RUNS } from "./kind.ts";
 import { type Head, headOf, type JournalRecord, type RecordCodec, type StoredRecord } from "./record.ts";
 
 /**
@@ -7,7 +8,7 @@ import { type Head, headOf, type JournalRecord, type RecordCodec, type StoredRec
  * this is only for a journal that is renamed into place whole.
  */
 export function* encodeAll<Event>(
-  { id, codec }: { id: string; codec: RecordCodec<Event> },
+  { id, codec, kind = RUNS }: { id: string; codec: RecordCodec<Event>; kind?: JournalKind },
   records: Iterable<JournalRecord<Event>>,
   previous?: Head,
 ): Generator<StoredRecord<Event>> {
@@ -19,7 +20,7 @@ export function* encodeAll<Event>(
       yield record;
       return;
     }
-    if (events.length === 1) throw recordTooLarge(id, record.line.length);
+    if (events.length === 1) throw recordTooLarge({ kind, id }, record.line.length);
     const half = events.length >> 1;
     yield* encode({ at, events: events.slice(0, half) });
     yield* encode({ at, events: events.slice(half) });

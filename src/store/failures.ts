@@ -2,21 +2,43 @@
 import { hasCode, messageOf } from "../platform/system-error.ts";
 import { failure, mutationDetails, refusalsOf, SlipwayError } from "../protocol/errors.ts";
 import { MAX_RECORD } from "../protocol/limits.ts";
-import { inspectRun, listRuns, nothingNext, runDoctor } from "../protocol/next.ts";
+import { inspectRun, nothingNext, runDoctor } from "../protocol/next.ts";
 import { JournalError } from "./journal.ts";
+import { type JournalKind, type JournalRef, RUNS } from "./kind.ts";
 import { isWriteForbidden, writeAccessRemedy } from "./write-access.ts";
 
-export const storeUnavailable = (reason: string) =>
-  failure("runstore_unavailable", `The Run store cannot be used: ${reason}.`, runDoctor);
+const { failure: failureOfKind } = refusalsOf<string>();
 
-export const runNotFound = (reference: string) =>
-  failure("run_not_found", `There is no Run ${reference} in this repository.`, listRuns);
+export const storeUnavailable = ({ noun }: JournalKind, reason: string) =>
+  failure("runstore_unavailable", `The ${noun} store cannot be used: ${reason}.`, runDoctor);
 
-export function journalInvalid(id: string, reason: string, damage?: { isNewer: boolean }): SlipwayError {
+export const notFound = ({ kind, id }: JournalRef) =>
+  failureOfKind(kind.codes.notFound, `There is no ${kind.noun} ${id} in this repository.`, kind.list);
+
+export function invalid(
+  { kind, id }: JournalRef,
+  reason: string,
+  damage?: { isNewer: boolean },
+): SlipwayError {
   const hint = damage && !damage.isNewer ? ` To see what can be saved: slipway repair ${id}` : "";
-  const message = `The journal of Run ${id} cannot be used: ${reason}. It was left as it is.${hint}`;
-  return failure("run_journal_invalid", message, listRuns);
+  const message = `The journal of ${kind.noun} ${id} cannot be used: ${reason}. It was left as it is.${hint}`;
+  return failureOfKind(kind.codes.invalid, message, kind.list);
 }
+
+export const busy = ({ kind, id }: JournalRef, forMutation: boolean) =>
+  failureOfKind(
+    kind.codes.busy,
+    `Another process has held the lock on ${kind.noun} ${id} for too long. Try again when it has finished.`,
+    kind.inspect(id),
+    forMutation ? mutationDetails("lock_open") : undefined,
+  );
+
+export const runNotFound = (id: string) => notFound({ kind: RUNS, id });
+
+export const journalInvalid = (id: string, reason: string, damage?: { isNewer: boolean }) =>
+  invalid({ kind: RUNS, id }, reason, damage);
+
+export const runBusy = (id: string, forMutation: boolean) => busy({ kind: RUNS, id }, forMutation);
 
 const NEEDS_MIGRATION = "run_needs_migration";
 
@@ -30,19 +52,11 @@ export const needsMigration = (id: string) =>
     inspectRun(id),
   );
 
-export const runBusy = (id: string, forMutation: boolean) =>
-  failure(
-    "run_busy",
-    `Another process has held the lock on Run ${id} for too long. Try again when it has finished.`,
-    inspectRun(id),
-    forMutation ? mutationDetails("lock_open") : undefined,
-  );
-
-export const recordTooLarge = (id: string, size: number) =>
+export const recordTooLarge = ({ kind, id }: JournalRef, size: number) =>
   failure(
     "journal_record_too_large",
     `The record would take ${size} bytes; the limit is ${MAX_RECORD}.`,
-    inspectRun(id),
+    kind.inspect(id),
     {
       context: "journal record",
       size,
@@ -62,31 +76,35 @@ export const notCommitted = (phase: string, cause: unknown, remedy = "It is safe
 export const notAdmitted = (store: string) => (phase: string, cause: unknown) =>
   notCommitted(phase, cause, isWriteForbidden(cause) ? writeAccessRemedy(store) : undefined);
 
-export const notKnownDurable = (id: string) => (phase: string, cause: unknown) =>
-  failure(
-    "mutation_outcome_ambiguous",
-    `The record was written, but may not survive a crash: ${messageOf(cause)}. Repeat the command; it applies once.`,
-    inspectRun(id),
-    mutationDetails(phase, { ambiguous: true }),
-  );
+export const notKnownDurable =
+  ({ kind, id }: JournalRef) =>
+  (phase: string, cause: unknown) =>
+    failure(
+      "mutation_outcome_ambiguous",
+      `The record was written, but may not survive a crash: ${messageOf(cause)}. Repeat the command; it applies once.`,
+      kind.inspect(id),
+      mutationDetails(phase, { ambiguous: true }),
+    );
 
-export const directorySwapped = (id: string) =>
+export const directorySwapped = ({ kind, id }: JournalRef) =>
   failure(
     "mutation_outcome_ambiguous",
-    `The directory of Run ${id} was moved or replaced while it was being changed.`,
-    inspectRun(id),
+    `The directory of ${kind.noun} ${id} was moved or replaced while it was being changed.`,
+    kind.inspect(id),
     mutationDetails("namespace_check", { ambiguous: true, namespace_detached: true }),
   );
 
 const IN_THE_WAY = "A directory is in its place. Move that away, then repeat the command; it applies once.";
 
-export const projectionStale = (id: string) => (phase: string, cause: unknown) =>
-  failure(
-    "mutation_committed_projection_stale",
-    `The record is safe, but run.json could not be updated: ${messageOf(cause)}. ${hasCode(cause, "EISDIR") ? IN_THE_WAY : "The next change rewrites it."}`,
-    inspectRun(id),
-    mutationDetails(phase, { committed: true, projection_stale: true }),
-  );
+export const projectionStale =
+  ({ kind, id }: JournalRef) =>
+  (phase: string, cause: unknown) =>
+    failure(
+      "mutation_committed_projection_stale",
+      `The record is safe, but ${kind.files.projection} could not be updated: ${messageOf(cause)}. ${hasCode(cause, "EISDIR") ? IN_THE_WAY : "The next change rewrites it."}`,
+      kind.inspect(id),
+      mutationDetails(phase, { committed: true, projection_stale: true }),
+    );
 
 /** Runs one phase of a mutation, and reports a failure of the system in it as `report` says. */
 export function during<T>(phase: string, report: (phase: string, cause: unknown) => Error, work: () => T): T {

@@ -1,4 +1,4 @@
-// A Run's directory as plain files: listing, measuring and deleting it, and the files beside the journal.
+// A journal's directory as plain files: listing, measuring and deleting it, and the files beside the journal.
 import { join } from "node:path";
 import type { Disk } from "../platform/disk.ts";
 import { hasCode } from "../platform/system-error.ts";
@@ -34,24 +34,25 @@ export function sizeOfFiles(disk: Disk, directory: string): number {
   return total;
 }
 
-/** The rename is the deletion: its new name is no Run's ID, and `sweepRemovals` clears up after a crash. */
-export function removeRun({ id, disk, paths }: HeldRun<unknown>): void {
-  const doomed = join(paths.runs, REMOVING + id);
+/** The rename is the deletion: its new name is no valid ID, and `sweepRemovals` clears up after a crash. */
+export function removeJournal(held: HeldRun<unknown>): void {
+  const { id, disk, paths } = held;
+  const doomed = join(paths.folder, REMOVING + id);
   during("remove", notAdmitted(paths.store), () => {
     disk.remove(doomed);
     disk.rename(paths.directory, doomed);
   });
-  during("remove", notKnownDurable(id), () => {
-    disk.syncDirectory(paths.runs);
+  during("remove", notKnownDurable(held), () => {
+    disk.syncDirectory(paths.folder);
     disk.remove(doomed);
   });
 }
 
-export function sweepRemovals(disk: Disk, runs: string, names: string[]): void {
+export function sweepRemovals(disk: Disk, folder: string, names: string[]): void {
   const doomed = names.filter((name) => name.startsWith(REMOVING));
-  // Or a power cut could bring back the Run with some of its files gone.
-  if (doomed.length > 0) disk.syncDirectory(runs);
-  for (const name of doomed) disk.remove(join(runs, name));
+  // Or a power cut could bring back the directory with some of its files gone.
+  if (doomed.length > 0) disk.syncDirectory(folder);
+  for (const name of doomed) disk.remove(join(folder, name));
 }
 
 /** Not synced. A file that would pass `limit` first becomes `NAME.1`, which replaces the one before. */

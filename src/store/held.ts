@@ -1,32 +1,100 @@
-import type { Disk, DiskFile, Lock } from "../platform/disk.ts";
-import { readSmallFile } from "../platform/durable.ts";
-import { hasCode } from "../platform/system-error.ts";
+// Where a journal is, and opening it under its lock.
+import { join } from "node:path";
+import type * as v from "valibot";
+import type { Disk, DiskFile, Lock, LockMode } from "../platform/disk.ts";
+import { readSmallFile, whenLocked } from "../platform/durable.ts";
+import { hasCode, isSystemError, messageOf } from "../platform/system-error.ts";
 import type { Amendment } from "../protocol/removals.ts";
-import { needsMigration } from "./failures.ts";
-import { type Bytes, type Damage, JournalError, lines, type Scan, scanJournal } from "./journal.ts";
-import type { RunPaths, StorePaths } from "./paths.ts";
+import {
+  busy,
+  during,
+  invalid,
+  needsMigration,
+  notAdmitted,
+  notFound,
+  storeUnavailable,
+} from "./failures.ts";
+import { type Bytes, JournalError, lines, type Scan, scanJournal } from "./journal.ts";
+import type { JournalKind, JournalRef } from "./kind.ts";
+import { type JournalPaths, journalPaths, type StorePaths, storePaths } from "./paths.ts";
 import { acknowledgedHead, MAX_PROJECTION } from "./projection.ts";
-import type { RecordCodec } from "./record.ts";
+import { RecordCodec } from "./record.ts";
 
-/** A Run's directory while its lock is held, whatever is in it. */
-export interface HeldRun<Event> {
-  id: string;
+/** The journals of one kind in one repository. */
+export interface Folder<Event> {
+  kind: JournalKind;
   disk: Disk;
   codec: RecordCodec<Event>;
-  paths: RunPaths & StorePaths;
+  paths: StorePaths;
+}
+
+/** One journal, which need not exist. */
+export interface Located<Event> extends Folder<Event>, JournalRef {
+  paths: JournalPaths & StorePaths;
+}
+
+/** A journal's directory while its lock is held, whatever is in it. */
+export interface HeldRun<Event> extends Located<Event> {
   lock: Lock;
 }
 
-/** Damage, since a repair can bring the journal back from a copy. */
-const MISSING: Damage = { line: 1, message: "journal.jsonl is missing", isNewer: false };
+/** Refuses a store that is anything but real directories. One that does not exist yet is empty. */
+export function openFolder<Event>(
+  disk: Disk,
+  commonDir: string,
+  event: v.GenericSchema<unknown, Event>,
+  kind: JournalKind,
+): Folder<Event> {
+  const paths = storePaths(commonDir, kind);
+  for (const path of [paths.store, paths.folder]) {
+    const entry = during(
+      "open",
+      (_, cause) => storeUnavailable(kind, messageOf(cause)),
+      () => disk.kind(path),
+    );
+    if (entry === "file" || entry === "other")
+      throw storeUnavailable(kind, `${path} is a symlink or not a directory`);
+  }
+  return { kind, disk, codec: new RecordCodec(event, kind.unknownEvents), paths };
+}
 
-export function openJournal({ disk, paths }: HeldRun<unknown>, purpose: "read" | "update"): DiskFile {
+/** Refuses an ID that is not valid for the kind, since it could name any path. */
+export function locate<Event>(folder: Folder<Event>, id: string): Located<Event> {
+  const { kind, paths } = folder;
+  if (!kind.idPattern.test(id)) throw notFound({ kind, id });
+  return { ...folder, id, paths: { ...paths, ...journalPaths(kind, join(paths.folder, id)) } };
+}
+
+/** Hands the lock to `use`, which must release it. Failures are reported in the words of the journal's kind. */
+export async function lockJournal<Event, T>(
+  journal: Located<Event>,
+  mode: LockMode,
+  use: (held: HeldRun<Event>) => T | Promise<T>,
+  { waitMs, locker = journal.disk }: { waitMs?: number; locker?: Pick<Disk, "tryLock"> } = {},
+): Promise<T> {
+  const { directory, store } = journal.paths;
+  try {
+    return await whenLocked(locker, directory, mode, (lock) => use({ ...journal, lock }), waitMs);
+  } catch (error) {
+    if (error instanceof JournalError) throw invalid(journal, error.message, error.damage);
+    if (hasCode(error, "EBUSY")) throw busy(journal, mode === "exclusive");
+    if (hasCode(error, "ENOENT")) throw notFound(journal);
+    if (hasCode(error, "ENOTDIR", "ELOOP"))
+      throw invalid(journal, `${directory} is a symlink or not a directory`);
+    if (!isSystemError(error)) throw error;
+    throw mode === "exclusive" ? notAdmitted(store)("open", error) : invalid(journal, error.message);
+  }
+}
+
+export function openJournal({ kind, disk, paths }: HeldRun<unknown>, purpose: "read" | "update"): DiskFile {
   try {
     return disk.open(paths.journal, purpose);
   } catch (error) {
-    if (hasCode(error, "ENOENT")) throw new JournalError(MISSING.message, MISSING);
+    const message = `${kind.files.journal} is missing`;
+    // It counts as damage, since a repair can bring the journal back from a copy.
+    if (hasCode(error, "ENOENT")) throw new JournalError(message, { line: 1, message, isNewer: false });
     if (hasCode(error, "ELOOP", "EINVAL", "EISDIR"))
-      throw new JournalError("journal.jsonl is not a regular file");
+      throw new JournalError(`${kind.files.journal} is not a regular file`);
     throw error;
   }
 }
@@ -36,18 +104,18 @@ export const readProjection = ({ disk, paths }: HeldRun<unknown>): Buffer | unde
 
 /** Refuses a journal in the Go tool's format with `run_needs_migration`. */
 export function scanHeld<Event extends Amendment>(
-  run: HeldRun<Event>,
+  held: HeldRun<Event>,
   file: Bytes,
   projection: Buffer | undefined,
 ): Scan<Event> {
-  const scan = scanJournal(file, run.codec, acknowledgedHead(projection));
-  if (scan.records.length === 0 && isGoJournal(file)) throw needsMigration(run.id);
+  const scan = scanJournal(file, held.codec, acknowledgedHead(projection), held.kind.files.projection);
+  if (scan.records.length === 0 && held.kind.hasGoFormat && isGoJournal(file)) throw needsMigration(held.id);
   return scan;
 }
 
-export function scanRun<Event extends Amendment>(run: HeldRun<Event>): Scan<Event> {
-  using file = openJournal(run, "read");
-  return scanHeld(run, file, readProjection(run));
+export function scanRun<Event extends Amendment>(held: HeldRun<Event>): Scan<Event> {
+  using file = openJournal(held, "read");
+  return scanHeld(held, file, readProjection(held));
 }
 
 export function isGoJournal(file: Bytes): boolean {

@@ -3,6 +3,7 @@ import type { DiskFile } from "../platform/disk.ts";
 import { expectBulkWork } from "../platform/runtime.ts";
 import { MAX_RECORD } from "../protocol/limits.ts";
 import type { Amendment } from "../protocol/removals.ts";
+import { RUNS } from "./kind.ts";
 import {
   type Head,
   headOf,
@@ -17,7 +18,7 @@ import { type Removal, resolveRemovals } from "./removals.ts";
 export interface Scan<Event> {
   records: StoredRecord<Event>[];
   removals: Removal[];
-  /** How many of the records run.json vouches for. The rest may be in no more than the page cache. */
+  /** How many of the records the projection vouches for. The rest may be in no more than the page cache. */
   acknowledged: number;
   /** Whether an interrupted append lies past the last record. */
   torn: boolean;
@@ -59,6 +60,9 @@ export const bytesOf = (buffer: Buffer): Bytes => ({
 export const journalBytes = ({ records }: Pick<Scan<unknown>, "records">): Buffer =>
   Buffer.concat(records.map(({ line }) => line));
 
+export const journalSize = ({ records }: Pick<Scan<unknown>, "records">): number =>
+  records.reduce((sum, { line }) => sum + line.length, 0);
+
 export const LINE_FEED = 0x0a;
 const LONG_JOURNAL = 256 * 1024;
 
@@ -74,11 +78,12 @@ export function requireIntact<Event>(scan: Scan<Event>): Journal<Event> {
   return { ...scan, head: headOf(records.at(-1) as Head) };
 }
 
-/** `projected` is the head that run.json names. */
+/** `projected` is the head that the projection names, and `projectionFile` is what messages call that. */
 export function scanJournal<Event extends Amendment>(
   file: Bytes,
   codec: RecordCodec<Event>,
   projected: Head | undefined,
+  projectionFile = RUNS.files.projection,
 ): Scan<Event> {
   const { records, torn, damage: badLine } = verifyLines(file, codec);
   const removals = resolveRemovals(records, codec);
@@ -86,7 +91,8 @@ export function scanJournal<Event extends Amendment>(
   const isHeld = acknowledged && records[acknowledged.sequence - 1]?.hash === acknowledged.hash;
 
   let damage =
-    badLine ?? (acknowledged && !isHeld ? describeLoss(records.length, acknowledged, torn) : undefined);
+    badLine ??
+    (acknowledged && !isHeld ? describeLoss(records.length, acknowledged, torn, projectionFile) : undefined);
   if (records.length === 0) damage ??= damageAt(1, "is missing or incomplete");
   // A forged text is named before a missing one, and neither if a lost record may have accounted for it.
   const forged = records.find(({ hasStrayText }) => hasStrayText);
@@ -110,12 +116,10 @@ function verifyLines<Event>(file: Bytes, codec: RecordCodec<Event>) {
   const records: StoredRecord<Event>[] = [];
   let end = 0;
   for (const line of lines(file, size)) {
-    const isCut = line.at(-1) !== LINE_FEED;
     end += line.length;
-    // No record holds a NUL, but a block that never reached the disk reads as zeros.
-    if (end === size && (isCut || line.includes(0))) return { records, torn: true };
+    if (end === size && isTorn(line)) return { records, torn: true };
     try {
-      if (isCut) throw new RecordError("is too long");
+      if (line.at(-1) !== LINE_FEED) throw new RecordError("is too long");
       records.push(codec.decode(line, records.at(-1)));
     } catch (error) {
       if (!(error instanceof RecordError)) throw error;
@@ -126,22 +130,40 @@ function verifyLines<Event>(file: Bytes, codec: RecordCodec<Event>) {
   return { records, torn: false };
 }
 
-/** A repair was renamed into place, and the crash came before run.json followed. */
+/** A repair was renamed into place, and the crash came before the projection followed. */
 function isSuperseded(head: Head, records: StoredRecord<Amendment>[]): boolean {
   if (records[head.sequence - 1]?.hash === head.hash) return false;
   return records.some(({ events }) => events.some(({ supersedes }) => supersedes?.hash === head.hash));
 }
 
-function describeLoss(count: number, { sequence }: Head, torn: boolean): Damage {
+function describeLoss(count: number, { sequence }: Head, torn: boolean, projectionFile: string): Damage {
   if (count >= sequence)
-    return damageAt(sequence, "is not the record that run.json acknowledges: records were replaced");
+    return damageAt(sequence, `is not the record that ${projectionFile} acknowledges: records were replaced`);
   const fate = torn ? "is cut short" : "is missing";
-  return damageAt(count + 1, `${fate}, though run.json acknowledges ${sequence}: records were lost`);
+  return damageAt(count + 1, `${fate}, though ${projectionFile} acknowledges ${sequence}: records were lost`);
+}
+
+/**
+ * Whether a last line is an interrupted append. No record holds a NUL, but a block that never reached
+ * the disk reads as zeros.
+ */
+export const isTorn = (line: Buffer): boolean => line.at(-1) !== LINE_FEED || line.includes(0);
+
+/** The line that ends at offset `end`. Undefined if there is none, or it is longer than any record. */
+export function lineBefore(file: Bytes, end: number): Buffer | undefined {
+  for (const reach of [16 * 1024, MAX_RECORD + 1]) {
+    const start = Math.max(0, end - reach);
+    const block = file.read(start, end - start);
+    const feed = block.subarray(0, -1).lastIndexOf(LINE_FEED);
+    const line = block.subarray(feed + 1);
+    if (feed >= 0 || start === 0) return line.length > 0 && line.length <= MAX_RECORD ? line : undefined;
+  }
+  return undefined;
 }
 
 /** Each line with its line feed. One without is the last, or is longer than any record. */
-export function* lines(file: Bytes, size: number): Generator<Buffer> {
-  for (let offset = 0; offset < size; ) {
+export function* lines(file: Bytes, size: number, from = 0): Generator<Buffer> {
+  for (let offset = from; offset < size; ) {
     const block = file.read(offset, Math.min(size - offset, MAX_RECORD));
     let start = 0;
     for (let feed = block.indexOf(LINE_FEED); feed >= 0; feed = block.indexOf(LINE_FEED, start)) {

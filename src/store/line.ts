@@ -58,6 +58,14 @@ export function splitLine(line: Buffer): Frame | undefined {
   };
 }
 
+const PLACE = /^\{"format":\d+,"sequence":(\d+),"at":"[^"]*","previous":(?:null|"([^"]*)")/;
+
+/** Where in the chain a sealed part says that it belongs. */
+export function placeOf(sealed: Buffer): { sequence: number; previous: string | null } | undefined {
+  const match = PLACE.exec(sealed.toString("latin1", 0, 256));
+  return match ? { sequence: Number(match[1]), previous: match[2] ?? null } : undefined;
+}
+
 /** A text is a string or a list of strings, whose quotes are escaped, so none holds the separator. */
 function splitTexts(ascii: string, cut: Cut, from: number): StoredText[] {
   const texts: StoredText[] = [];

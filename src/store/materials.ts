@@ -6,12 +6,12 @@ import { failure } from "../protocol/errors.ts";
 import { MAX_CHAPTER } from "../protocol/limits.ts";
 import { inspectRun } from "../protocol/next.ts";
 import { materialDigest } from "../protocol/source/catalog.ts";
-import type { RunPaths } from "./paths.ts";
+import type { JournalPaths } from "./paths.ts";
 
 /** Chapter texts by `material_sha256`. */
 export type Materials = ReadonlyMap<string, string>;
 
-export function readMaterial(disk: Disk, paths: RunPaths, runId: string, digest: string): string {
+export function readMaterial(disk: Disk, paths: JournalPaths, runId: string, digest: string): string {
   const path = paths.material(digest);
   const exists =
     DIGEST_PATTERN.test(digest) &&
@@ -28,7 +28,7 @@ export function readMaterial(disk: Disk, paths: RunPaths, runId: string, digest:
 }
 
 /** Returns once every material is durable. A damaged one is reported, not replaced. */
-export function storeMaterials(disk: Disk, paths: RunPaths, runId: string, materials: Materials): void {
+export function storeMaterials(disk: Disk, paths: JournalPaths, runId: string, materials: Materials): void {
   if (materials.size === 0) return;
   disk.ensureDirectory(paths.materials);
   for (const [digest, text] of materials) {

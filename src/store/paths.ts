@@ -1,23 +1,26 @@
 import { join } from "node:path";
 import { hexOf } from "../protocol/digest.ts";
+import { type JournalKind, RUNS } from "./kind.ts";
 
-export function storePaths(commonDir: string) {
+/** `folder` holds the journals of `kind`. */
+export function storePaths(commonDir: string, kind: JournalKind = RUNS) {
   const store = join(commonDir, "slipway");
-  return { commonDir, store, runs: join(store, "runs") };
+  return { commonDir, store, runs: join(store, RUNS.folder), folder: join(store, kind.folder) };
 }
 
-export function runPaths(directory: string) {
+/** The files of the journal in `directory`. */
+export function journalPaths({ files }: JournalKind, directory: string) {
   const materials = join(directory, "materials");
   return {
     directory,
-    journal: join(directory, "journal.jsonl"),
-    projection: join(directory, "run.json"),
-    /** Never locked. The Go tool expects to find it; the lock is on the directory itself. */
-    lockFile: join(directory, "run.lock"),
+    journal: join(directory, files.journal),
+    projection: join(directory, files.projection),
+    /** Never locked: the lock is on the directory itself. */
+    lockFile: files.lock && join(directory, files.lock),
     materials,
     material: (digest: string) => join(materials, hexOf(digest)),
   };
 }
 
 export type StorePaths = ReturnType<typeof storePaths>;
-export type RunPaths = ReturnType<typeof runPaths>;
+export type JournalPaths = ReturnType<typeof journalPaths>;

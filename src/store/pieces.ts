@@ -3,6 +3,7 @@ import { digest } from "../protocol/digest.ts";
 import {
   HASH_END,
   HASH_OPEN,
+  placeOf,
   SALT_END,
   SALT_OPEN,
   SEALED_OPEN,
@@ -37,16 +38,12 @@ export function piecesOf(journal: Buffer): Piece[] {
     const sealedEnd = bytes.indexOf(TEXTS_OPEN, SEALED_START);
     const hash = bytes.toString("latin1", HASH_OPEN.length, HASH_END);
     const sealed = bytes.subarray(SEALED_START, sealedEnd);
-    const place = sealedEnd > 0 && digest(sealed) === hash && PLACE.exec(sealed.toString("latin1", 0, 256));
+    const place = sealedEnd > 0 && digest(sealed) === hash && placeOf(sealed);
     if (!place) return [];
     const texts = textsIn(bytes.subarray(sealedEnd));
-    return [
-      { hash, sequence: Number(place[1]), previous: place[2] ?? null, sealed, texts, end: start + sealedEnd },
-    ];
+    return [{ hash, ...place, sealed, texts, end: start + sealedEnd }];
   });
 }
-
-const PLACE = /^\{"format":\d+,"sequence":(\d+),"at":"[^"]*","previous":(?:null|"([^"]*)")/;
 
 export const commitmentsIn = (sealed: Buffer): string[] =>
   [...sealed.toString("latin1").matchAll(/\{"\$text":"([^"]*)"/g)].map(([, commitment = ""]) => commitment);

@@ -1,32 +1,38 @@
-// run.json: the last record that was acknowledged. It reveals a journal that lost its end, and is never state.
-import * as v from "valibot";
+// The projection is a small file beside a journal, such as run.json. It names the last record that was
+// acknowledged, which reveals a journal that lost its end. It is never a source of state.
 import { DIGEST_PATTERN } from "../protocol/digest.ts";
+import type { JournalRef } from "./kind.ts";
 import { FORMAT_VERSION, type Head } from "./record.ts";
 
 export const MAX_PROJECTION = 64 * 1024;
 
-/** For someone who is looking through the store by hand. It holds no free text, so no secret either. */
+/** What a Run's projection tells someone who looks through the store by hand. It holds no free text. */
 export interface Glance {
   state: string;
   updated_at: string;
 }
 
-const acknowledgement = v.object({
-  sequence: v.pipe(v.number(), v.integer(), v.minValue(1)),
-  hash: v.pipe(v.string(), v.regex(DIGEST_PATTERN)),
-});
+/** What a kind of journal adds to its projection. */
+export type ProjectionFields = Glance | { summary?: unknown };
 
-export function encodeProjection(runId: string, head: Head, glance: Glance): Buffer {
-  return Buffer.from(`${JSON.stringify({ format: FORMAT_VERSION, run_id: runId, ...head, ...glance })}\n`);
+export function encodeProjection({ kind, id }: JournalRef, head: Head, fields: ProjectionFields): Buffer {
+  return Buffer.from(`${JSON.stringify({ format: FORMAT_VERSION, [kind.idKey]: id, ...head, ...fields })}\n`);
+}
+
+/** Empty for a projection that is absent or is not JSON. */
+export function parseProjection(projection: Uint8Array | undefined): Record<string, unknown> {
+  try {
+    return JSON.parse(new TextDecoder().decode(projection)) ?? {};
+  } catch {
+    return {};
+  }
 }
 
 /** Undefined for a projection that is absent or garbage: it then acknowledges nothing. */
 export function acknowledgedHead(projection: Uint8Array | undefined): Head | undefined {
-  try {
-    return v.parse(acknowledgement, JSON.parse(new TextDecoder().decode(projection)));
-  } catch {
-    return undefined;
-  }
+  const { sequence, hash } = parseProjection(projection);
+  if (typeof sequence !== "number" || !Number.isInteger(sequence) || sequence < 1) return undefined;
+  return typeof hash === "string" && DIGEST_PATTERN.test(hash) ? { sequence, hash } : undefined;
 }
 
 export const glanceAt = (run: { state: string; updatedAt: string }): Glance => ({

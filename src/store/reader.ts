@@ -1,8 +1,7 @@
 // Checks a stored event against its schema and puts its texts back, in place and in one pass. Every command
 // does this to every event, which leaves no time for valibot's copies or for a second walk.
 import * as v from "valibot";
-import { freeText, freeTextList } from "../protocol/free-text.ts";
-import type { Commitment, Container } from "./texts.ts";
+import { type Commitment, optionFor, type Shape, shapeOf } from "./texts.ts";
 
 /** Gives the text for a commitment under `key`. It is called in stored order. */
 export type Reveal = (commitment: Commitment, key: string) => unknown;
@@ -21,13 +20,13 @@ export class ShapeError extends Error {
 }
 
 export function readerFor(schema: v.GenericSchema): Reader {
-  if (schema === freeText || schema === freeTextList) return textReader(schema === freeTextList);
-  const { entries, item, wrapped, key, options } = schema as Container;
-  if (entries) return objectReader(entries);
-  if (item) return arrayReader(readerFor(item));
-  if (key && options) return variantReader(key, options);
-  if (wrapped) {
-    const [read, isNullable] = [readerFor(wrapped), schema.type === "nullable"];
+  const shape = shapeOf(schema);
+  if (shape.is === "text") return textReader(shape.isList);
+  if (shape.is === "object") return objectReader(shape.entries);
+  if (shape.is === "array") return arrayReader(readerFor(shape.item));
+  if (shape.is === "variant") return variantReader(shape);
+  if (shape.is === "wrapper") {
+    const [read, isNullable] = [readerFor(shape.wrapped), schema.type === "nullable"];
     return (value, name, reveal) => (value === null && isNullable ? null : read(value, name, reveal));
   }
   const accepts = testFor(schema as Leaf);
@@ -92,13 +91,13 @@ function arrayReader(read: Reader): Reader {
 }
 
 /** Each option's reader is made when it is first needed, since a journal uses few of them. */
-function variantReader(key: string, options: NonNullable<Container["options"]>): Reader {
+function variantReader(shape: Shape & { is: "variant" }): Reader {
   const readers = new Map<unknown, Reader>();
   return (value, name, reveal) => {
-    const tag = isObject(value) ? value[key] : undefined;
+    const tag = isObject(value) ? value[shape.key] : undefined;
     let read = readers.get(tag);
     if (!read) {
-      const option = options.find(({ entries }) => entries[key]?.literal === tag);
+      const option = optionFor(shape, tag);
       if (!option) throw new ShapeError(name, isString(tag));
       read = readerFor(option);
       readers.set(tag, read);
@@ -106,3 +105,19 @@ function variantReader(key: string, options: NonNullable<Container["options"]>):
     return read(value, name, reveal);
   };
 }
+
+/** A test for an event whose type `schema`, a variant, does not have. */
+export function unknownTypeTest(schema: v.GenericSchema): (event: unknown) => boolean {
+  const shape = shapeOf(schema);
+  if (shape.is !== "variant") throw new TypeError("Only a variant can have unknown types");
+  return (event) => isObject(event) && isString(event[shape.key]) && !optionFor(shape, event[shape.key]);
+}
+
+/** Puts back the texts of a value that has no schema, by the look of their commitments. */
+export const readUnknown: Reader = (value, name, reveal) => {
+  if (typeof value !== "object" || value === null) return value;
+  const fields = value as Record<string, unknown>;
+  if (isString(fields.$text)) return reveal(value as Commitment, name);
+  for (const key of Object.keys(fields)) fields[key] = readUnknown(fields[key], key, reveal);
+  return value;
+};

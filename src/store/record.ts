@@ -2,8 +2,16 @@
 import * as v from "valibot";
 import { digest } from "../protocol/digest.ts";
 import { type RemovedText, standIn } from "../protocol/removals.ts";
-import { type Frame, joinLine, type Part, type StoredText, splitLine } from "./line.ts";
-import { type Reader, type Reveal, readerFor, ShapeError } from "./reader.ts";
+import {
+  type Frame,
+  joinLine,
+  type Part,
+  placeOf,
+  SEALED_START,
+  type StoredText,
+  splitLine,
+} from "./line.ts";
+import { type Reader, type Reveal, readerFor, readUnknown, ShapeError, unknownTypeTest } from "./reader.ts";
 import { extractTexts, type SaltedText } from "./texts.ts";
 
 export const FORMAT_VERSION = 1;
@@ -28,6 +36,8 @@ export interface StoredRecord<Event> extends JournalRecord<Event>, Head {
   missing: string[];
   /** Whether the line holds a text that matches no commitment. */
   hasStrayText: boolean;
+  /** Events of unknown types, by their position in the line. They are verified, but left out of `events`. */
+  skipped?: Map<number, unknown>;
 }
 
 /** Its message is the rest of a sentence about the line. */
@@ -41,13 +51,24 @@ export class NewerRecordError extends RecordError {
 
 export const headOf = ({ sequence, hash }: Head): Head => ({ sequence, hash });
 
+/** How many events of unknown types these records have. */
+export const countSkipped = (records: StoredRecord<unknown>[]): number =>
+  records.reduce((sum, { skipped }) => sum + (skipped?.size ?? 0), 0);
+
 export class RecordCodec<Event> {
   readonly #events: v.GenericSchema<unknown, Event[]>;
   readonly #read: Reader;
+  readonly #isSkipped: ((event: unknown) => boolean) | undefined;
 
-  constructor(event: v.GenericSchema<unknown, Event>) {
+  /** `unknownEvents` says what reading does with a type that `event` lacks. */
+  constructor(event: v.GenericSchema<unknown, Event>, unknownEvents: "refuse" | "skip" = "refuse") {
     this.#events = v.array(event);
-    this.#read = readerFor(this.#events);
+    const read = readerFor(event);
+    const isSkipped = unknownEvents === "skip" ? unknownTypeTest(event) : undefined;
+    this.#read = isSkipped
+      ? (value, ...rest) => (isSkipped(value) ? readUnknown : read)(value, ...rest)
+      : read;
+    this.#isSkipped = isSkipped;
   }
 
   /** The record that follows `previous`. */
@@ -60,7 +81,7 @@ export class RecordCodec<Event> {
       previous: previous?.hash ?? null,
       events: extractTexts(this.#events, record.events, texts),
     });
-    // A line that cannot be read back would end the Run's history here, so it is never written.
+    // A line that cannot be read back would end the journal here, so it is never written.
     return this.decode(joinLine(digest(sealed), sealed, texts), previous);
   }
 
@@ -89,7 +110,20 @@ export class RecordCodec<Event> {
       throw new RecordError("has no time or no events");
 
     const { missing, hasStrayText } = revealTexts(this.#read, events, texts, removals);
-    return { at, events, sequence: expected, hash, line, missing, hasStrayText };
+    const record = { at, events, sequence: expected, hash, line, missing, hasStrayText };
+    const isSkipped = this.#isSkipped;
+    if (!isSkipped || !events.some(isSkipped)) return record;
+    const skipped = new Map(events.entries().filter(([, event]) => isSkipped(event)));
+    return { ...record, events: events.filter((event) => !isSkipped(event)), skipped };
+  }
+
+  /** `decode` that takes the line's own word for which record is before it. */
+  decodeAlone(line: Buffer): StoredRecord<Event> {
+    const place = placeOf(line.subarray(SEALED_START));
+    return this.decode(
+      line,
+      place?.previous ? { sequence: place.sequence - 1, hash: place.previous } : undefined,
+    );
   }
 }
 
@@ -147,7 +181,7 @@ function revealTexts(
     return standIn(key, items, removals?.get($text));
   };
   try {
-    read(events, "events", reveal);
+    for (const event of events) read(event, "events", reveal);
   } catch (error) {
     if (!(error instanceof ShapeError)) throw error;
     throw error.isUnknown

@@ -1,30 +1,30 @@
-// Gives a Run a whole new journal, or leaves it the old one. The caller holds the exclusive lock.
+// Replaces a journal with a whole new one, or leaves the old one. The caller holds the exclusive lock.
 import { join } from "node:path";
 import { replaceFile } from "../platform/durable.ts";
 import { MAX_RECORD } from "../protocol/limits.ts";
 import { during, notAdmitted, notKnownDurable, projectionStale } from "./failures.ts";
 import type { HeldRun } from "./held.ts";
-import { encodeProjection, type Glance } from "./projection.ts";
+import { encodeProjection, type ProjectionFields } from "./projection.ts";
 import { type Head, headOf } from "./record.ts";
 
 export type Line = Head & { line: Buffer };
 
 /**
  * `lines` is read once and may throw, which leaves everything as it was. `beforeRename` then makes durable
- * whatever the new journal refers to. `glance` is asked for last.
+ * whatever the new journal refers to. `fields` is asked for last.
  */
 export function replaceJournal(
-  run: HeldRun<unknown>,
+  held: HeldRun<unknown>,
   lines: Iterable<Line>,
-  glance: () => Glance,
+  fields: () => ProjectionFields,
   beforeRename: () => void = () => {},
 ): void {
-  const { id, disk, paths, lock } = run;
-  const draft = join(paths.directory, ".journal.jsonl.tmp");
+  const { kind, disk, paths, lock } = held;
+  const draft = join(paths.directory, `.${kind.files.journal}.tmp`);
   const head = during("journal_replace", notAdmitted(paths.store), () => {
     disk.remove(draft);
     try {
-      const last = writeLines(run, draft, lines);
+      const last = writeLines(held, draft, lines);
       beforeRename();
       if (lock.isDetached()) throw new Error(`${paths.directory} was moved or replaced`);
       disk.rename(draft, paths.journal);
@@ -34,10 +34,10 @@ export function replaceJournal(
       throw error;
     }
   });
-  // Before run.json names the new head, which the old journal does not have.
-  during("journal_sync", notKnownDurable(id), () => disk.syncDirectory(paths.directory));
-  during("projection_write", projectionStale(id), () =>
-    replaceFile(disk, paths.projection, encodeProjection(id, head, glance())),
+  // Before the projection names the new head, which the old journal does not have.
+  during("journal_sync", notKnownDurable(held), () => disk.syncDirectory(paths.directory));
+  during("projection_write", projectionStale(held), () =>
+    replaceFile(disk, paths.projection, encodeProjection(held, head, fields())),
   );
 }
 
@@ -54,7 +54,7 @@ function writeLines({ disk }: HeldRun<unknown>, path: string, lines: Iterable<Li
   return head;
 }
 
-/** Copies the journal to `name` in the Run's directory, durably. */
+/** Copies the journal to `name` in its directory, durably. */
 export function keepOriginal({ disk, paths }: HeldRun<unknown>, name: string): void {
   const draft = join(paths.directory, ".original.tmp");
   disk.remove(draft);

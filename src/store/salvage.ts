@@ -65,7 +65,7 @@ export function salvage<Event extends Amendment>(
   };
 }
 
-/** A test for a copy that contradicts no hash which `pieces` or run.json give for a sequence. */
+/** A test for a copy that contradicts no hash which `pieces` or the projection give for a sequence. */
 function agreementWith(pieces: Piece[], acknowledged?: Head): (copy: Piece[]) => boolean {
   const hashes = new Map<number, string | null>();
   for (const { sequence, hash, previous } of pieces) hashes.set(sequence - 1, previous).set(sequence, hash);
@@ -73,7 +73,7 @@ function agreementWith(pieces: Piece[], acknowledged?: Head): (copy: Piece[]) =>
   return (copy) => copy.every(({ sequence, hash }) => (hashes.get(sequence) ?? hash) === hash);
 }
 
-/** If a copy has the record that run.json acknowledges, then it is the journal that went another way. */
+/** If a copy has the record that the projection acknowledges, then it is the journal that went another way. */
 function withoutImpostors(own: Piece[], offered: Piece[][], acknowledged: Head | undefined): Piece[] {
   const isAcknowledged = ({ hash }: Piece) => hash === acknowledged?.hash;
   const genuine = offered.find((copy) => copy.some(isAcknowledged));

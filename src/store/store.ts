@@ -1,75 +1,81 @@
 import { join } from "node:path";
 import type * as v from "valibot";
 import type { Disk, Lock, LockMode } from "../platform/disk.ts";
-import { readSmallFile, whenLocked } from "../platform/durable.ts";
-import { hasCode, isSystemError, messageOf } from "../platform/system-error.ts";
-import { RUN_ID_PATTERN } from "../protocol/fields.ts";
+import { readSmallFile } from "../platform/durable.ts";
+import { messageOf } from "../platform/system-error.ts";
 import type { Amendment } from "../protocol/removals.ts";
-import { abandonedStarts, createRun, type Start } from "./creation.ts";
+import { abandonedStarts, type Start, startJournal } from "./creation.ts";
 import { encodeAll } from "./encoding.ts";
-import { during, journalInvalid, notAdmitted, runBusy, runNotFound, storeUnavailable } from "./failures.ts";
-import { appendSideFile, removeRun, sizeOfFiles, sweepRemovals } from "./files.ts";
-import { type HeldRun, openJournal, readProjection, scanHeld, scanRun } from "./held.ts";
-import { type Journal, JournalError, journalBytes, requireIntact, type Scan } from "./journal.ts";
+import { during, notAdmitted, storeUnavailable } from "./failures.ts";
+import { appendSideFile, removeJournal, sizeOfFiles, sweepRemovals } from "./files.ts";
+import {
+  type Folder,
+  type HeldRun,
+  type Located,
+  locate,
+  lockJournal,
+  openFolder,
+  openJournal,
+  readProjection,
+  scanHeld,
+  scanRun,
+} from "./held.ts";
+import { type Journal, journalBytes, journalSize, requireIntact, type Scan } from "./journal.ts";
+import { type JournalKind, RUNS } from "./kind.ts";
 import { type Materials, readMaterial } from "./materials.ts";
-import { runPaths, type StorePaths, storePaths } from "./paths.ts";
-import { type JournalRecord, RecordCodec } from "./record.ts";
+import type { JournalRecord } from "./record.ts";
 import { Writer } from "./writer.ts";
 
 const NO_LOCK: Lock = { isDetached: () => false, [Symbol.dispose]() {} };
 
-/** The Runs of one repository, as journals of events whose meaning it does not know. Reading writes nothing. */
+/** The journals of one kind in one repository. It does not know what their events mean. Reading writes nothing. */
 export class Store<Event extends Amendment> {
-  readonly #disk: Disk;
-  readonly #paths: StorePaths;
-  readonly #codec: RecordCodec<Event>;
+  readonly #folder: Folder<Event>;
 
-  /** Refuses a store that is anything but real directories. One that does not exist yet is empty. */
-  constructor(disk: Disk, commonDir: string, event: v.GenericSchema<unknown, Event>) {
-    this.#disk = disk;
-    this.#paths = storePaths(commonDir);
-    this.#codec = new RecordCodec(event);
-    for (const path of [this.#paths.store, this.#paths.runs]) {
-      const kind = this.#inspect(() => disk.kind(path));
-      if (kind === "file" || kind === "other")
-        throw storeUnavailable(`${path} is a symlink or not a directory`);
-    }
+  constructor(
+    disk: Disk,
+    commonDir: string,
+    event: v.GenericSchema<unknown, Event>,
+    kind: JournalKind = RUNS,
+  ) {
+    this.#folder = openFolder(disk, commonDir, event, kind);
   }
 
   /** In ID order, whether or not they can be read. */
   ids(): string[] {
     return this.#names()
-      .filter((name) => RUN_ID_PATTERN.test(name))
+      .filter((name) => this.#folder.kind.idPattern.test(name))
       .sort();
   }
 
   has(id: string): boolean {
     return (
-      RUN_ID_PATTERN.test(id) && this.#inspect(() => this.#disk.kind(this.#run(id).directory)) !== "missing"
+      this.#folder.kind.idPattern.test(id) &&
+      this.#inspect(() => this.#folder.disk.kind(this.#locate(id).paths.directory)) !== "missing"
     );
   }
 
-  read(id: string): Promise<Journal<Event>> {
-    return this.hold(id, "shared", (run) => requireIntact(scanRun(run)));
+  async read(id: string): Promise<Journal<Event>> {
+    return this.hold(id, "shared", (held) => requireIntact(scanRun(held)));
   }
 
-  write(id: string): Promise<Writer<Event>> {
-    return this.#whenLocked(id, "exclusive", (run) => {
-      using held = new DisposableStack();
-      held.use(run.lock);
-      const file = held.use(openJournal(run, "update"));
-      const projection = readProjection(run);
-      const journal = requireIntact(scanHeld(run, file, projection));
-      held.move();
-      return new Writer({ ...run, file, journal, projection });
+  async write(id: string): Promise<Writer<Event>> {
+    return lockJournal(this.#locate(id), "exclusive", (held) => {
+      using open = new DisposableStack();
+      open.use(held.lock);
+      const file = open.use(openJournal(held, "update"));
+      const projection = readProjection(held);
+      const journal = requireIntact(scanHeld(held, file, projection));
+      open.move();
+      return new Writer({ ...held, file, journal, projection, end: journalSize(journal) });
     });
   }
 
-  /** Holds the Run's lock while `use` runs, whatever state its journal is in. */
-  hold<T>(id: string, mode: LockMode, use: (run: HeldRun<Event>) => T): Promise<T> {
-    return this.#whenLocked(id, mode, (run) => {
-      using _ = run.lock;
-      return use(run);
+  /** Holds the journal's lock while `use` runs, whatever state it is in. */
+  async hold<T>(id: string, mode: LockMode, use: (held: HeldRun<Event>) => T): Promise<T> {
+    return lockJournal(this.#locate(id), mode, (held) => {
+      using _ = held.lock;
+      return use(held);
     });
   }
 
@@ -77,110 +83,93 @@ export class Store<Event extends Amendment> {
    * `hold` for reading that never waits: beside a writer, `use` runs without the lock. It may then see a record that
    * is not yet durable, or take a change in progress for damage.
    */
-  peek<T>(id: string, use: (run: HeldRun<Event>) => T): Promise<T> {
-    const tryLock: Disk["tryLock"] = (directory, mode) => this.#disk.tryLock(directory, mode) ?? NO_LOCK;
-    const read = (run: HeldRun<Event>) => {
-      using _ = run.lock;
-      return use(run);
+  async peek<T>(id: string, use: (held: HeldRun<Event>) => T): Promise<T> {
+    const tryLock: Disk["tryLock"] = (directory, mode) =>
+      this.#folder.disk.tryLock(directory, mode) ?? NO_LOCK;
+    const read = (held: HeldRun<Event>) => {
+      using _ = held.lock;
+      return use(held);
     };
-    return this.#whenLocked(id, "shared", read, { tryLock });
+    return lockJournal(this.#locate(id), "shared", read, { locker: { tryLock } });
   }
 
-  /** Deletes a Run whole or not at all, unless `confirm` throws. That runs under the lock, and may read the Run. */
+  /** Deletes a journal whole or not at all, unless `confirm` throws. That runs under the lock, and may read the journal. */
   async remove(id: string, confirm?: (read: () => Scan<Event>) => void | Promise<void>): Promise<void> {
-    const { directory } = this.#run(id);
-    const kind = this.#inspect(() => this.#disk.kind(directory));
-    // A file or symlink under a Run's name has no lock to take. What a link leads to is not ours.
+    const { directory } = this.#locate(id).paths;
+    const kind = this.#inspect(() => this.#folder.disk.kind(directory));
+    // A file or symlink under a journal's name has no lock to take. What a link leads to is not ours.
     if (kind === "file" || kind === "other")
-      return during("remove", notAdmitted(this.#paths.store), () => this.#disk.remove(directory));
-    await this.#whenLocked(id, "exclusive", async (run) => {
-      using _ = run.lock;
-      await confirm?.(() => scanRun(run));
-      removeRun(run);
+      return during("remove", notAdmitted(this.#folder.paths.store), () =>
+        this.#folder.disk.remove(directory),
+      );
+    await lockJournal(this.#locate(id), "exclusive", async (held) => {
+      using _ = held.lock;
+      await confirm?.(() => scanRun(held));
+      removeJournal(held);
     });
   }
 
   /** Deletes what an interrupted `remove` left behind. */
   async sweepRemovals(): Promise<void> {
-    this.#inspect(() => sweepRemovals(this.#disk, this.#paths.runs, this.#names()));
+    this.#inspect(() => sweepRemovals(this.#folder.disk, this.#folder.paths.folder, this.#names()));
   }
 
-  /** The bytes of all files in the Run's directory. */
+  /** The bytes of all files in the journal's directory. */
   async size(id: string): Promise<number> {
-    const { directory } = this.#run(id);
+    const { directory } = this.#locate(id).paths;
     return this.#inspect(() =>
-      this.#disk.kind(directory) === "directory" ? sizeOfFiles(this.#disk, directory) : 0,
+      this.#folder.disk.kind(directory) === "directory" ? sizeOfFiles(this.#folder.disk, directory) : 0,
     );
   }
 
   /** A file beside the journal, which is no part of the record. Undefined if absent or over `limit`. */
   readSideFile(id: string, name: string, limit: number): Buffer | undefined {
-    const path = join(this.#paths.runs, id, name);
+    const path = join(this.#folder.paths.folder, id, name);
     // A listing asks every Run for a file that few have, and a failed open costs an exception.
     return this.#inspect(() =>
-      this.#disk.kind(path) === "missing" ? undefined : readSmallFile(this.#disk, path, limit),
+      this.#folder.disk.kind(path) === "missing" ? undefined : readSmallFile(this.#folder.disk, path, limit),
     );
   }
 
-  /** Takes the Run's lock, so never call it inside a mutation. At `limit` the file moves to `NAME.1`. */
+  /** Takes the journal's lock, so never call it inside a mutation. At `limit` the file moves to `NAME.1`. */
   async appendSideFile(id: string, name: string, bytes: Uint8Array, limit: number): Promise<void> {
-    await this.hold(id, "exclusive", (run) => appendSideFile(run, name, bytes, limit));
+    await this.hold(id, "exclusive", (held) => appendSideFile(held, name, bytes, limit));
   }
 
-  /** The new Run is visible at once, but acknowledged only by a writer's `settle`. */
+  /** The new journal is visible at once, but acknowledged only by a writer's `settle`. */
   async create(id: string, first: JournalRecord<Event>, materials: Materials): Promise<Start> {
-    const journal = journalBytes({ records: [...encodeAll({ id, codec: this.#codec }, [first])] });
+    const journal = this.#locate(id);
+    const lines = [journalBytes({ records: [...encodeAll(journal, [first])] })];
     try {
-      return await createRun(this.#disk, this.#paths, id, journal, materials);
+      return await startJournal(journal, { lines, materials });
     } catch (error) {
-      throw notAdmitted(this.#paths.store)("create", error);
+      throw notAdmitted(journal.paths.store)("create", error);
     }
   }
 
   /** The caller disposes of each. */
   abandonedStarts(): Start[] {
-    return during("create", notAdmitted(this.#paths.store), () => [
-      ...abandonedStarts(this.#disk, this.#paths, this.#names()),
+    return during("create", notAdmitted(this.#folder.paths.store), () => [
+      ...abandonedStarts(this.#folder, this.#names()),
     ]);
   }
 
   readMaterial(id: string, digest: string): string {
-    return readMaterial(this.#disk, this.#run(id), id, digest);
+    return readMaterial(this.#folder.disk, this.#locate(id).paths, id, digest);
   }
 
-  #run(id: string) {
-    return runPaths(join(this.#paths.runs, id));
+  #locate(id: string): Located<Event> {
+    return locate(this.#folder, id);
   }
 
   #names(): string[] {
-    const { runs } = this.#paths;
-    return this.#inspect(() => (this.#disk.kind(runs) === "missing" ? [] : this.#disk.list(runs)));
+    const { folder } = this.#folder.paths;
+    return this.#inspect(() =>
+      this.#folder.disk.kind(folder) === "missing" ? [] : this.#folder.disk.list(folder),
+    );
   }
 
   #inspect<T>(look: () => T): T {
-    return during("open", (_, cause) => storeUnavailable(messageOf(cause)), look);
-  }
-
-  /** Hands the lock to `use`, which must release it. */
-  async #whenLocked<T>(
-    id: string,
-    mode: LockMode,
-    use: (run: HeldRun<Event>) => T | Promise<T>,
-    locker: Pick<Disk, "tryLock"> = this.#disk,
-  ): Promise<T> {
-    const [disk, codec, paths] = [this.#disk, this.#codec, { ...this.#paths, ...this.#run(id) }];
-    try {
-      return await whenLocked(locker, paths.directory, mode, (lock) => use({ id, disk, codec, paths, lock }));
-    } catch (error) {
-      if (error instanceof JournalError) throw journalInvalid(id, error.message, error.damage);
-      if (hasCode(error, "EBUSY")) throw runBusy(id, mode === "exclusive");
-      if (hasCode(error, "ENOENT")) throw runNotFound(id);
-      if (hasCode(error, "ENOTDIR", "ELOOP"))
-        throw journalInvalid(id, `${paths.directory} is a symlink or not a directory`);
-      if (!isSystemError(error)) throw error;
-      throw mode === "exclusive"
-        ? notAdmitted(this.#paths.store)("open", error)
-        : journalInvalid(id, error.message);
-    }
+    return during("open", (_, cause) => storeUnavailable(this.#folder.kind, messageOf(cause)), look);
   }
 }

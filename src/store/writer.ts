@@ -13,71 +13,73 @@ import {
 import type { HeldRun } from "./held.ts";
 import { type Journal, journalBytes } from "./journal.ts";
 import { type Materials, storeMaterials } from "./materials.ts";
-import { encodeProjection, type Glance } from "./projection.ts";
+import { encodeProjection, type ProjectionFields } from "./projection.ts";
 import { type Head, headOf, type JournalRecord, type StoredRecord } from "./record.ts";
 
-export interface OpenRun<Event> extends HeldRun<Event> {
+export interface OpenJournal<Event> extends HeldRun<Event> {
   file: DiskFile;
-  journal: Journal<Event>;
+  /** `records` may leave out those that are acknowledged, if `commit` is given no materials. */
+  journal: Pick<Journal<Event>, "records" | "head" | "acknowledged" | "torn">;
+  /** Where the last whole record ends. */
+  end: number;
   projection: Buffer | undefined;
 }
 
-/** One mutation's hold on a Run: `settle`, then at most one `commit`. It is exclusive until disposed. */
+/** One mutation's hold on a journal: `settle`, then at most one `commit`. It is exclusive until disposed. */
 export class Writer<Event extends Amendment> implements Disposable {
-  readonly #run: OpenRun<Event>;
-  /** Where the last whole record ends. */
-  readonly #end: number;
+  readonly #open: OpenJournal<Event>;
   #projection: Buffer | undefined;
 
-  constructor(run: OpenRun<Event>) {
-    this.#run = run;
-    this.#end = run.journal.records.reduce((sum, { line }) => sum + line.length, 0);
-    this.#projection = run.projection;
+  constructor(open: OpenJournal<Event>) {
+    this.#open = open;
+    this.#projection = open.projection;
   }
 
   get records(): StoredRecord<Event>[] {
-    return this.#run.journal.records;
+    return this.#open.journal.records;
   }
 
   /** Makes durable any record that an interrupted mutation wrote, before a reply can rest on it. */
-  settle(glance: Glance): void {
-    const { id, disk, file, journal, paths } = this.#run;
-    if (journal.acknowledged === journal.records.length) return;
-    during("journal_settle", notKnownDurable(id), () => {
+  settle(fields: ProjectionFields): void {
+    const { disk, file, journal, paths } = this.#open;
+    if (journal.acknowledged === journal.head.sequence) return;
+    during("journal_settle", notKnownDurable(this.#open), () => {
       // A failed sync can leave pages marked clean that never reached the disk, and a second sync
       // would pass over them. Writing the same bytes again makes it look.
-      const bytes = journalBytes({ records: journal.records.slice(journal.acknowledged) });
-      file.write(this.#end - bytes.length, bytes);
+      const bytes = journalBytes({
+        records: journal.records.filter(({ sequence }) => sequence > journal.acknowledged),
+      });
+      file.write(this.#open.end - bytes.length, bytes);
       file.sync();
       // The journal may have been renamed into place by a command that then died.
-      if (journal.records.length > 1) disk.syncDirectory(paths.directory);
-      // With no record acknowledged, nothing says that the Run's own name is durable either.
+      if (journal.head.sequence > 1) disk.syncDirectory(paths.directory);
+      // With no record acknowledged, nothing says that the directory's own name is durable either.
       if (journal.acknowledged === 0) {
-        for (const directory of [paths.runs, paths.store, paths.commonDir]) disk.syncDirectory(directory);
+        for (const directory of [paths.folder, paths.store, paths.commonDir]) disk.syncDirectory(directory);
       }
     });
     try {
-      this.#acknowledge(journal.head, glance);
+      this.#acknowledge(journal.head, fields);
     } catch {
       // The records are durable, and this command has recorded nothing yet. `commit` tries again and reports it.
     }
   }
 
   /** Returns once `record` is durable. With no events in it, only tidies up after earlier crashes. */
-  commit(record: JournalRecord<Event>, glance: Glance, materials: Materials = new Map()): void {
-    const { id, disk, codec, file, journal, paths } = this.#run;
+  commit(record: JournalRecord<Event>, fields: ProjectionFields, materials: Materials = new Map()): void {
+    const { id, disk, codec, file, journal, paths } = this.#open;
     const encoded = record.events.length > 0 ? codec.encode(record, journal.head) : undefined;
-    if (encoded && encoded.line.length > MAX_RECORD) throw recordTooLarge(id, encoded.line.length);
+    if (encoded && encoded.line.length > MAX_RECORD) throw recordTooLarge(this.#open, encoded.line.length);
 
     during("prepare", notCommitted, () => this.#prepare());
     if (encoded) {
       during("material_write", notCommitted, () =>
         storeMaterials(disk, paths, id, this.#unredacted(materials)),
       );
-      during("journal_write", notCommitted, () => file.write(this.#end, encoded.line));
-      during("journal_sync", notKnownDurable(id), () => file.sync());
+      during("journal_write", notCommitted, () => file.write(this.#open.end, encoded.line));
+      during("journal_sync", notKnownDurable(this.#open), () => file.sync());
     }
-    this.#acknowledge(headOf(encoded ?? journal.head), glance);
+    this.#acknowledge(headOf(encoded ?? journal.head), fields);
   }
 
   /** Fetching an Issue again must not bring back a chapter that a redaction replaced. */
@@ -88,32 +90,35 @@ export class Writer<Event extends Amendment> implements Disposable {
   }
 
   #prepare(): void {
-    const { disk, file, journal, lock, paths } = this.#run;
+    const { disk, file, journal, lock, paths } = this.#open;
     if (lock.isDetached()) throw new Error(`${paths.directory} was moved or replaced`);
-    for (const directory of [paths.store, paths.runs, paths.directory]) disk.ensureDirectory(directory);
+    for (const directory of [paths.store, paths.folder, paths.directory]) disk.ensureDirectory(directory);
     if (disk.kind(paths.materials) === "directory") disk.ensureDirectory(paths.materials);
-    if (disk.kind(paths.lockFile) === "missing") disk.open(paths.lockFile, "create")[Symbol.dispose]();
+    if (paths.lockFile && disk.kind(paths.lockFile) === "missing")
+      disk.open(paths.lockFile, "create")[Symbol.dispose]();
     if (journal.torn) {
       // Or a crash in the next append could splice the old fragment and the new into one bad line.
       // One byte stays until that is durable, so that whoever follows a kill here does it again.
-      file.truncate(this.#end + 1);
+      file.truncate(this.#open.end + 1);
       file.sync();
-      file.truncate(this.#end);
+      file.truncate(this.#open.end);
     }
   }
 
-  #acknowledge(head: Head, glance: Glance): void {
-    const { id, disk, lock, paths } = this.#run;
-    if (lock.isDetached()) throw directorySwapped(id);
-    const projection = encodeProjection(id, head, glance);
+  #acknowledge(head: Head, fields: ProjectionFields): void {
+    const { disk, lock, paths } = this.#open;
+    if (lock.isDetached()) throw directorySwapped(this.#open);
+    const projection = encodeProjection(this.#open, head, fields);
     if (this.#projection?.equals(projection)) return;
-    // The directory is not synced: if this rename is lost, run.json is merely stale.
-    during("projection_write", projectionStale(id), () => replaceFile(disk, paths.projection, projection));
+    // The directory is not synced: if this rename is lost, the projection is merely stale.
+    during("projection_write", projectionStale(this.#open), () =>
+      replaceFile(disk, paths.projection, projection),
+    );
     this.#projection = projection;
   }
 
   [Symbol.dispose](): void {
-    this.#run.file[Symbol.dispose]();
-    this.#run.lock[Symbol.dispose]();
+    this.#open.file[Symbol.dispose]();
+    this.#open.lock[Symbol.dispose]();
   }
 }

@@ -8,15 +8,15 @@ import type { Repository } from "../../engine/repository.ts";
 import type { Disk } from "../../platform/disk.ts";
 import { DIGEST_PATTERN } from "../../protocol/digest.ts";
 import { escapeControls } from "../../protocol/text.ts";
-import type { RunEvent } from "../../run/events.ts";
+import { type RunEvent, runEvent } from "../../run/events.ts";
 import type { Run } from "../../run/run.ts";
-import { placeRun } from "../../store/arrival.ts";
+import { placeJournal } from "../../store/creation.ts";
 import { encodeAll } from "../../store/encoding.ts";
 import { during, notAdmitted, notKnownDurable } from "../../store/failures.ts";
-import { type HeldRun, scanRun } from "../../store/held.ts";
+import { type HeldRun, locate, openFolder, scanRun } from "../../store/held.ts";
 import { reloadJournal, requireIntact } from "../../store/journal.ts";
+import { RUNS } from "../../store/kind.ts";
 import { storeMaterials } from "../../store/materials.ts";
-import { storePaths } from "../../store/paths.ts";
 import { encodeProjection, glanceAt } from "../../store/projection.ts";
 import { replaceJournal } from "../../store/replace.ts";
 import { type Archive, hasFurtherRedaction } from "../archive/read.ts";
@@ -56,13 +56,11 @@ export async function admit(
         redacted: false,
       };
     if (archive && hasFurtherRedaction(archive, journal.records)) throw wouldUndoRedaction(archive);
-    const isPlaced = await placeRun(disk, storePaths(repository.workspace.git_common_dir), {
-      id: run.id,
-      journal: bytes,
-      projection: encodeProjection(run.id, journal.head, glanceAt(run)),
-      materials,
-      beside: { [ARRIVAL_FILE]: newArrival(rootCommits) },
-    });
+    const projection = encodeProjection({ kind: RUNS, id: run.id }, journal.head, glanceAt(run));
+    // Placed together, so that the Run is never seen without the file that marks it as foreign.
+    const beside = { [RUNS.files.projection]: projection, [ARRIVAL_FILE]: newArrival(rootCommits) };
+    const runs = openFolder(disk, repository.workspace.git_common_dir, runEvent, RUNS);
+    const isPlaced = await placeJournal(locate(runs, run.id), { lines: [bytes], materials, beside });
     if (isPlaced) return { result: "new", run, records: count([], journal.records), redacted: false };
   }
   return repository.store.hold(run.id, "exclusive", (held) => update(held, parcel, repository.now()));
@@ -102,7 +100,7 @@ function update(held: HeldRun<RunEvent>, parcel: Parcel, at: string): Admission 
   };
   // A fetch that died after its rename has left run.json behind.
   if (merged || acknowledged < ours.length) replaceJournal(held, records, () => glanceAt(run), beforeRename);
-  during("file_remove", notKnownDurable(id), () => deleteReplacedChapters(held, run));
+  during("file_remove", notKnownDurable(held), () => deleteReplacedChapters(held, run));
   return { result: RESULTS[relate(ours, theirs)], run, records: count(ours, theirs), redacted };
 }
 
