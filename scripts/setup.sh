@@ -12,11 +12,28 @@ is_stale() {
   [ ! -e "$made" ] || [ -n "$(find "$@" -newer "$made" | head -n 1)" ]
 }
 
+# Bun's package has an install script, which npm 12 does not run. All that it does is to pick the
+# executable that suits this machine from those that npm has fetched.
+install_with_bun_from_npm() (
+  fetched=$(mktemp -d) || exit
+  trap 'rm -rf "$fetched"' EXIT
+  version=$(sed -n 's/^ *"bun": "\([^"]*\)".*/\1/p' package.json)
+  (cd "$fetched" && echo '{}' >package.json &&
+    npm install --ignore-scripts --prefer-offline --no-audit --no-fund --loglevel=error "bun@$version") || exit
+  for candidate in "$fetched"/node_modules/@oven/bun-*/bin/bun*; do
+    "$candidate" --version >/dev/null 2>&1 || continue
+    "$candidate" install --frozen-lockfile
+    exit
+  done
+  echo "slipway: npm has no Bun $version that starts on this machine" >&2
+  exit 1
+)
+
 install_dependencies() {
   if command -v bun >/dev/null; then
     bun install --frozen-lockfile
-  elif command -v npx >/dev/null; then
-    npx --yes "bun@$(sed -n 's/^ *"bun": "\([^"]*\)".*/\1/p' package.json)" install --frozen-lockfile
+  elif command -v npm >/dev/null; then
+    install_with_bun_from_npm
   else
     echo "slipway: building from source needs Bun or Node.js, and neither is on PATH" >&2
     return 1

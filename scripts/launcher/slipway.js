@@ -7,12 +7,30 @@ import { isatty } from "node:tty";
 import { fileURLToPath } from "node:url";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
-// Its name on every platform, once the package's install script has run.
-const bun = createRequire(import.meta.url).resolve("bun/bin/bun.exe");
+
+/** Bun comes in a package for its platform. An install script moves it out, but npm 12 runs none. */
+function locateBun() {
+  const { resolve } = createRequire(createRequire(import.meta.url).resolve("bun/package.json"));
+  const [os, file] = process.platform === "win32" ? ["windows", "bun.exe"] : [process.platform, "bun"];
+  const arch = process.arch.replace("arm64", "aarch64");
+  try {
+    return resolve(`@oven/bun-${os}-${arch}${isMusl() ? "-musl" : ""}/bin/${file}`);
+  } catch (error) {
+    if (error.code !== "MODULE_NOT_FOUND") throw error;
+    return resolve("bun/bin/bun.exe");
+  }
+}
+
+function isMusl() {
+  if (process.platform !== "linux") return false;
+  process.report.excludeNetwork = true;
+  return !process.report.getReport().header.glibcVersionRuntime;
+}
+
 // slipway runs in other people's repositories, whose files must not configure it.
 const isolated = ["--no-env-file", "--no-install", `--config=${here("bunfig.toml")}`];
 
-const child = spawn(bun, [...isolated, here("../../src/main.ts"), "--", ...process.argv.slice(2)], {
+const child = spawn(locateBun(), [...isolated, here("../../src/main.ts"), "--", ...process.argv.slice(2)], {
   stdio: "inherit",
 });
 
