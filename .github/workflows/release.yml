@@ -1,5 +1,6 @@
 # Settings: the variables HOMEBREW_TAP and SCOOP_BUCKET name those repositories as OWNER/NAME, and the
-# secret PACKAGES_TOKEN may push to them. One whose variable is unset is left out.
+# secret PACKAGES_TOKEN may push to them. One whose variable is unset is left out. The variable
+# MAINTAINER, as NAME <ADDRESS>, goes in the Debian packages instead of the tagged commit's author.
 name: Release
 
 on:
@@ -51,7 +52,11 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/download-artifact@v8
         with: { name: signed, path: dist/signed }
-      - run: scripts/release --binaries dist/signed --homepage "$HOMEPAGE" --base-url "$HOMEPAGE/releases/download/$TAG"
+      - run: >-
+          scripts/release --binaries dist/signed --homepage "$HOMEPAGE"
+          --base-url "$HOMEPAGE/releases/download/$TAG" ${MAINTAINER:+--maintainer "$MAINTAINER"}
+        env:
+          MAINTAINER: ${{ vars.MAINTAINER }}
       - uses: actions/upload-artifact@v7
         with: { name: release, path: dist/release, compression-level: 0 }
 

@@ -1,6 +1,7 @@
 import manifest from "../../package.json" with { type: "json" };
 import { ar, type Entry, tarGz, under } from "./archives.ts";
 import { COMPLETIONS } from "./contents.ts";
+import type { Publisher } from "./installers.ts";
 import type { Target } from "./targets.ts";
 
 const ARCHITECTURES = { x64: "amd64", arm64: "arm64" };
@@ -17,7 +18,7 @@ export const debName = (target: Target): string =>
   `slipway_${manifest.version}_${ARCHITECTURES[target.arch]}.deb`;
 
 /** `contents` are those of the target's archive. */
-export function deb(target: Target, contents: Entry[], homepage: string): Uint8Array {
+export function deb(target: Target, contents: Entry[], { homepage, maintainer }: Publisher): Uint8Array {
   const files = contents.map((entry) => ({
     ...entry,
     path: PLACES[entry.path] ?? `usr/share/doc/slipway/${entry.path}`,
@@ -27,7 +28,7 @@ export function deb(target: Target, contents: Entry[], homepage: string): Uint8A
     // A tilde sorts before the end of a version, as a pre-release should.
     Version: manifest.version.replace("-", "~"),
     Architecture: ARCHITECTURES[target.arch],
-    Maintainer: "The slipway authors",
+    Maintainer: maintainer,
     "Installed-Size": files.reduce((total, { data }) => total + Math.ceil(data.length / 1024), 0),
     Depends: "git (>= 1:2.31), libc6 (>= 2.17)",
     Section: "devel",

@@ -14,9 +14,14 @@ export interface Archive {
 }
 
 /** Neither URL holds a character that a shell or Ruby string would interpret. */
-export interface Release {
+export interface Publisher {
   baseUrl: string;
   homepage: string;
+  /** `NAME <ADDRESS>` */
+  maintainer: string;
+}
+
+interface Release extends Publisher {
   archives: Archive[];
 }
 

@@ -5,16 +5,17 @@ import { tarGz, under, zip } from "./archives.ts";
 import { binaryPath } from "./binaries.ts";
 import { sharedFiles } from "./contents.ts";
 import { deb, debName } from "./deb.ts";
-import { homebrewFormula, installScript, type Release, scoopManifest } from "./installers.ts";
-import { TARGETS } from "./targets.ts";
+import { homebrewFormula, installScript, type Publisher, scoopManifest } from "./installers.ts";
+import type { Target } from "./targets.ts";
 
 const MAX_BYTES = 45_000_000;
 
 /** Fills the empty directory `out` from the executables in `binaries`, which it does not change. */
 export async function packageRelease(
+  targets: Target[],
   binaries: string,
   out: string,
-  urls: Omit<Release, "archives">,
+  publisher: Publisher,
 ): Promise<void> {
   const sums = new Map<string, string>();
   function publish(file: string, content: Uint8Array | string, mode = 0o644): string {
@@ -28,18 +29,17 @@ export async function packageRelease(
   }
 
   const shared = await sharedFiles(binaries);
-  const archives = TARGETS.map((target) => {
+  const archives = targets.map((target) => {
     const data = readFileSync(binaryPath(binaries, target));
     const contents = [{ path: target.executable, data, isExecutable: true }, ...shared];
-    if (target.os === "linux" && !target.isMusl)
-      publish(debName(target), deb(target, contents, urls.homepage));
+    if (target.os === "linux" && !target.isMusl) publish(debName(target), deb(target, contents, publisher));
 
     const directory = `slipway-${manifest.version}-${target.name}`;
     const [file, pack] = target.os === "windows" ? [`${directory}.zip`, zip] : [`${directory}.tar.gz`, tarGz];
     return { target, file, directory, sha256: publish(file, pack(under(directory, contents))) };
   });
 
-  const release = { ...urls, archives };
+  const release = { ...publisher, archives };
   publish("slipway.rb", homebrewFormula(release));
   publish("slipway.json", scoopManifest(release));
   publish("install.sh", installScript(release), 0o755);
