@@ -12,6 +12,7 @@ import {
   question,
   reply,
   Stage,
+  StandInStage,
   THEN_IMPLEMENT,
   until,
 } from "./stage.ts";
@@ -22,8 +23,8 @@ const edit = () => [{ run: "echo more >> README.md" }, reply()];
 const finding = reply({ findings: [{ location: "README.md:2", summary: "Too much", detail: "Say less." }] });
 const hasStore = (stage) => existsSync(join(stage.root, ".git/slipway"));
 
-withClaude("a finding leads to a fix, as often as --fix-rounds allows", async () => {
-  using stage = new Stage(
+test("a finding leads to a fix, as often as --fix-rounds allows", async () => {
+  using stage = new StandInStage(
     byKind({ orient: [THEN_IMPLEMENT], implement: edit(), review: [finding, finding] }),
   );
   const { code, last } = await stage.drive(newRun("--fix-rounds", "1"));
@@ -36,8 +37,8 @@ withClaude("a finding leads to a fix, as often as --fix-rounds allows", async ()
   expect(prompts("implement").at(-1)).toContain("Say less.");
 });
 
-withClaude("the worker and the reviewer each get an Issue's chapters, also after a stop", async () => {
-  using stage = new Stage(byKind({ orient: edit() }));
+test("the worker and the reviewer each get an Issue's chapters, also after a stop", async () => {
+  using stage = new StandInStage(byKind({ orient: edit() }));
   stage.start("Greet the world", ...sourceFlags(stage));
   stage.ok(["stop"]);
   expect((await stage.drive(["--agent", "claude", "--allow-shell"])).code).toBe(0);
@@ -45,22 +46,19 @@ withClaude("the worker and the reviewer each get an Issue's chapters, also after
   expect(new Set(told.map(kindOf))).toEqual(new Set(["orient", "review"]));
 });
 
-withClaude(
-  "a reply that the engine refuses is asked for again, and a credential in one is not kept",
-  async () => {
-    const token = ["ghp", "a1B2c3".repeat(6)].join("_");
-    using stage = new Stage(
-      byKind({ orient: [reply({ summary: " " }), reply({ summary: `Found ${token}` })] }),
-    );
-    const { code, events, last, stdout } = await stage.drive(newRun());
-    expect([code, events.find(({ type }) => type === "attempt_failed").code]).toEqual([0, "invalid_outcome"]);
-    expect(stage.model.requests[1].prompt).toContain("summary");
-    expect(stdout + readFileSync(stage.runPath(last.run_id, "journal.jsonl"))).not.toContain(token);
-  },
-);
+test("a reply that the engine refuses is asked for again, and a credential in one is not kept", async () => {
+  const token = ["ghp", "a1B2c3".repeat(6)].join("_");
+  using stage = new StandInStage(
+    byKind({ orient: [reply({ summary: " " }), reply({ summary: `Found ${token}` })] }),
+  );
+  const { code, events, last, stdout } = await stage.drive(newRun());
+  expect([code, events.find(({ type }) => type === "attempt_failed").code]).toEqual([0, "invalid_outcome"]);
+  expect(stage.model.requests[1].prompt).toContain("summary");
+  expect(stdout + readFileSync(stage.runPath(last.run_id, "journal.jsonl"))).not.toContain(token);
+});
 
-withClaude("a Run that ends with a required check failing exits 3", async () => {
-  using stage = new Stage(byKind({ orient: [THEN_IMPLEMENT], implement: edit() }));
+test("a Run that ends with a required check failing exits 3", async () => {
+  using stage = new StandInStage(byKind({ orient: [THEN_IMPLEMENT], implement: edit() }));
   stage.requireCheck("exit 7");
   const { code, error, last } = await stage.drive(
     newRun("--allow-checks", "--no-review", "--fix-rounds", "1"),
@@ -69,8 +67,8 @@ withClaude("a Run that ends with a required check failing exits 3", async () => 
   expect(stage.kinds(last.run_id)).toEqual(["orient", "implement", "implement", "summarize"]);
 });
 
-withClaude("a check that Ctrl-C cut short costs no fix round, and is run again", async () => {
-  using stage = new Stage(byKind({ orient: [THEN_IMPLEMENT], implement: edit() }));
+test("a check that Ctrl-C cut short costs no fix round, and is run again", async () => {
+  using stage = new StandInStage(byKind({ orient: [THEN_IMPLEMENT], implement: edit() }));
   stage.requireCheck('test -e "$HOME/began" || { touch "$HOME/began"; sleep 600; }');
   const { child, done } = stage.spawn(["drive", "--json", ...newRun("--allow-checks", "--no-review")]);
   await until(() => existsSync(join(stage.home, "began")));
@@ -80,8 +78,8 @@ withClaude("a check that Ctrl-C cut short costs no fix round, and is run again",
   expect(stage.recorded(run_id, "fix_round_started")).toEqual([]);
 });
 
-withClaude("slipway stop, from elsewhere, ends the agent's call", async () => {
-  using stage = new Stage(never);
+test("slipway stop, from elsewhere, ends the agent's call", async () => {
+  using stage = new StandInStage(never);
   const driving = stage.drive(newRun());
   await until(() => stage.model.requests.length > 0);
   stage.ok(["stop"]);
@@ -138,8 +136,8 @@ testWith("codex")("--max-cost does not start codex without a price", async () =>
   expect([error.code, last.cost_usd]).toEqual(["max_cost_reached", 1.4]);
 });
 
-withClaude("checks need consent and a command before a Run is started", async () => {
-  using stage = new Stage();
+test("checks need consent and a command before a Run is started", async () => {
+  using stage = new StandInStage();
   stage.requireCheck("touch ran");
   const { error } = await stage.drive(newRun());
   expect([error.code, error.message]).toEqual([

@@ -1,5 +1,5 @@
 // A repository, both agents' homes, a scripted model and a tmux directory, all of one test's own.
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { MockModel } from "../support/mock-model.ts";
 import { agentHome, connectAgents } from "../support/real-agents.ts";
@@ -39,11 +39,12 @@ export const byKind = (replies) => (request) => {
 
 export const never = () => new Promise(() => {});
 
-/** The first truthy result of `look`. */
+/** The first truthy result of `look`, which often starts a process, and so is asked less and less often. */
 export async function until(look) {
-  for (; ; await Bun.sleep(20)) {
+  for (let pause = 20; ; pause = Math.min(pause * 1.5, 200)) {
     const found = await look();
     if (found) return found;
+    await Bun.sleep(pause);
   }
 }
 
@@ -114,6 +115,17 @@ export class Stage extends Sandbox {
   sockets() {
     const directory = join(this.env.TMUX_TMPDIR, `tmux-${process.getuid()}`);
     return existsSync(directory) ? readdirSync(directory) : [];
+  }
+}
+
+/** For what is the same whatever the agent does: `claude` is a stand-in, and the real one need not be there. */
+export class StandInStage extends Stage {
+  constructor(script) {
+    super(script);
+    const standIn = join(import.meta.dirname, "stand-in-claude.ts");
+    const program = this.input("bin/claude", `#!/bin/sh\nexec "${process.execPath}" "${standIn}" "$@"\n`);
+    chmodSync(program, 0o755);
+    this.env.PATH = `${dirname(program)}:${this.env.PATH}`;
   }
 }
 

@@ -16,6 +16,11 @@ const scratch = realpathSync(mkdtempSync(join(tmpdir(), "slipway-test-")));
 export const scratchDirectory = () => mkdtempSync(join(scratch, "t"));
 export const removeScratch = () => rmSync(scratch, { recursive: true, force: true });
 
+// Git's own template, less its sample hooks: most of the files that a fault sweep would copy for each fault.
+const template = join(scratch, "template");
+for (const name of ["hooks", "info"]) mkdirSync(join(template, name), { recursive: true });
+writeFileSync(join(template, "info/exclude"), "");
+
 function result(code, signal, stdout, stderr) {
   return {
     code,
@@ -52,7 +57,7 @@ export class Sandbox {
     };
     mkdirSync(this.home);
     mkdirSync(this.root);
-    this.git("init", "--quiet", "--initial-branch=main");
+    this.git("init", "--quiet", "--initial-branch=main", `--template=${template}`);
     if (commit) this.commit({ "README.md": "# Example\n" });
   }
 
@@ -109,7 +114,7 @@ export class Sandbox {
   commit(files, message = "Change") {
     for (const [path, content] of Object.entries(files)) this.write(path, content);
     this.git("add", "--all");
-    this.git("commit", "--quiet", "--allow-empty", "--message", message);
+    this.git("-c", "maintenance.auto=false", "commit", "--quiet", "--allow-empty", "--message", message);
   }
 
   /** A path in a Run's directory, for a main worktree. */
