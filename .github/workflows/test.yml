@@ -23,12 +23,14 @@ jobs:
       options: --privileged --init
     steps:
       - uses: actions/checkout@v5
+        # Earlier releases are built from history.
+        with: { fetch-depth: 0 }
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: mamba-org/setup-micromamba@v3
         with:
           micromamba-binary-path: /usr/local/bin/micromamba
           init-shell: none
-      - run: bash .ci/run
+      - run: bash .ci/run ${{ github.ref_type == 'tag' && '--all-targets' || '' }}
 
   native:
     strategy:

@@ -4,7 +4,8 @@ import { cpSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Sandbox } from "../support/sandbox.ts";
 import { testGiven } from "../support/tools.ts";
-import { run, unpacked } from "./release.ts";
+import { unpacked } from "./release.ts";
+import { run } from "./source.ts";
 import { TOUR } from "./tour.ts";
 import { durabilityCheck, wholeRun } from "./whole-run.ts";
 

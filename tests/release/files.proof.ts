@@ -6,14 +6,14 @@ import {
   archiveName,
   BASE_URL,
   CLONE,
-  cloneAt,
+  HAS_ALL_TARGETS,
   RELEASE,
-  run,
-  source,
+  TARGET_FLAGS,
   TARGETS,
   unpacked,
   VERSION,
 } from "./release.ts";
+import { cloneAt, run, source } from "./source.ts";
 
 const sums = (directory) => readFileSync(join(directory, "SHA256SUMS"), "utf8");
 
@@ -22,7 +22,7 @@ test("SHA256SUMS holds the true hash of every file", () => {
     ...TARGETS.map(archiveName),
     ...[
       `slipway_${VERSION}_amd64.deb`,
-      `slipway_${VERSION}_arm64.deb`,
+      ...(HAS_ALL_TARGETS ? [`slipway_${VERSION}_arm64.deb`] : []),
       "install.sh",
       "slipway.rb",
       "slipway.json",
@@ -78,12 +78,15 @@ function unsignedPages(bytes) {
   });
 }
 
-test.each(["darwin-x64", "darwin-arm64"])("the signature of the %s executable matches it", (target) => {
-  const bytes = readFileSync(join(unpacked(target), "slipway"));
-  expect(unsignedPages(bytes)).toEqual([]);
-  bytes[bytes.length >> 1] ^= 1;
-  expect(unsignedPages(bytes)).toHaveLength(1);
-});
+test.each(TARGETS.filter((target) => target.startsWith("darwin")))(
+  "the signature of the %s executable matches it",
+  (target) => {
+    const bytes = readFileSync(join(unpacked(target), "slipway"));
+    expect(unsignedPages(bytes)).toEqual([]);
+    bytes[bytes.length >> 1] ^= 1;
+    expect(unsignedPages(bytes)).toHaveLength(1);
+  },
+);
 
 test("--version names the version, commit, target and runtime", () => {
   expect(run([join(unpacked("linux-x64"), "slipway"), "--version"]).split("\n")).toEqual([
@@ -98,13 +101,17 @@ test("--version names the version, commit, target and runtime", () => {
 test("another directory, time zone and umask give the same bytes, also when built in two steps", () => {
   const clone = cloneAt("a longer näme");
   const release = (...args) =>
-    run(["sh", "-c", 'umask 077 && exec "$@"', "sh", join(clone, "scripts/release"), ...args], {
-      cwd: "/",
-      env: { TZ: "Asia/Kathmandu" },
-    });
+    run(
+      ["sh", "-c", 'umask 077 && exec "$@"', "sh", join(clone, "scripts/release"), ...TARGET_FLAGS, ...args],
+      {
+        cwd: "/",
+        env: { TZ: "Asia/Kathmandu" },
+      },
+    );
   release("--compile-only");
   release("--base-url", `${BASE_URL}/`, "--binaries", join(clone, "dist/binaries"));
   expect(sums(join(clone, "dist/release"))).toBe(sums(RELEASE));
+  if (!HAS_ALL_TARGETS) return;
 
   // As signing does. The change must reach the hashes, and no other archive.
   appendFileSync(join(clone, "dist/binaries/darwin-x64/slipway"), "signature");
@@ -124,6 +131,9 @@ test.each([
   [["--base-url", "downloads"], "--base-url must be"],
   [["--base-url", "https://example.invalid/'$(id)'"], "--base-url must be"],
   [["--base-url", BASE_URL, "--homepage", "https://example.invalid/#{1}"], "--homepage must be"],
+  [["--base-url", BASE_URL, "--maintainer", "The authors"], "--maintainer must be"],
+  [["--base-url", BASE_URL, "--maintainer", "a\nDepends: b <c@example.invalid>"], "--maintainer must be"],
+  [["--base-url", BASE_URL, "--target", "linux"], "--target must be"],
   [["--base-url", BASE_URL, "--binaries", "nowhere"], "is missing"],
 ])("scripts/release %j is refused, and keeps the last release", (args, complaint) => {
   const before = sums(RELEASE);

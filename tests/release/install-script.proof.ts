@@ -3,7 +3,8 @@ import { appendFileSync, chmodSync, copyFileSync, mkdirSync, readdirSync } from 
 import { dirname, join } from "node:path";
 import { Sandbox } from "../support/sandbox.ts";
 import { testGiven, testWith } from "../support/tools.ts";
-import { archiveName, BASE_URL, RELEASE, run, VERSION } from "./release.ts";
+import { archiveName, BASE_URL, RELEASE, TARGETS, VERSION } from "./release.ts";
+import { run } from "./source.ts";
 import { wholeRun } from "./whole-run.ts";
 
 const SCRIPT = join(RELEASE, "install.sh");
@@ -60,13 +61,16 @@ testGiven(process.getuid() !== 0 || Bun.which("setpriv"), "setpriv")("it needs n
   expect(asUser(".local/bin/slipway", "--version")).toStartWith(`slipway ${VERSION}\n`);
 });
 
-test.each([
+const CHOICES = [
+  ["linux-x64", {}],
   ["linux-arm64", { uname: uname("Linux", "aarch64") }],
   ["linux-x64-musl", { ldd: "echo 'musl libc (x86_64)' >&2; exit 1" }],
   ["darwin-arm64", { uname: uname("Darwin", "arm64") }],
   ["darwin-arm64", { uname: uname("Darwin", "x86_64"), sysctl: "echo 1" }],
   ["darwin-x64", { uname: uname("Darwin", "x86_64"), sysctl: "exit 1" }],
-])("it picks %s for %j, and has that archive's hash", async (target, fakes) => {
+].filter(([target]) => TARGETS.includes(target));
+
+test.each(CHOICES)("it picks %s for %j, and has that archive's hash", async (target, fakes) => {
   // tar comes right after the check of the hash.
   const done = await sh(machine({ ...fakes, tar: 'basename "$2"; exit 9' }), [SCRIPT]);
   expect([done.code, done.stdout]).toEqual([9, `${archiveName(target)}\n`]);
@@ -102,7 +106,11 @@ test("an archive with another hash is refused", async () => {
 });
 
 test("an executable that does not start leaves the installed one in place", async () => {
-  const box = machine({ uname: uname("Darwin", "arm64") });
+  // Another system's executable, or where none was built, one that is spoiled as it is unpacked.
+  const spoil = `${Bun.which("tar")} "$@" && find "$TMPDIR" -type f -name slipway -exec sh -c 'echo exit 1 >"$0"' {} +`;
+  const box = machine(
+    TARGETS.includes("darwin-arm64") ? { uname: uname("Darwin", "arm64") } : { tar: spoil },
+  );
   box.write("bin/slipway", "the old one");
   const done = await sh(box, [SCRIPT, "--prefix", "."]);
   expect([done.code, done.stderr]).toEqual([1, expect.stringContaining("slipway does not start here")]);

@@ -4,7 +4,17 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { Sandbox, scratchDirectory } from "../support/sandbox.ts";
 import { testWith } from "../support/tools.ts";
-import { archiveName, BASE_URL, RELEASE, run, sha256, unpacked, VERSION } from "./release.ts";
+import {
+  archiveName,
+  BASE_URL,
+  HAS_ALL_TARGETS,
+  RELEASE,
+  sha256,
+  TARGETS,
+  unpacked,
+  VERSION,
+} from "./release.ts";
+import { run, source } from "./source.ts";
 import { wholeRun } from "./whole-run.ts";
 
 const FORMULA_CHOICES = [
@@ -12,7 +22,7 @@ const FORMULA_CHOICES = [
   ["macos", "intel", "darwin-x64"],
   ["linux", "arm", "linux-arm64"],
   ["linux", "intel", "linux-x64"],
-];
+].filter(([, , target]) => TARGETS.includes(target));
 
 for (const [os, cpu, target] of FORMULA_CHOICES) {
   testWith("ruby")(`on ${os} with ${cpu}, the formula installs the ${target} archive`, async () => {
@@ -44,18 +54,19 @@ const scoopManifest = v.strictObject({
   bin: v.string(),
 });
 
-test("the Scoop manifest has Scoop's form, and leads to each executable", async () => {
-  const { architecture, bin } = v.parse(
-    scoopManifest,
-    JSON.parse(readFileSync(join(RELEASE, "slipway.json"), "utf8")),
-  );
-  for (const [name, target] of Object.entries({ "64bit": "windows-x64", arm64: "windows-arm64" })) {
-    const { url, hash, extract_dir } = architecture[name];
-    expect(Bun.SHA256.hash(await (await fetch(url)).bytes(), "hex")).toBe(hash);
-    expect(url).toEndWith(archiveName(target));
-    expect(existsSync(join(unpacked(target), "..", extract_dir, bin))).toBe(true);
-  }
-});
+if (HAS_ALL_TARGETS)
+  test("the Scoop manifest has Scoop's form, and leads to each executable", async () => {
+    const { architecture, bin } = v.parse(
+      scoopManifest,
+      JSON.parse(readFileSync(join(RELEASE, "slipway.json"), "utf8")),
+    );
+    for (const [name, target] of Object.entries({ "64bit": "windows-x64", arm64: "windows-arm64" })) {
+      const { url, hash, extract_dir } = architecture[name];
+      expect(Bun.SHA256.hash(await (await fetch(url)).bytes(), "hex")).toBe(hash);
+      expect(url).toEndWith(archiveName(target));
+      expect(existsSync(join(unpacked(target), "..", extract_dir, bin))).toBe(true);
+    }
+  });
 
 const deb = (architecture) => join(RELEASE, `slipway_${VERSION}_${architecture}.deb`);
 
@@ -83,11 +94,18 @@ testWith("dpkg", "apt-get")("the .deb installs, completes a Run, and leaves noth
   expect(readdirSync(root)).toEqual(["var"]);
 });
 
-testWith("dpkg-deb")("the arm64 .deb holds the arm64 executable", async () => {
-  const root = scratchDirectory();
-  run(["dpkg-deb", "--extract", deb("arm64"), root]);
-  expect(run(["dpkg-deb", "--field", deb("arm64"), "Architecture"])).toBe("arm64\n");
-  expect(await sha256(join(root, "usr/bin/slipway"))).toBe(
-    await sha256(join(unpacked("linux-arm64"), "slipway")),
+testWith("dpkg-deb")("the .deb's maintainer is the author of the commit", () => {
+  expect(run(["dpkg-deb", "--field", deb("amd64"), "Maintainer"])).toBe(
+    `${source.git("log", "-1", "--format=%an <%ae>")}\n`,
   );
 });
+
+if (HAS_ALL_TARGETS)
+  testWith("dpkg-deb")("the arm64 .deb holds the arm64 executable", async () => {
+    const root = scratchDirectory();
+    run(["dpkg-deb", "--extract", deb("arm64"), root]);
+    expect(run(["dpkg-deb", "--field", deb("arm64"), "Architecture"])).toBe("arm64\n");
+    expect(await sha256(join(root, "usr/bin/slipway"))).toBe(
+      await sha256(join(unpacked("linux-arm64"), "slipway")),
+    );
+  });

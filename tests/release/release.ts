@@ -1,29 +1,19 @@
 // One release of the working tree, built in a clone and served on loopback, for all the proofs to share.
-import { cpSync, existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
-import { PROJECT, Sandbox, scratchDirectory } from "../support/sandbox.ts";
+import { scratchDirectory } from "../support/sandbox.ts";
+import { cloneAt, run } from "./source.ts";
 
 export const VERSION = manifest.version;
-export const TARGETS = ["x64", "arm64"].flatMap((arch) => [
+export const EVERY_TARGET = ["x64", "arm64"].flatMap((arch) => [
   ...[`linux-${arch}`, `linux-${arch}-musl`, `darwin-${arch}`, `windows-${arch}`],
 ]);
 
-/** Runs a program that must succeed, in this process's environment, and returns its stdout. */
-export function run(argv, options = {}) {
-  const done = Bun.spawnSync(argv, { ...options, env: { ...process.env, ...options.env } });
-  if (!done.success) throw new Error(`${argv.join(" ")} failed:\n${done.stdout}${done.stderr}`);
-  return done.stdout.toString();
-}
-
-/** A repository whose one commit is the project as it stands. */
-export const source = new Sandbox({ commit: false });
-for (const path of run(["git", "ls-files", "-z", "-co", "--exclude-standard"], { cwd: PROJECT }).split(
-  "\0",
-)) {
-  if (path && existsSync(join(PROJECT, path))) cpSync(join(PROJECT, path), join(source.root, path));
-}
-source.commit({});
+/** .ci/release decides whether all eight are built and proved, or only one. */
+export const HAS_ALL_TARGETS = process.env.SLIPWAY_TARGETS === "all";
+export const TARGETS = HAS_ALL_TARGETS ? EVERY_TARGET : ["linux-x64"];
+export const TARGET_FLAGS = HAS_ALL_TARGETS ? [] : ["--target", ...TARGETS];
 
 const server = Bun.serve({
   hostname: "127.0.0.1",
@@ -37,15 +27,9 @@ const server = Bun.serve({
 server.unref();
 export const BASE_URL = `${server.url}download`;
 
-export function cloneAt(name) {
-  const clone = join(scratchDirectory(), name);
-  source.git("clone", "--quiet", source.root, clone);
-  return clone;
-}
-
 export const CLONE = cloneAt("slipway");
 export const RELEASE = join(CLONE, "dist/release");
-run(["scripts/release", "--base-url", BASE_URL], { cwd: CLONE });
+run(["scripts/release", "--base-url", BASE_URL, ...TARGET_FLAGS], { cwd: CLONE });
 
 export const archiveName = (target) =>
   `slipway-${VERSION}-${target}.${target.startsWith("windows") ? "zip" : "tar.gz"}`;

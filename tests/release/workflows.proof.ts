@@ -3,7 +3,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { PROJECT } from "../support/sandbox.ts";
 import { testWith } from "../support/tools.ts";
-import { run, TARGETS, unpacked } from "./release.ts";
+import { EVERY_TARGET, unpacked } from "./release.ts";
+import { run } from "./source.ts";
 
 testWith("actionlint", "shellcheck")("the workflows pass actionlint", () => {
   expect(run(["actionlint"], { cwd: PROJECT })).toBe("");
@@ -13,7 +14,9 @@ test("a release is signed before it is packaged, and every target is tried befor
   const { jobs } = Bun.YAML.parse(readFileSync(join(PROJECT, ".github/workflows/release.yml"), "utf8"));
   const before = (job) => [jobs[job].needs ?? []].flat().flatMap((needed) => [...before(needed), needed]);
   expect(before("publish")).toEqual(["test", "compile", "sign", "package", "try"]);
-  expect(jobs.try.strategy.matrix.include.map(({ target }) => target).sort()).toEqual(TARGETS.toSorted());
+  expect(jobs.try.strategy.matrix.include.map(({ target }) => target).sort()).toEqual(
+    EVERY_TARGET.toSorted(),
+  );
 });
 
 test("the script that tries a target passes with slipway, and fails with a program that does nothing", () => {

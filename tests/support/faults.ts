@@ -2,7 +2,7 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { BINARY, scratchDirectory } from "./sandbox.ts";
-import { testGiven } from "./tools.ts";
+import { testGiven, testWith } from "./tools.ts";
 
 const CALLS = {
   write: ["write", "pwrite64", "writev"],
@@ -22,7 +22,9 @@ const FAULTS = {
 
 const succeeds = (argv) => Boolean(Bun.which(argv[0])) && Bun.spawnSync(argv).success;
 
-export const faultTest = testGiven(succeeds(["strace", "-o", "/dev/null", "true"]), "strace");
+export const faultTest = Bun.which("strace")
+  ? testGiven(succeeds(["strace", "-o", "/dev/null", "true"]), "leave to trace a process")
+  : testWith("strace");
 
 /**
  * Runs slipway with `args` once for each fault at each of its calls, every time from the state that

@@ -11,10 +11,10 @@ import {
   symlinkSync,
 } from "node:fs";
 import { join } from "node:path";
-import { outcomeFor } from "../support/outcomes.ts";
-import { submitArgs } from "../support/sandbox.ts";
-import { TOUR } from "./tour.ts";
-import { durabilityCheck, wholeRun } from "./whole-run.ts";
+import { outcomeFor } from "../../support/outcomes.ts";
+import { submitArgs } from "../../support/sandbox.ts";
+import { TOUR } from "../tour.ts";
+import { durabilityCheck, wholeRun } from "../whole-run.ts";
 import { ARGUMENTS, HOLD, hold, stopWine, windowsPath, windowsSandbox, wineTest } from "./wine/wine.ts";
 
 afterAll(stopWine);

@@ -1,9 +1,10 @@
 // A Wine prefix of its own, in which the Windows executable finds a git.exe.
 import { copyFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { Sandbox, scratchDirectory } from "../../support/sandbox.ts";
-import { testWith } from "../../support/tools.ts";
-import { run, unpacked } from "../release.ts";
+import { Sandbox, scratchDirectory } from "../../../support/sandbox.ts";
+import { testWith } from "../../../support/tools.ts";
+import { unpacked } from "../../release.ts";
+import { run } from "../../source.ts";
 
 const COMPILER = "x86_64-w64-mingw32-gcc";
 

@@ -1,10 +1,11 @@
 import { expect } from "bun:test";
 import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { Sandbox, scratchDirectory } from "../support/sandbox.ts";
-import { testGiven } from "../support/tools.ts";
-import { run, unpacked } from "./release.ts";
-import { durabilityCheck, wholeRun } from "./whole-run.ts";
+import { Sandbox, scratchDirectory } from "../../support/sandbox.ts";
+import { testGiven } from "../../support/tools.ts";
+import { unpacked } from "../release.ts";
+import { run } from "../source.ts";
+import { durabilityCheck, wholeRun } from "../whole-run.ts";
 
 const ARM64_LIBRARIES = "/usr/aarch64-linux-gnu";
 const MUSL = "/lib/ld-musl-x86_64.so.1";
