@@ -4,11 +4,15 @@
 
 proved=.ci/targets.proved
 
-# What can break one target and not the others. Outside src/platform, no source asks which system it is on.
+# The files that can break one target and not the others.
+target_inputs() {
+  git ls-files --cached --others --exclude-standard -- \
+    build.ts bun.lock scripts/release scripts/packaging src/platform tests/release .ci/install/release.sh
+  git grep --untracked -lE 'process\.(platform|arch)' -- src
+}
+
 targets_fingerprint() {
-  git ls-files -z --cached --others --exclude-standard -- \
-    build.ts bun.lock scripts/release scripts/packaging src/platform tests/release .ci/install/release.sh |
-    LC_ALL=C sort -zu | while IFS= read -rd '' path; do
+  target_inputs | LC_ALL=C sort -u | while IFS= read -r path; do
     if [ -e "$path" ]; then sha256sum "$path"; fi
   done | sha256sum | cut -d ' ' -f 1
 }
