@@ -6,9 +6,9 @@ import { pathsChangedSince } from "../engine/resume.ts";
 import { GitError, git } from "../git/git.ts";
 import { UNBORN } from "../protocol/snapshot.ts";
 import { clip, escapeControls } from "../protocol/text.ts";
-import { fixRoundOf } from "../run/decide/fix-round.ts";
 import type { Run, Step } from "../run/run.ts";
-import { actionView } from "../run/views/action.ts";
+import { bareBrief, handover } from "../run/views/handover.ts";
+import { sectionsText } from "../run/views/sections.ts";
 
 const MAX_DIFF = 200 * 1024;
 const MAX_PATHS = 32 * 1024;
@@ -41,19 +41,13 @@ export async function introduction(repository: Repository, run: Run): Promise<st
 }
 
 export async function actionPrompt(repository: Repository, run: Run, step: Step, checks: CheckRow[]) {
-  const { brief, context, destructive_authorization: grant } = actionView(run, step);
-  const findings = fixRoundOf(run, step)
-    ? ([...run.steps.values()].at(-2)?.outcome?.review?.findings ?? [])
-    : [];
+  const grant = step.grant?.request;
+  const unmet = checks.filter(({ status }) => status !== "passed");
   return [
     `Action: ${step.kind}`,
-    ...section("brief", brief),
+    ...section("brief", bareBrief(step)),
     ...section("confirmed_scope", grant && JSON.stringify({ targets: grant.targets, impact: grant.impact })),
-    ...section(
-      "findings",
-      findings.map((each) => `${each.location}: ${each.summary}\n${each.detail}`).join("\n\n"),
-    ),
-    ...section("context", step.index > 0 && context),
+    ...section("context", sectionsText(handover(run, unmet))),
     ...section("required_checks", checks.length > 0 && describeChecks(checks)),
     ...(step.kind === "review" ? await changes(repository, run) : []),
   ].join("\n\n");

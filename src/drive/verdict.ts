@@ -1,9 +1,11 @@
 // Whether `drive` saw a Run through, and if not, what to do about it.
+
 import { type CheckRow, checkReport } from "../audit/checks.ts";
 import { SlipwayError } from "../protocol/errors.ts";
 import { type Next, runCommand, showRun } from "../protocol/next.ts";
 import { nextFor } from "../run/next.ts";
 import type { Run } from "../run/run.ts";
+import { openFindings, outcomesOf } from "../run/unresolved.ts";
 import type { Halt } from "./driver.ts";
 import { refuse } from "./errors.ts";
 import type { Spent } from "./progress.ts";
@@ -13,7 +15,7 @@ export interface Verdict extends Halt {
   spent: Spent;
   /** The required ones, against the tree that the Run ended with. Empty if it has not. */
   checks: CheckRow[];
-  /** Of the last Review. They do not fail the Run. */
+  /** They do not fail the Run. */
   openFindings: number;
 }
 
@@ -21,13 +23,12 @@ export interface Verdict extends Halt {
 export async function verdict({ run, failure }: Halt, purse: Purse, flags: string[]): Promise<Verdict> {
   const again = runCommand("drive-again", ["drive", run.id], flags)(run.workspace);
   const checks = run.state === "ended" ? checkReport(run).rows.filter(({ required }) => required) : [];
-  const review = [...run.steps.values()].findLast(({ outcome }) => outcome?.review)?.outcome?.review;
   return {
     run,
     failure: failure ? withWayOn(run, failure, again) : shortfall(run, checks, again),
     spent: await spentOn(run, purse),
     checks,
-    openFindings: review?.findings.length ?? 0,
+    openFindings: openFindings(outcomesOf(run)).length,
   };
 }
 

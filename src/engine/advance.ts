@@ -2,6 +2,7 @@
 
 import type { Submission } from "../protocol/outcome.ts";
 import { attestedStep, withAttestation } from "../run/attestation.ts";
+import { withAnnex } from "../run/decide/annex.ts";
 import { type AnswerCommand, answerDigest, decideAnswer, wastedConfirmation } from "../run/decide/answer.ts";
 import { needsObservation, type RoutingFacts } from "../run/decide/route.ts";
 import { decideSkip } from "../run/decide/skip.ts";
@@ -12,14 +13,19 @@ import type { Run } from "../run/run.ts";
 import { redacted, screenOutcome, withFindings } from "./credentials.ts";
 import { mutate } from "./mutate.ts";
 import type { Repository } from "./repository.ts";
+import { unmetChecksNow } from "./unmet-checks.ts";
 
 export async function routingFacts(
   repository: Repository,
   run: Run,
   actionId: string,
 ): Promise<RoutingFacts> {
-  const observation = needsObservation(run, actionId) ? await repository.worktree.observe() : undefined;
-  return { nextActionId: repository.newId(), observation };
+  const leadsOn = run.current?.id === actionId && run.current.kind !== "summarize";
+  const [observation, unmetChecks] = await Promise.all([
+    needsObservation(run, actionId) ? repository.worktree.observe() : undefined,
+    leadsOn ? unmetChecksNow(repository, run) : undefined,
+  ]);
+  return { nextActionId: repository.newId(), observation, unmetChecks };
 }
 
 /** `decideSubmit`, with credentials taken out of the Outcome. */
@@ -68,7 +74,8 @@ export async function answerEvents(
   const events = decideAnswer(run, command, repository.newId());
   const orients = events.some((event) => event.type === "action_issued" && event.kind === "orient");
   const now = orients && attestedStep(run) ? (await repository.worktree.observe()).snapshot : undefined;
-  return withFindings(findings, withAttestation(run, events, now));
+  const checks = orients ? await unmetChecksNow(repository, run) : [];
+  return withFindings(findings, withAnnex(run, withAttestation(run, events, now), checks));
 }
 
 export async function answerPause(

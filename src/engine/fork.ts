@@ -1,5 +1,5 @@
 // Starts a Run in this worktree from what another has decided and reported. The parent is never changed.
-import { forkSlug, inheritance } from "../run/decide/fork.ts";
+import { failedChecks, forkSlug, inheritance } from "../run/decide/fork.ts";
 import { settingsOf } from "../run/settings.ts";
 import { cleanedChapters } from "./chapters.ts";
 import { redacted } from "./credentials.ts";
@@ -53,5 +53,6 @@ export async function forkHistory(
     review: options.review ?? parent.reviewEnabled,
     source: parent.source && { ...parent.source, materials },
     inherited: [...clean, ...redactionEvents([], replaced, []), ...findings],
+    failedInParent: failedChecks(parent),
   });
 }

@@ -1,11 +1,13 @@
 import { changedPaths, type Snapshot } from "../protocol/snapshot.ts";
 import { sortedSet } from "../protocol/text.ts";
 import { withAttestation } from "../run/attestation.ts";
+import { withAnnex } from "../run/decide/annex.ts";
 import { decideResume, isResumable, type ResumeCommand } from "../run/decide/resume.ts";
 import { choiceResult, type ResumeResult, type Run } from "../run/run.ts";
 import { screenSource, withFindings } from "./credentials.ts";
 import { type Decision, mutate } from "./mutate.ts";
 import type { Repository } from "./repository.ts";
+import { unmetChecksNow } from "./unmet-checks.ts";
 
 export async function resumeRun(
   repository: Repository,
@@ -25,8 +27,13 @@ export async function resumeDecision(
   const snapshot = isResumable(run) ? (await repository.worktree.observe()).snapshot : undefined;
   const changed = snapshot && (await pathsChangedSince(repository, run.initialGit, snapshot));
   const events = decideResume(run, command, { newId: repository.newId(), changedPaths: changed });
+  const briefed = withAnnex(
+    run,
+    withAttestation(run, events, snapshot),
+    await unmetChecksNow(repository, run),
+  );
   return {
-    events: withFindings(await screenSource(fetched), withAttestation(run, events, snapshot)),
+    events: withFindings(await screenSource(fetched), briefed),
     materials: fetched?.materials,
   };
 }

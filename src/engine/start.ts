@@ -32,6 +32,7 @@ export interface StartRequest {
   source?: Extract<FetchedSource, { fault?: undefined }>;
   /** What a fork takes from its parent. */
   inherited?: RunEvent[];
+  failedInParent?: StartCommand["failedInParent"];
 }
 
 /** A durable Run. Until `claim.finish()`, the same request takes it over rather than start another. */
@@ -55,6 +56,7 @@ export async function startRun(repository: Repository, request: StartRequest): P
     review,
     source: source && { locator: source.locator, catalog: source.catalog },
     inherited: request.inherited,
+    failedInParent: request.failedInParent,
   };
   const facts: StartFacts = {
     runId: repository.newId(),

@@ -1,7 +1,9 @@
 // Our part of each Action's brief. It is stored with the Action, so rewording it alters no old Run.
+
 import type { Snapshot } from "../protocol/snapshot.ts";
 import { byteSize, escapeControls, sortedSet } from "../protocol/text.ts";
 import type { Run } from "./run.ts";
+import { openFindings, outcomesOf } from "./unresolved.ts";
 
 const MAX_PATH_LIST = 2048;
 
@@ -12,6 +14,9 @@ export const FIRST_ORIENT = `Read the code that the goal touches and work out wh
 export const AFTER_ANSWER = `The user has answered. Work out what follows from that decision. ${SUGGEST}`;
 
 export const AFTER_REFUSAL = `The destructive scope was not confirmed, whatever the answer says, so do not act on it. Look for a way that destroys nothing. ${SUGGEST}`;
+
+/** The line before the lists that end a brief. Stored briefs are split at it, so it cannot be reworded. */
+export const ISSUED_WITH = "When this Action was issued:";
 
 export const GRANTED =
   "The user has confirmed one destructive scope, for this Action alone. Stay inside it; anything wider needs a new request.";
@@ -26,8 +31,13 @@ export function afterResume(run: Run, changed: string[] | undefined): string {
   return `The Run was resumed${wasCut ? `; its ${interrupted.kind} had been interrupted` : ""}. ${tree} Find out what is finished and what is left. ${SUGGEST}`;
 }
 
-export const review = (run: Run): string =>
-  `Review the changes since the Run started against the goal, in one read-only pass. Report each finding with its location, and fix nothing. ${authorship(run)}`;
+export function review(run: Run): string {
+  const again =
+    openFindings(outcomesOf(run)).length > 0
+      ? " Report again each open finding that still holds: one that you leave out is closed."
+      : "";
+  return `Review the changes since the Run started against the goal, in one read-only pass. Report each finding with its location, and fix nothing.${again} ${authorship(run)}`;
+}
 
 export function summarize(run: Run, changed: boolean): string {
   const instruction = "Tell the user what was done, what was not, and what is uncertain. Certify nothing.";

@@ -55,8 +55,8 @@ export default defineCommand({
     return {
       ...reply,
       json: () => ({ ...replyView(run), parent_run_id: parentId }),
-      prose: (screen) =>
-        `Forked from Run ${screen.id(parentId)}, which is unchanged.\n${describeMove({ run, isRetry: false }, screen, context, "everything")}`,
+      prose: async (screen) =>
+        `Forked from Run ${screen.id(parentId)}, which is unchanged.\n${await describeMove({ run, isRetry: false }, screen, context, "everything")}`,
       delivered() {
         claim.finish();
         return reply.delivered?.();

@@ -21,7 +21,8 @@ export default defineCommand({
     const reply = stateReply(run, context);
     return {
       ...reply,
-      prose: (screen) => note + describeMove({ run, isRetry: false }, screen, context, "everything"),
+      prose: async (screen) =>
+        note + (await describeMove({ run, isRetry: false }, screen, context, "everything")),
       delivered() {
         claim.finish();
         return reply.delivered?.();

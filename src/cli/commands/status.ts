@@ -2,6 +2,7 @@ import { chapterProblems, checkSectionKey, readChapter } from "../../engine/chap
 import { listAllRuns } from "../../engine/listing.ts";
 import { readLocalRun } from "../../engine/load.ts";
 import { selectRun } from "../../engine/select.ts";
+import { unmetChecksOfEach } from "../../engine/unmet-checks.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { inspectRun, inspectRuns } from "../../protocol/next.ts";
@@ -62,6 +63,7 @@ async function listReply(context: Context): Promise<Reply> {
       return describeListing(
         listing,
         await Promise.all(listing.runs.map(({ run }) => run).map(whereabouts(repository))),
+        await unmetChecksOfEach(repository, listing.runs),
         screen,
       );
     },

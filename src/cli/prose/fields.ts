@@ -1,6 +1,8 @@
 // The labelled lines that describe a Run.
+
 import type { DestructiveRequest } from "../../protocol/outcome.ts";
 import { type Candidate, pendingDestructiveRequest, type Run } from "../../run/run.ts";
+import type { FittedSection } from "../../run/views/sections.ts";
 import { finalSummary } from "../../run/views/summary.ts";
 import { indented, type Screen, textLine } from "../screen.ts";
 
@@ -15,6 +17,9 @@ export const field = (screen: Screen, label: string, text: string): string =>
 
 export const fieldLines = (screen: Screen, fields: Field[]): string[] =>
   fields.flatMap(([label, text]) => (text ? [field(screen, label, text)] : []));
+
+export const sectionFields = (sections: FittedSection[]): Field[] =>
+  sections.map(({ label, text }) => [label, text]);
 
 export function issueFields({ id, source }: Run): Field[] {
   if (!source) return [];

@@ -1,8 +1,9 @@
 import type { Listing } from "../../engine/listing.ts";
 import type { Whereabouts } from "../../engine/stranded.ts";
-import { clip, splitFirstLine } from "../../protocol/text.ts";
+import { clip, plural, splitFirstLine } from "../../protocol/text.ts";
 import { lastCheckpoint } from "../../run/checkpoints.ts";
 import type { Run } from "../../run/run.ts";
+import { openFindings, outcomesOf, type UnmetCheck } from "../../run/unresolved.ts";
 import { type Screen, textLine } from "../screen.ts";
 import { table } from "./table.ts";
 import { paintState, roughly } from "./words.ts";
@@ -13,10 +14,11 @@ const MAX_GOAL_SHOWN = 300;
 export const describeNoRuns = (hasArchives: boolean): string =>
   `No Runs yet${hasArchives ? ", but for archived ones, which slipway stats lists" : ""}. Start one with: slipway run -- "GOAL"`;
 
-/** `places` has one entry for each of `runs`. */
+/** `places` and `checks` have one entry for each of `runs`. */
 export function describeListing(
   { runs, unavailable }: Listing,
   places: Whereabouts[],
+  checks: UnmetCheck[][],
   screen: Screen,
 ): string {
   const now = Date.now();
@@ -25,7 +27,9 @@ export function describeListing(
     paintState(run, screen),
     run.current?.kind ?? "-",
     roughly(now - Date.parse(run.createdAt)),
-    tag(run, places[index], screen) + textLine(clip(splitFirstLine(run.goal)[0], MAX_GOAL_SHOWN)),
+    tag(run, places[index], screen) +
+      unresolvedTag(run, checks[index] ?? [], screen) +
+      textLine(clip(splitFirstLine(run.goal)[0], MAX_GOAL_SHOWN)),
   ]);
   const stranded = runs.filter(({ run }, index) => places[index] === "stranded" && run.state !== "ended");
   return [
@@ -42,6 +46,15 @@ function tag({ workspace }: Run, place: Whereabouts | undefined, screen: Screen)
       ? "fetched"
       : `${place === "stranded" ? "was in" : "in"} ${textLine(workspace.worktree_root)}`;
   return screen.faint(`[${words}] `);
+}
+
+function unresolvedTag(run: Run, checks: UnmetCheck[], screen: Screen): string {
+  const { length: findings } = openFindings(outcomesOf(run));
+  const words = [
+    ...checks.map(({ name, status }) => `${textLine(name)} ${status}`),
+    ...(findings > 0 ? [plural(findings, "open finding")] : []),
+  ];
+  return words.length > 0 ? screen.notable(`[${words.join(", ")}] `) : "";
 }
 
 function describeStranded(run: Run, screen: Screen): string {

@@ -1,20 +1,32 @@
 // One Run at a glance.
+import { unmetChecksNow } from "../../engine/unmet-checks.ts";
 import { clip } from "../../protocol/text.ts";
-import { isActiveAnswer, type Run } from "../../run/run.ts";
-import { briefOf } from "../../run/views/action.ts";
-import { describeQuestion } from "../../run/views/context.ts";
+import type { Run } from "../../run/run.ts";
+import { bareBrief, handover } from "../../run/views/handover.ts";
 import type { Chapter } from "../../run/views/source.ts";
 import type { Context } from "../command.ts";
 import { type Screen, textBlock, textLine } from "../screen.ts";
-import { type Field, fieldLines, issueFields, pauseFields, warningFields } from "./fields.ts";
+import { type Field, fieldLines, issueFields, pauseFields, sectionFields, warningFields } from "./fields.ts";
 import { runNextLines, showLine } from "./next.ts";
 import { stateWords } from "./words.ts";
 
 const STEPS_SHOWN = 8;
 const MAX_ON_TERMINAL = 1000;
+const MAX_HANDOVER_ON_TERMINAL = 6 * 1024;
 
-export function describeRun(run: Run, screen: Screen, context: Context, warnings: string[] = []): string {
+export async function describeRun(
+  run: Run,
+  screen: Screen,
+  context: Context,
+  warnings: string[] = [],
+): Promise<string> {
   const { current } = run;
+  const checks = await unmetChecksNow(await context.repository(), run);
+  // An ended Run's summary has it all.
+  const known =
+    run.state === "ended"
+      ? []
+      : handover(run, checks, screen.isTerminal ? MAX_HANDOVER_ON_TERMINAL : undefined);
   const brief = (text: string) => (screen.isTerminal ? clip(text, MAX_ON_TERMINAL) : text);
   const fields: Field[] = [
     ["Goal", brief(run.goal)],
@@ -22,13 +34,11 @@ export function describeRun(run: Run, screen: Screen, context: Context, warnings
     ...issueFields(run),
     ["Budget", `${run.budget} left; it began with ${run.initialBudget}`],
     ["Steps", trail(run)],
-    ...[...run.answers.values()]
-      .filter(isActiveAnswer)
-      .map((answer): Field => ["Decided", `${brief(answer.text.trim())}\n${describeQuestion(answer)}`]),
+    ...sectionFields(known),
     [
       "Action",
       current &&
-        `${current.kind} ${screen.id(current.id)}\n${current.outcome ? "" : brief(briefOf(current))}`,
+        `${current.kind} ${screen.id(current.id)}\n${current.outcome ? "" : brief(bareBrief(current))}`,
     ],
     ...pauseFields(run),
     ...warningFields(run),

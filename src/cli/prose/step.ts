@@ -1,15 +1,16 @@
 // What an agent reads after each command: the next Action, what is new, and how to finish it.
 
 import type { Moved } from "../../engine/short-commands.ts";
+import { unmetChecksNow } from "../../engine/unmet-checks.ts";
 import { SHORT_ID } from "../../protocol/fields.ts";
 import { changedPaths } from "../../protocol/snapshot.ts";
 import { clip, sortedSet } from "../../protocol/text.ts";
 import { isActiveAnswer, type Run, type Step } from "../../run/run.ts";
 import { settingsOf } from "../../run/settings.ts";
-import { actionView, briefOf } from "../../run/views/action.ts";
+import { bareBrief, handover, unresolved } from "../../run/views/handover.ts";
 import type { Context } from "../command.ts";
 import type { Screen } from "../screen.ts";
-import { type Field, fieldLines, issueFields, pauseFields, warningFields } from "./fields.ts";
+import { type Field, fieldLines, issueFields, pauseFields, sectionFields, warningFields } from "./fields.ts";
 import { runNextLines, shellCommand } from "./next.ts";
 import { stateWords } from "./words.ts";
 
@@ -17,25 +18,24 @@ const MAX_CHANGED_SHOWN = 400;
 const RETRY = "This command was already recorded, so nothing has changed.";
 
 /** `everything` is for a reader who may know nothing of the Run; `news` for one who has followed it. */
-export function describeMove(
+export async function describeMove(
   { run, isRetry }: Moved,
   screen: Screen,
   context: Context,
   detail: "news" | "everything",
-): string {
+): Promise<string> {
   const step = run.state === "active" ? run.current : undefined;
-  const known: Field[] = [
-    ["Goal", run.goal],
-    ...issueFields(run),
-    [
-      "Context",
-      step && (step.index > 0 || run.inherited.length > 0) ? actionView(run, step).context : undefined,
-    ],
-  ];
+  const checks = await unmetChecksNow(await context.repository(), run);
+  const known: Field[] =
+    detail === "everything"
+      ? [["Goal", run.goal], ...issueFields(run), ...sectionFields(handover(run, checks))]
+      : news(run, step);
   const fields: Field[] = [
-    ...(detail === "everything" ? known : news(run, step)),
+    ...known,
+    // An ended Run's summary begins with these.
+    ...(detail === "news" && run.state !== "ended" ? sectionFields(unresolved(run, checks)) : []),
     ...warningFields(run),
-    ...(step ? [["Do", briefOf(step)] as Field] : []),
+    ...(step ? [["Do", bareBrief(step)] as Field] : []),
     ["Checks", step?.kind === "implement" ? requiredChecks(run) : undefined],
     ...pauseFields(run),
   ];

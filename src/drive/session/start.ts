@@ -120,7 +120,7 @@ const OPENINGS = {
 const instructions = ({ id }: Run, origin: Opening["origin"]): string =>
   [
     `${OPENINGS[origin]}: ${id}`,
-    `\`slipway status ${id}\` shows its goal, the Action to do and the command that records it; each reply then gives the next.`,
+    `First read \`slipway status ${id}\`. It shows the goal, all that is known so far, the Action to do and the command that records it; each reply then gives the next.`,
     `Where \`slipway\` is not on your PATH, run it as ${JSON.stringify(ownCommand())}.`,
     "Run tests through `slipway check`. Put any decision or destructive step to me with `slipway ask`, and never answer for me.",
   ].join("\n");

@@ -4,6 +4,7 @@ import * as briefs from "../briefs.ts";
 import type { RunEvent } from "../events.ts";
 import type { Run, Step } from "../run.ts";
 import { snapshotDelta } from "../snapshot-delta.ts";
+import type { UnmetCheck } from "../unresolved.ts";
 import { DROP_SUGGESTION, issueOrPause, type NewAction } from "./common.ts";
 
 /** What routing needs from outside. */
@@ -11,6 +12,8 @@ export interface RoutingFacts {
   nextActionId: string;
   /** Present whenever `needsObservation` says so. */
   observation?: Observation;
+  /** For the next Action's brief. */
+  unmetChecks?: UnmetCheck[];
 }
 
 /** Whether finishing this Action would look at Git. A Review changes nothing, so it does not. */

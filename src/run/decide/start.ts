@@ -1,13 +1,19 @@
 import { hasChanged, type Snapshot } from "../../protocol/snapshot.ts";
 import type { Source } from "../../protocol/source/catalog.ts";
+import { clip } from "../../protocol/text.ts";
 import type { WorkspaceIdentity } from "../../protocol/workspace.ts";
 import { FIRST_ORIENT } from "../briefs.ts";
 import type { RunEvent } from "../events.ts";
+import { replay } from "../evolve.ts";
 import { evidenceOf, type Run } from "../run.ts";
 import { wholeSnapshot } from "../snapshot-delta.ts";
+import { unmetChecks } from "../unresolved.ts";
+import { withAnnex } from "./annex.ts";
 
 const FORKED =
   "This Run is a fork. The context has what its parent decided and reported, which the worktree may not bear out.";
+
+const MAX_FAILED_LIST = 1024;
 
 export interface StartCommand {
   goal: string;
@@ -17,6 +23,8 @@ export interface StartCommand {
   source?: Source;
   /** What a fork takes from its parent. */
   inherited?: RunEvent[];
+  /** The required checks whose last run in that parent failed. */
+  failedInParent?: string[];
 }
 
 export interface StartFacts {
@@ -31,7 +39,15 @@ export interface StartFacts {
 }
 
 export function decideStart(command: StartCommand, facts: StartFacts): RunEvent[] {
-  const instruction = command.inherited ? `${FORKED} ${FIRST_ORIENT}` : FIRST_ORIENT;
+  if (!command.inherited) return firstEvents(command, facts, FIRST_ORIENT);
+  const failed = clip(command.failedInParent?.join(", ") ?? "", MAX_FAILED_LIST);
+  const warning = failed && ` These required checks failed when the parent last ran them: ${failed}.`;
+  const events = firstEvents(command, facts, `${FORKED}${warning} ${FIRST_ORIENT}`);
+  const fork = replay([{ at: "", events }]);
+  return withAnnex(fork, events, unmetChecks(fork, null));
+}
+
+function firstEvents(command: StartCommand, facts: StartFacts, instruction: string): RunEvent[] {
   return [
     {
       type: "run_started",

@@ -4,6 +4,7 @@ import { findIllegality } from "../../protocol/outcome-rules.ts";
 import type { RunEvent } from "../events.ts";
 import { nextFor } from "../next.ts";
 import { isActiveAnswer, isLive, type Run, type Step } from "../run.ts";
+import { withAnnex } from "./annex.ts";
 import { refusal, staleAction } from "./common.ts";
 import { type RoutingFacts, route } from "./route.ts";
 
@@ -35,10 +36,12 @@ export function decideSubmit(
   const step = stepAwaiting(run, actionId, submission.payloadSha256);
   if (!step) return [];
   const outcome = legalOutcome(run, step, submission);
-  return [
-    { type: "outcome_submitted", outcome, payload_sha256: submission.payloadSha256 },
-    ...route(run, step, outcome, facts),
-  ];
+  const submitted: RunEvent = {
+    type: "outcome_submitted",
+    outcome,
+    payload_sha256: submission.payloadSha256,
+  };
+  return withAnnex(run, [submitted, ...route(run, step, outcome, facts)], facts.unmetChecks);
 }
 
 function legalOutcome(run: Run, step: Step, { outcome, illegal }: Submission): Outcome {

@@ -6,6 +6,12 @@ import { byteSize, clip, encodedSize, trimSpace } from "../../protocol/text.ts";
 import type { Grant, Run, Step } from "../run.ts";
 import { contextOf, MIN_CONTEXT_ROOM } from "./context.ts";
 
+/** The part of a step that makes its Action, but for the context. */
+export type IssuedStep = Pick<
+  Step,
+  "id" | "kind" | "remainingBudget" | "instruction" | "task" | "imported" | "source" | "grant"
+>;
+
 /** The Action as it was issued. */
 export function actionView(run: Run, step: Step) {
   const action = withoutContext(run, step);
@@ -16,12 +22,15 @@ export function actionView(run: Run, step: Step) {
 }
 
 /** Context shrinks to fit the size of an Action; the rest cannot. */
-export const actionFits = (run: Run, step: Step): boolean =>
-  roomIn(withoutContext(run, step)) >= MIN_CONTEXT_ROOM;
+export const actionFits = (run: Run, step: Step): boolean => spareRoom(run, step) >= 0;
+
+/** How many more bytes of JSON the rest could take. */
+export const spareRoom = (run: Run, step: IssuedStep): number =>
+  roomIn(withoutContext(run, step)) - MIN_CONTEXT_ROOM;
 
 const roomIn = (action: object): number => MAX_ACTION - encodedSize(action) - "\n".length;
 
-function withoutContext(run: Run, step: Step) {
+function withoutContext(run: Run, step: IssuedStep) {
   return {
     contract_version: CONTRACT_VERSION,
     run_id: run.id,
@@ -37,7 +46,7 @@ function withoutContext(run: Run, step: Step) {
 }
 
 /** Our instruction, the host's suggestion, or both. Where both do not fit, the suggestion is cut. */
-export function briefOf({ kind, instruction, task, imported }: Step): string {
+export function briefOf({ kind, instruction, task, imported }: IssuedStep): string {
   if (imported) return imported.brief;
   if (!task) return instruction ?? "";
   const [before, after] =
@@ -51,7 +60,7 @@ export function grantView({ request, askedBy, confirmedAt }: Grant) {
   return { ...request, scope_version: 1, originating_action_id: askedBy, confirmed_at: confirmedAt };
 }
 
-function sourceFields(run: Run, step: Step, { locator, catalog }: Source) {
+function sourceFields(run: Run, step: IssuedStep, { locator, catalog }: Source) {
   const { source_revision, manifest_revision, requirements_revision } = catalog;
   const keys = catalog.sections.map(({ key }) => key);
   const root = run.workspace.worktree_root;

@@ -42,13 +42,13 @@ function cached<Key extends Answer | Step>(key: Key, describe: (key: Key) => str
 }
 
 /** Without it, a bare "yes" tells a new agent nothing, or passes for leave to destroy. */
-export function describeQuestion({ step }: Answer): string {
+function describeQuestion({ step }: Answer): string {
   const { question = "", destructive_request } = step.outcome?.pause ?? {};
   const note = destructive_request ? " (the destructive scope was not confirmed)" : "";
   return `In answer to${note}: ${clip(trimSpace(question), MAX_QUESTION)}`;
 }
 
-const describeDecision = (answer: Answer): string =>
+export const describeDecision = (answer: Answer): string =>
   `Decision (Action ${answer.step.id}): ${trimSpace(answer.text)}\n${describeQuestion(answer)}`;
 
 function describeOutcome({ index, kind, outcome }: Step): string {

@@ -1,11 +1,16 @@
 // The final summary. It keeps what was observed apart from what was reported, and certifies nothing.
+
 import { digest } from "../../protocol/digest.ts";
 import { MAX_SUMMARY } from "../../protocol/limits.ts";
 import { unlessRemoved } from "../../protocol/removals.ts";
-import { byteSize, normaliseLineEnds, prefixWithin, sortedSet, trimSpace } from "../../protocol/text.ts";
+import { byteSize, prefixWithin, sortedSet } from "../../protocol/text.ts";
 import { listDirtyPaths } from "../briefs.ts";
+import { finalTree } from "../check-verdict.ts";
 import { ATTRIBUTION_UNCERTAINTY, DISCREPANCY_TAG, OBSERVED_SINCE_START } from "../notes.ts";
 import { isActiveAnswer, type Run, type Step } from "../run.ts";
+import { unmetChecks } from "../unresolved.ts";
+import { describeActivity, describeFinding, unresolved } from "./handover.ts";
+import { bullet, sectionsText } from "./sections.ts";
 
 const CUT_MARK_ROOM = 128;
 
@@ -33,11 +38,7 @@ function summarize(run: Run): string {
       ],
     ],
     ["Review", reviewResult(run, steps)],
-    [
-      "Activities reported",
-      run.activities.map((each) => `${each.kind}: ${each.command} (exit ${each.exit_code}): ${each.summary}`),
-      "none",
-    ],
+    ["Activities reported", run.activities.map(describeActivity), "none"],
     ["Known issues", run.knownIssues],
     ["Uncertainties", run.uncertainties.filter((each) => !git.includes(each))],
     [
@@ -49,11 +50,12 @@ function summarize(run: Run): string {
     if (lines.length > 0) return [`${heading}:`, ...lines.map(bullet)];
     return ifNone ? [`${heading}: ${ifNone}.`] : [];
   });
-  return bounded(["No Action is left, which certifies nothing.", ...body].join("\n"));
+  // First, since the end is what a long summary loses.
+  const open = sectionsText(unresolved(run, unmetChecks(run, finalTree(run))));
+  return bounded(
+    ["No Action is left, which certifies nothing.", ...(open ? [open] : []), ...body].join("\n"),
+  );
 }
-
-/** Later lines are indented, so that no text can pass for a heading of ours. */
-const bullet = (text: string) => `- ${trimSpace(normaliseLineEnds(text)).replaceAll("\n", "\n  ")}`;
 
 function describeStep({ kind, outcome, skipped, voided }: Step): string {
   const fate = (skipped && "skipped") || (voided && "voided") || outcome?.status;
@@ -75,9 +77,7 @@ function reviewResult(run: Run, steps: Step[]): string[] {
     if (!outcome?.review)
       return [skipped ? "Not run: skipped by the user." : "Not finished: its Action was voided."];
     const { result, findings } = outcome.review;
-    const found = findings.map(({ location, summary, detail }) =>
-      detail === summary ? `${location}: ${summary}` : `${location}: ${summary}\n${detail}`,
-    );
+    const found = findings.map(describeFinding);
     return result === "findings_reported" ? found : [result, ...found];
   });
 }
