@@ -22,11 +22,9 @@ export async function describeRun(
 ): Promise<string> {
   const { current } = run;
   const checks = await unmetChecksNow(await context.repository(), run);
-  // An ended Run's summary has it all.
-  const known =
-    run.state === "ended"
-      ? []
-      : handover(run, checks, screen.isTerminal ? MAX_HANDOVER_ON_TERMINAL : undefined);
+  const known = handover(run, checks, screen.isTerminal ? MAX_HANDOVER_ON_TERMINAL : undefined)
+    // An ended Run's summary has the rest, but not the questions that were decided.
+    .filter(({ label }) => run.state !== "ended" || label === "Decided");
   const brief = (text: string) => (screen.isTerminal ? clip(text, MAX_ON_TERMINAL) : text);
   const fields: Field[] = [
     ["Goal", brief(run.goal)],

@@ -11,7 +11,7 @@ import { unmetChecks } from "../unresolved.ts";
 import { withAnnex } from "./annex.ts";
 
 const FORKED =
-  "This Run is a fork. The context has what its parent decided and reported, which the worktree may not bear out.";
+  "This Run is a fork. It takes over what its parent decided and reported, which the worktree may not bear out.";
 
 const MAX_FAILED_LIST = 1024;
 
