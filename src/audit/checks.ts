@@ -1,5 +1,7 @@
 // One row for each check, and whether the Run passes them.
+
 import type { Activity } from "../protocol/outcome.ts";
+import { AFTER_LOSS, endingWords, finalTree, judgeRun, MISSING, succeeded } from "../run/check-verdict.ts";
 import { type CheckRan, checkLabel, droppedSeries } from "../run/decide/check.ts";
 import type { Tree } from "../run/events/audit.ts";
 import { lastLoss } from "../run/losses.ts";
@@ -56,21 +58,12 @@ interface Dossier {
   claims: Claim[];
 }
 
-/** The tree that an ended Run ended with. */
-export const finalTree = (run: Run): Tree | null =>
-  evidenceOf(run, "final_tree_observed").at(-1)?.event.tree ?? null;
-
-export const succeeded = ({ exit_code, cut_short }: Pick<CheckRan, "exit_code" | "cut_short">): boolean =>
-  exit_code === 0 && cut_short === null;
-
 /** Whether the Run's passing depends on it. */
 export const counts = ({ status, observed, required }: CheckRow): boolean =>
   required || (observed !== null && status !== "dropped");
 
 export const droppedIn = (rows: CheckRow[]): number =>
   rows.filter(({ status }) => status === "dropped").length;
-
-export const isSameTree = (a: Tree, b: Tree): boolean => a.id === b.id && a.nested === b.nested;
 
 /** Against `tree`: by default the one that the Run ended with; for a Run that has not ended, today's. */
 export function checkReport(run: Run, tree: Tree | null = finalTree(run)): CheckReport {
@@ -178,45 +171,16 @@ function rowOf({ name, argv, runs, claims }: Dossier, required: boolean, tree: T
 
 const observation = ({ type, name, series, argv, ...seen }: CheckRan): CheckRow["observed"] => seen;
 
-type Verdict = Pick<CheckRow, "status" | "reason">;
-
-const AFTER_LOSS: Verdict = {
-  status: "unknown",
-  reason: "exited 0, but a repair lost later records; run it again",
-};
-
 function judge(
   latest: CheckRan | undefined,
   claim: Claim | null,
   contradicted: string[],
   tree: Tree | null,
-): Verdict {
+): Pick<CheckRow, "status" | "reason"> {
   if (!latest && claim)
     return { status: "reported", reason: `only the agent's word, which is exit ${claim.exit_code}` };
-  if (!latest) return { status: "missing", reason: "required, and never run" };
+  if (!latest) return MISSING;
   if (latest.action_id !== null && contradicted.includes(latest.action_id))
     return { status: "contradicted", reason: `${endingWords(latest)}, yet the agent reported exit 0` };
   return judgeRun(latest, tree);
-}
-
-/** What one run of a check says about `tree`. */
-export function judgeRun(ran: CheckRan, tree: Tree | null): Verdict {
-  const { tree_before: before, tree_after: after } = ran;
-  const ending = endingWords(ran);
-  if (!before || !after) return { status: "unknown", reason: `${ending}, but its tree could not be read` };
-  if (!isSameTree(before, after))
-    return { status: "stale", reason: `${ending}, but the tree changed while it ran` };
-  if (!tree) return { status: "unknown", reason: `${ending}, but the Run's tree could not be read` };
-  if (!isSameTree(after, tree)) return { status: "stale", reason: `${ending}, but on another tree` };
-  return { status: succeeded(ran) ? "passed" : "failed", reason: ending };
-}
-
-/** Such as `exited 1`. */
-export function endingWords({
-  exit_code,
-  signal,
-  cut_short,
-}: Pick<CheckRan, "exit_code" | "signal" | "cut_short">): string {
-  if (cut_short) return cut_short === "timeout" ? "timed out" : "was interrupted";
-  return exit_code === null ? `was killed by ${signal}` : `exited ${exit_code}`;
 }

@@ -1,11 +1,11 @@
 // One line for each event that belongs on a timeline. Nothing here is escaped.
 import { commandWords } from "../protocol/command-words.ts";
 import { plural } from "../protocol/text.ts";
+import { endingWords, succeeded } from "../run/check-verdict.ts";
 import { checkLabel } from "../run/decide/check.ts";
 import type { EventOf, RunEvent } from "../run/events.ts";
 import { credentialsFound } from "../run/notes.ts";
 import { evidenceOf, type Run } from "../run/run.ts";
-import { endingWords, succeeded } from "./checks.ts";
 import type { Tone } from "./document.ts";
 import { durationWords, shortHash } from "./words.ts";
 

@@ -2,9 +2,10 @@
 import { framed } from "../protocol/digest.ts";
 import type { Finding } from "../protocol/outcome.ts";
 import { requestAttestation, revisionOf } from "../run/attestation.ts";
+import { finalTree } from "../run/check-verdict.ts";
 import { evidenceOf, type Run } from "../run/run.ts";
 import { settingsOf } from "../run/settings.ts";
-import { checkReport, finalTree } from "./checks.ts";
+import { checkReport } from "./checks.ts";
 import { decisionsOf } from "./decisions.ts";
 import type { ActionLineage } from "./lineage.ts";
 import type { Records, Today } from "./subject.ts";

@@ -23,7 +23,7 @@ export const finalTree = (run: Run): Tree | null =>
 export const succeeded = ({ exit_code, cut_short }: Pick<CheckRan, "exit_code" | "cut_short">): boolean =>
   exit_code === 0 && cut_short === null;
 
-const isSameTree = (a: Tree, b: Tree): boolean => a.id === b.id && a.nested === b.nested;
+export const isSameTree = (a: Tree, b: Tree): boolean => a.id === b.id && a.nested === b.nested;
 
 /** What one run of a check says about `tree`. */
 export function judgeRun(ran: CheckRan, tree: Tree | null): Verdict {

@@ -1,5 +1,5 @@
 // Finds the Runs behind a commit or a path. The number of Git processes does not grow with that of Runs.
-import { finalTree } from "../audit/checks.ts";
+
 import {
   contentMatch,
   type Footprint,
@@ -13,6 +13,7 @@ import type { Repository } from "../engine/repository.ts";
 import { type Commit, hashChanges } from "../git/commit.ts";
 import { toText } from "../git/file-names.ts";
 import { treesWithPatch } from "../git/transplant.ts";
+import { finalTree } from "../run/check-verdict.ts";
 import type { Run } from "../run/run.ts";
 import type { KnownRuns } from "./known-runs.ts";
 

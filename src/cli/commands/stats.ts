@@ -1,4 +1,3 @@
-import { finalTree } from "../../audit/checks.ts";
 import { statsCsv } from "../../audit/stats/csv.ts";
 import { type Measures, measureRun } from "../../audit/stats/measures.ts";
 import { statsReport, type Unavailable } from "../../audit/stats/report.ts";
@@ -8,6 +7,7 @@ import { treeToday, worktreeOf } from "../../engine/inspect.ts";
 import type { Repository } from "../../engine/repository.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
+import { finalTree } from "../../run/check-verdict.ts";
 import type { Tree } from "../../run/events/audit.ts";
 import { evidenceOf, type Run } from "../../run/run.ts";
 import { listKnownRuns } from "../../share/known-runs.ts";

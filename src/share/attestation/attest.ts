@@ -1,5 +1,5 @@
 // Gathers the facts for a Statement, and signs it.
-import { finalTree } from "../../audit/checks.ts";
+
 import { integrityOf } from "../../audit/integrity.ts";
 import { pricesFor } from "../../audit/usage/built-in-prices.ts";
 import { ledgerOf } from "../../audit/usage/ledger.ts";
@@ -10,6 +10,7 @@ import type { Repository } from "../../engine/repository.ts";
 import { findCommit } from "../../git/commit.ts";
 import { rootCommits } from "../../git/history.ts";
 import { committedTree } from "../../git/tree.ts";
+import { finalTree } from "../../run/check-verdict.ts";
 import type { Tree } from "../../run/events/audit.ts";
 import type { Run } from "../../run/run.ts";
 import { inspectKnownRun } from "../known-runs.ts";
