@@ -51,9 +51,11 @@ export function windowsDisk(kernel: Kernel32): Disk {
     if (found !== "directory") throw systemError("ENOTDIR", `${path} is a reparse point or not a directory`);
   }
 
-  /** An earlier slipway cut each file off from the store's grants. Contents go first, so a kill leaves none so. */
+  /** Visits the contents too, since an earlier slipway cut each file off from the store's grants. */
   function makePrivate(path: string): void {
     if (!acls().needsRestricting(path)) return;
+    // Before its contents, which would otherwise inherit from a directory that is still open.
+    acls().restrict(path);
     const names = isInsideStore(path) && kind(path) === "directory" ? fs.readdirSync(path) : [];
     for (const child of names.map((name) => join(path, name))) {
       try {
@@ -63,7 +65,6 @@ export function windowsDisk(kernel: Kernel32): Disk {
         if (!hasCode(error, "ENOENT")) throw error;
       }
     }
-    acls().restrict(path);
   }
 
   function create(path: string): void {

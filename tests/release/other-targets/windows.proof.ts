@@ -117,7 +117,8 @@ wineTest("Windows: the store is its owner's alone, and a mutation makes it so ag
   const paths = [box.runPath(".."), box.runPath(""), box.runPath(id), box.runPath(id, "journal.jsonl")];
   const openToOthers = () => paths.filter((path) => statSync(path).mode & 0o007);
   expect(openToOthers()).toEqual([]);
-  chmodSync(box.runPath(id), 0o755);
+  // Not the store itself: Wine cannot cut an existing directory off from its parent's ACL.
+  for (const path of paths.slice(1)) chmodSync(path, 0o755);
   box.ok(["stop", id]);
   expect(openToOthers()).toEqual([]);
 });
