@@ -1,18 +1,19 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { generateFiles } from "../../src/adapters/generate.ts";
-import { HOSTS, hasSurfaces, SURFACES } from "../../src/adapters/hosts.ts";
+import { EDITIONS, HOSTS, hasSurfaces, SURFACES } from "../../src/adapters/hosts.ts";
 import { formatManifest, parseManifest } from "../../src/adapters/manifest.ts";
 
 const SEEDED = { seed: 3, numRuns: 200 };
 
 const manifests = fc
-  .tuple(fc.constantFrom(...HOSTS), fc.constantFrom(...SURFACES))
-  .chain(([host, either]) => {
+  .tuple(fc.constantFrom(...HOSTS), fc.constantFrom(...SURFACES), fc.constantFrom(...EDITIONS))
+  .chain(([host, either, wanted]) => {
     const surface = hasSurfaces(host) ? either : undefined;
-    return fc.subarray(generateFiles(host, surface)).map((files) => ({
+    const edition = host.revised ? wanted : "original";
+    return fc.subarray(generateFiles(host, { surface, edition })).map((files) => ({
       host,
-      manifest: { surface, claims: new Map(files.map((f) => [f.path, f.sha256])) },
+      manifest: { surface, edition, claims: new Map(files.map((f) => [f.path, f.sha256])) },
     }));
   });
 
@@ -48,7 +49,7 @@ test("no damage makes a manifest claim a path that its host does not generate", 
         );
         if ("problem" in read) expect(read.problem).toMatch(/^\P{Cc}+$/u);
         else
-          expect(generateFiles(host).map(({ path }) => path)).toEqual(
+          expect(generateFiles(host, {}).map(({ path }) => path)).toEqual(
             expect.arrayContaining([...read.claims.keys()]),
           );
       },
