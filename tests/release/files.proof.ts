@@ -98,33 +98,48 @@ test("--version names the version, commit, target and runtime", () => {
   ]);
 });
 
-test("another directory, time zone and umask give the same bytes, also when built in two steps", () => {
-  const clone = cloneAt("a longer näme");
-  const release = (...args) =>
-    run(
-      ["sh", "-c", 'umask 077 && exec "$@"', "sh", join(clone, "scripts/release"), ...TARGET_FLAGS, ...args],
-      {
-        cwd: "/",
-        env: { TZ: "Asia/Kathmandu" },
-      },
-    );
-  release("--compile-only");
-  release("--base-url", `${BASE_URL}/`, "--binaries", join(clone, "dist/binaries"));
-  expect(sums(join(clone, "dist/release"))).toBe(sums(RELEASE));
-  if (!HAS_ALL_TARGETS) return;
+/** It packages every target twice, while the rest of the suite shares the processor. */
+const TWO_RELEASES_MS = 600_000;
 
-  // As signing does. The change must reach the hashes, and no other archive.
-  appendFileSync(join(clone, "dist/binaries/darwin-x64/slipway"), "signature");
-  release("--base-url", BASE_URL, "--binaries", join(clone, "dist/binaries"));
-  const changed = sums(join(clone, "dist/release"))
-    .split("\n")
-    .filter((line) => !sums(RELEASE).includes(line));
-  expect(changed.map((line) => line.slice(66))).toEqual([
-    "install.sh",
-    archiveName("darwin-x64"),
-    "slipway.rb",
-  ]);
-});
+test(
+  "another directory, time zone and umask give the same bytes, also when built in two steps",
+  () => {
+    const clone = cloneAt("a longer näme");
+    const release = (...args) =>
+      run(
+        [
+          "sh",
+          "-c",
+          'umask 077 && exec "$@"',
+          "sh",
+          join(clone, "scripts/release"),
+          ...TARGET_FLAGS,
+          ...args,
+        ],
+        {
+          cwd: "/",
+          env: { TZ: "Asia/Kathmandu" },
+        },
+      );
+    release("--compile-only");
+    release("--base-url", `${BASE_URL}/`, "--binaries", join(clone, "dist/binaries"));
+    expect(sums(join(clone, "dist/release"))).toBe(sums(RELEASE));
+    if (!HAS_ALL_TARGETS) return;
+
+    // As signing does. The change must reach the hashes, and no other archive.
+    appendFileSync(join(clone, "dist/binaries/darwin-x64/slipway"), "signature");
+    release("--base-url", BASE_URL, "--binaries", join(clone, "dist/binaries"));
+    const changed = sums(join(clone, "dist/release"))
+      .split("\n")
+      .filter((line) => !sums(RELEASE).includes(line));
+    expect(changed.map((line) => line.slice(66))).toEqual([
+      "install.sh",
+      archiveName("darwin-x64"),
+      "slipway.rb",
+    ]);
+  },
+  TWO_RELEASES_MS,
+);
 
 test.each([
   [[], "--base-url is required"],
