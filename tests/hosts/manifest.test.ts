@@ -49,7 +49,7 @@ test("no damage makes a manifest claim a path that its host does not generate", 
         );
         if ("problem" in read) expect(read.problem).toMatch(/^\P{Cc}+$/u);
         else
-          expect(generateFiles(host, {}).map(({ path }) => path)).toEqual(
+          expect(generateFiles(host, manifest).map(({ path }) => path)).toEqual(
             expect.arrayContaining([...read.claims.keys()]),
           );
       },
