@@ -19,7 +19,6 @@ faultTest("a sweep starts each run from the same state, and reaches every call o
     "write .run.json.tmp: stopped",
     "sync .run.json.tmp: stopped",
     "rename run.json: stopped",
-    "write log.jsonl: stopped",
     "write stdout: stopped",
   ]);
 });
