@@ -59,13 +59,22 @@ function breaksIn(before, after) {
   return breaks.map((each) => `slipway ${before.args.join(" ")}: ${each}`);
 }
 
+/** An ended Run's summary is derived prose. It may gain lines, but must keep each that it had, in order. */
+function withRoomInSummary(report) {
+  if (!report.summary) return report;
+  const lines = report.summary.split("\n").map((line) => RegExp.escape(line));
+  return { ...report, summary: expect.stringMatching(new RegExp(lines.join("\n(.*\n)*"))) };
+}
+
 /** Reads each Run that `client` wrote with both executables, then adds to those that are open. */
 async function expectStoreOpens(client) {
   for (const { run_id, state } of client.ok(["session", "list", "--json"]).json.sessions)
     if (state === "live") client.ok(["session", "stop", run_id]);
 
   const { runs } = client.ok(["status", "--json"]).json;
-  expect(client.ok(["status", "--json"], { program: [BINARY] }).json.runs).toMatchObject(runs);
+  expect(client.ok(["status", "--json"], { program: [BINARY] }).json.runs).toMatchObject(
+    runs.map(withRoomInSummary),
+  );
   expect(runs.length).toBeGreaterThanOrEqual(3);
 
   for (const { id, state, workspace: cwd } of runs) {
@@ -73,7 +82,8 @@ async function expectStoreOpens(client) {
     const now = (...args) => client.ok([...args, id, "--json"], { cwd, program: [BINARY] }).json;
     const journal = () => readFileSync(client.runPath(id, "journal.jsonl"), "utf8");
     const written = journal();
-    for (const command of ["status", "verify", "usage"]) expect(now(command)).toMatchObject(then(command));
+    for (const command of ["status", "verify", "usage"])
+      expect(now(command)).toMatchObject(withRoomInSummary(then(command)));
     expect(lostFrom(then("show"), now("show"))).toEqual([]);
     expect(journal()).toBe(written);
     if (state === "ended") continue;
