@@ -93,7 +93,7 @@ export function inGroups<Item>(items: Item[], sizeOf: (item: Item) => number, li
 
 /**
  * A commit with no parent and no ref, which names nobody. The same arguments give the same commit.
- * Each file comes in pieces, so that a journal's lines are joined only once.
+ * Each file comes in pieces, so that a journal's lines need not be joined.
  */
 export async function commitFiles(
   root: string,
@@ -115,10 +115,13 @@ export async function commitFiles(
     ...[...files].flatMap(([name, pieces]) => [`M 100644 inline ${name}\n`, ...data(pieces)]),
     `\nget-mark :1\nreset ${branch}\n\ndone\n`,
   ];
-  const input = Buffer.concat(
-    stream.map((piece) => (typeof piece === "string" ? Buffer.from(piece) : piece)),
-  );
-  return (await git(root, ["fast-import", "--quiet", "--done"], { input, timeoutMs: TIMEOUT_MS }))
+  const input = stream.map((piece) => (typeof piece === "string" ? Buffer.from(piece) : piece));
+  return (
+    await git(root, ["fast-import", "--quiet", "--done", "--big-file-threshold=32m"], {
+      input,
+      timeoutMs: TIMEOUT_MS,
+    })
+  )
     .toString()
     .trim();
 }

@@ -7,8 +7,8 @@ export interface ProcessOptions {
   /** The child's whole environment. */
   env: Record<string, string>;
   cwd?: string;
-  /** All of stdin, which the child need not read. */
-  input?: Uint8Array | string;
+  /** All of stdin, which the child need not read. A list is written piece by piece, and never joined. */
+  input?: Uint8Array | string | Uint8Array[];
   timeoutMs: number;
   /** The most bytes kept of each stream. A child that prints more is killed, and the call fails. */
   outputLimit: number;
@@ -93,16 +93,29 @@ async function collect(argv: [string, ...string[]], options: ProcessOptions): Pr
   }
 }
 
+function streamOf(pieces: Uint8Array[]): ReadableStream<Uint8Array<ArrayBuffer>> {
+  const rest = pieces.values();
+  return new ReadableStream({
+    pull(controller) {
+      const { done, value } = rest.next();
+      if (done) controller.close();
+      else controller.enqueue(value as Uint8Array<ArrayBuffer>);
+    },
+  });
+}
+
 // Each runtime's own call starts faster than its node:child_process.
 function spawn([name, ...args]: [string, ...string[]], { env, cwd, input }: ProcessOptions): Child {
   const program = process.platform === "win32" ? locateProgram(name, env) : name;
   const given = typeof input === "string" ? Buffer.from(input) : input;
-  const bytes = given?.length ? (given as Uint8Array<ArrayBuffer>) : undefined;
+  const whole = given?.length ? (given as Uint8Array<ArrayBuffer>) : undefined;
+  const bytes = Array.isArray(given) ? streamOf(given) : whole;
   if (!deno) return Bun.spawn([program, ...args], { env, cwd, stdio: [bytes ?? "ignore", "pipe", "pipe"] });
 
   const streams = { stdin: bytes ? "piped" : "null", stdout: "piped", stderr: "piped" } as const;
   const child = new deno.Command(program, { args, env, cwd, clearEnv: true, ...streams }).spawn();
-  const feeding = bytes && new Blob([bytes]).stream().pipeTo(child.stdin);
+  const feeding =
+    bytes && (bytes instanceof ReadableStream ? bytes : new Blob([bytes]).stream()).pipeTo(child.stdin);
   // A child that exits without reading breaks the pipe; its exit code says whether that matters.
   feeding?.catch(() => {});
   let running = true;

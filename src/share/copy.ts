@@ -10,7 +10,7 @@ import type { RunEvent } from "../run/events.ts";
 import { needsMigration } from "../store/failures.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Materials } from "../store/materials.ts";
-import { type Part, textPart } from "./disclosure.ts";
+import { type Part, type Passage, textPart } from "./disclosure.ts";
 import { refuse } from "./errors.ts";
 
 export const JOURNAL_FILE = "journal.jsonl";
@@ -38,6 +38,14 @@ export async function readOwnCopy(repository: Repository, id: string): Promise<R
   return copy;
 }
 
+function* passagesOf(records: Journal<RunEvent>["records"]): Generator<Passage> {
+  for (const { sequence, events, line } of records) {
+    yield { place: `line ${sequence}`, content: events };
+    // Searching a record decodes its long texts again.
+    noteGarbage(line.length);
+  }
+}
+
 /** `nameOf` gives a chapter's file from the hex digits of its digest. */
 export function partsOf(
   { journal: { records }, materials }: RunCopy,
@@ -48,7 +56,7 @@ export function partsOf(
       name: JOURNAL_FILE,
       bytes: records.reduce((sum, { line }) => sum + line.length, 0),
       about: `${plural(records.length, "record")}: the goal, answers, Outcomes, checks and their output, usage, and paths on this machine`,
-      passages: records.map(({ sequence, events }) => ({ place: `line ${sequence}`, content: events })),
+      passages: { [Symbol.iterator]: () => passagesOf(records) },
     },
     ...[...materials].map(([digest, text]) =>
       textPart(nameOf(hexOf(digest)), text, "a chapter of the Issue"),

@@ -1,5 +1,6 @@
 // Reads a whole journal and decides what each state that a crash can leave means. It never writes.
 import type { DiskFile } from "../platform/disk.ts";
+import { noteGarbage } from "../platform/garbage.ts";
 import { expectBulkWork } from "../platform/runtime.ts";
 import { MAX_RECORD } from "../protocol/limits.ts";
 import type { Amendment } from "../protocol/removals.ts";
@@ -65,6 +66,10 @@ export const journalSize = ({ records }: Pick<Scan<unknown>, "records">): number
 
 export const LINE_FEED = 0x0a;
 const LONG_JOURNAL = 256 * 1024;
+/** Past this size, saving memory matters more than decoding each text only once. */
+const HUGE_JOURNAL = 32 * 1024 * 1024;
+/** Records keep their blocks alive, and each block wastes the part of a line at its end, so few are best. */
+const SCAN_BLOCK = 64 * MAX_RECORD;
 
 export const damageAt = (line: number, problem: string, isNewer = false): Damage => ({
   line,
@@ -115,12 +120,14 @@ function verifyLines<Event>(file: Bytes, codec: RecordCodec<Event>) {
   if (size > LONG_JOURNAL) expectBulkWork();
   const records: StoredRecord<Event>[] = [];
   let end = 0;
-  for (const line of lines(file, size)) {
+  const isHuge = size > HUGE_JOURNAL;
+  for (const line of lines(file, size, 0, SCAN_BLOCK)) {
     end += line.length;
     if (end === size && isTorn(line)) return { records, torn: true };
     try {
       if (line.at(-1) !== LINE_FEED) throw new RecordError("is too long");
-      records.push(codec.decode(line, records.at(-1)));
+      records.push(codec.decode(line, records.at(-1), undefined, isHuge));
+      if (isHuge) noteGarbage(line.length);
     } catch (error) {
       if (!(error instanceof RecordError)) throw error;
       const damage = damageAt(records.length + 1, error.message, error instanceof NewerRecordError);
@@ -162,15 +169,16 @@ export function lineBefore(file: Bytes, end: number): Buffer | undefined {
 }
 
 /** Each line with its line feed. One without is the last, or is longer than any record. */
-export function* lines(file: Bytes, size: number, from = 0): Generator<Buffer> {
+export function* lines(file: Bytes, size: number, from = 0, blockSize = MAX_RECORD): Generator<Buffer> {
   for (let offset = from; offset < size; ) {
-    const block = file.read(offset, Math.min(size - offset, MAX_RECORD));
+    const block = file.read(offset, Math.min(size - offset, blockSize));
     let start = 0;
     for (let feed = block.indexOf(LINE_FEED); feed >= 0; feed = block.indexOf(LINE_FEED, start)) {
+      if (feed - start >= MAX_RECORD) break;
       yield block.subarray(start, feed + 1);
       start = feed + 1;
     }
-    if (start === 0) return yield block;
+    if (start === 0) return yield block.subarray(0, MAX_RECORD);
     offset += start;
   }
 }

@@ -38,8 +38,8 @@ export function joinLine(hash: string, sealed: Part, texts: SaltedText[]): Buffe
   return Buffer.from(`${HASH_OPEN}${hash}${SEALED_OPEN}${sealed}${TEXTS_OPEN}${stored}${CLOSE}`);
 }
 
-/** Undefined unless `line`, with its line feed, is framed as `joinLine` frames one. */
-export function splitLine(line: Buffer): Frame | undefined {
+/** Undefined unless `line`, with its line feed, is framed as `joinLine` frames one. With `asBytes`, no part is a string. */
+export function splitLine(line: Buffer, asBytes = false): Frame | undefined {
   // One character a byte, so that an index in `ascii` is an offset in `line`.
   const ascii = line.toString("latin1");
   const sealedEnd = ascii.indexOf(TEXTS_OPEN, SEALED_START);
@@ -47,7 +47,7 @@ export function splitLine(line: Buffer): Frame | undefined {
     ascii.startsWith(HASH_OPEN) && ascii.startsWith(SEALED_OPEN, HASH_END) && ascii.endsWith(CLOSE);
   if (sealedEnd < 0 || !isFramed) return undefined;
   // Most lines are ASCII, and need not be decoded a second time.
-  const isAscii = Buffer.byteLength(ascii) === ascii.length;
+  const isAscii = !asBytes && Buffer.byteLength(ascii) === ascii.length;
   const cut: Cut = isAscii
     ? (start, end) => ascii.slice(start, end)
     : (start, end) => line.subarray(start, end);

@@ -9,6 +9,17 @@ export type Reveal = (commitment: Commitment, key: string) => unknown;
 /** Returns `value` with its texts, or throws a `ShapeError`. */
 export type Reader = (value: unknown, key: string, reveal: Reveal) => unknown;
 
+/** A text that is decoded from its line each time that it is used, so that memory does not hold it twice. */
+export class LazyText {
+  readonly decode: () => unknown;
+
+  constructor(decode: () => unknown) {
+    this.decode = decode;
+  }
+}
+
+const decoded = (value: unknown): unknown => (value instanceof LazyText ? value.decode() : value);
+
 export class ShapeError extends Error {
   /** A key or word that a later version may have added. */
   readonly isUnknown: boolean;
@@ -56,9 +67,10 @@ const isObject = (value: unknown): value is Record<string, unknown> =>
 function textReader(isList: boolean): Reader {
   return (value, key, reveal) => {
     if (isList && Array.isArray(value) && value.length === 0) return value;
-    const text =
+    const revealed =
       isObject(value) && isString(value.$text) ? reveal(value as unknown as Commitment, key) : null;
-    if (isList ? Array.isArray(text) && text.every(isString) : isString(text)) return text;
+    const text = decoded(revealed);
+    if (isList ? Array.isArray(text) && text.every(isString) : isString(text)) return revealed;
     throw new ShapeError(key);
   };
 }
@@ -74,7 +86,8 @@ function objectReader(entries: Record<string, v.GenericSchema>): Reader {
       if (!read) throw new ShapeError(key, true);
       const stored = value[key];
       const revealed = read(stored, key, reveal);
-      if (revealed !== stored) value[key] = revealed;
+      if (revealed instanceof LazyText) Object.defineProperty(value, key, { get: revealed.decode });
+      else if (revealed !== stored) value[key] = revealed;
       count++;
     }
     if (count < fields.size) for (const key of required) if (!(key in value)) throw new ShapeError(key);
@@ -85,7 +98,8 @@ function objectReader(entries: Record<string, v.GenericSchema>): Reader {
 function arrayReader(read: Reader): Reader {
   return (value, key, reveal) => {
     if (!Array.isArray(value)) throw new ShapeError(key);
-    for (let index = 0; index < value.length; index++) value[index] = read(value[index], key, reveal);
+    for (let index = 0; index < value.length; index++)
+      value[index] = decoded(read(value[index], key, reveal));
     return value;
   };
 }
@@ -117,7 +131,7 @@ export function unknownTypeTest(schema: v.GenericSchema): (event: unknown) => bo
 export const readUnknown: Reader = (value, name, reveal) => {
   if (typeof value !== "object" || value === null) return value;
   const fields = value as Record<string, unknown>;
-  if (isString(fields.$text)) return reveal(value as Commitment, name);
+  if (isString(fields.$text)) return decoded(reveal(value as Commitment, name));
   for (const key of Object.keys(fields)) fields[key] = readUnknown(fields[key], key, reveal);
   return value;
 };

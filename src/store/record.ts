@@ -11,7 +11,15 @@ import {
   type StoredText,
   splitLine,
 } from "./line.ts";
-import { type Reader, type Reveal, readerFor, readUnknown, ShapeError, unknownTypeTest } from "./reader.ts";
+import {
+  LazyText,
+  type Reader,
+  type Reveal,
+  readerFor,
+  readUnknown,
+  ShapeError,
+  unknownTypeTest,
+} from "./reader.ts";
 import { extractTexts, type SaltedText } from "./texts.ts";
 
 export const FORMAT_VERSION = 1;
@@ -85,13 +93,17 @@ export class RecordCodec<Event> {
     return this.decode(joinLine(digest(sealed), sealed, texts), previous);
   }
 
-  /** Verifies a line, or throws a `RecordError`. `removals`, by commitment, supplies cleaned copies. */
+  /**
+   * Verifies a line, or throws a `RecordError`. `removals`, by commitment, supplies cleaned copies.
+   * With `isLazy`, long texts are verified but stay encoded in `line`, and their fields are read-only.
+   */
   decode(
     line: Buffer,
     previous: Head | undefined,
     removals?: ReadonlyMap<string, RemovedText>,
+    isLazy = false,
   ): StoredRecord<Event> {
-    const frame = splitLine(line);
+    const frame = splitLine(line, isLazy);
     if (!frame)
       throw claimsNewerFormat(line) ? new NewerRecordError() : new RecordError(describeUnframed(line));
     const { hash, sealed, texts } = frame;
@@ -109,7 +121,7 @@ export class RecordCodec<Event> {
     if (typeof at !== "string" || Number.isNaN(Date.parse(at)) || !Array.isArray(events))
       throw new RecordError("has no time or no events");
 
-    const { missing, hasStrayText } = revealTexts(this.#read, events, texts, removals);
+    const { missing, hasStrayText } = revealTexts(this.#read, events, texts, removals, isLazy);
     const record = { at, events, sequence: expected, hash, line, missing, hasStrayText };
     const isSkipped = this.#isSkipped;
     if (!isSkipped || !events.some(isSkipped)) return record;
@@ -155,12 +167,17 @@ function parse(json: Part): unknown {
   }
 }
 
+const LONG_TEXT = 1024;
+
+const lazily = (json: Part) => new LazyText(() => parse(json));
+
 /** Changes `events` in place. The texts that remain are in the order of their commitments. */
 function revealTexts(
   read: Reader,
   events: unknown[],
   texts: StoredText[],
-  removals?: ReadonlyMap<string, RemovedText>,
+  removals: ReadonlyMap<string, RemovedText> | undefined,
+  isLazy: boolean,
 ) {
   const missing: string[] = [];
   let positions: Map<unknown, number> | undefined;
@@ -175,7 +192,7 @@ function revealTexts(
     if (text?.commitment === $text) {
       next++;
       revealed++;
-      return parse(text.json);
+      return isLazy && text.json.length > LONG_TEXT ? lazily(text.json) : parse(text.json);
     }
     missing.push($text);
     return standIn(key, items, removals?.get($text));
