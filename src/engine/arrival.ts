@@ -5,7 +5,7 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { replaceFile } from "../platform/durable.ts";
 import { evidenceOf, type Run } from "../run/run.ts";
-import type { HeldRun } from "../store/held.ts";
+import type { HeldJournal } from "../store/held.ts";
 import type { Repository } from "./repository.ts";
 
 export const ARRIVAL_FILE = "fetched.json";
@@ -37,7 +37,10 @@ export const newArrival = (rootCommits: Arrival["root_commits"]): Buffer =>
   Buffer.from(`${JSON.stringify({ id: crypto.randomUUID(), root_commits: rootCommits })}\n`);
 
 /** Call it before the journal is replaced, which must never be seen without it. */
-export function markArrival({ disk, paths }: HeldRun<unknown>, rootCommits: Arrival["root_commits"]): void {
+export function markArrival(
+  { disk, paths }: HeldJournal<unknown>,
+  rootCommits: Arrival["root_commits"],
+): void {
   replaceFile(disk, join(paths.directory, ARRIVAL_FILE), newArrival(rootCommits));
   disk.syncDirectory(paths.directory);
 }

@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { SlipwayError } from "../protocol/errors.ts";
 import type { RunEvent } from "../run/events.ts";
 import type { Run } from "../run/run.ts";
-import { type HeldRun, isGoJournal, openJournal, readProjection, scanHeld } from "../store/held.ts";
+import { type HeldJournal, isGoJournal, openJournal, readProjection, scanHeld } from "../store/held.ts";
 import { JournalError, lines } from "../store/journal.ts";
 import { examine, examineGo } from "./examine.ts";
 import { localTo } from "./load.ts";
@@ -47,7 +47,7 @@ export async function remainsOf(repository: Repository, id: string) {
   };
 }
 
-function readRemains(held: HeldRun<RunEvent>): Remains {
+function readRemains(held: HeldJournal<RunEvent>): Remains {
   const projection = readProjection(held);
   try {
     using file = openJournal(held, "read");

@@ -2,10 +2,9 @@
 import { join } from "node:path";
 import { SlipwayError } from "../protocol/errors.ts";
 import type { RunEvent } from "../run/events.ts";
-import { encodeAll } from "../store/encoding.ts";
-import { type HeldRun, isGoJournal, openJournal } from "../store/held.ts";
+import { type HeldJournal, isGoJournal, openJournal } from "../store/held.ts";
 import type { JournalRecord } from "../store/record.ts";
-import { keepOriginal, replaceJournal } from "../store/replace.ts";
+import { encodeAll, keepOriginal, replaceJournal } from "../store/replace.ts";
 import { GoReader } from "./go-reader.ts";
 import { readRun } from "./load.ts";
 import type { Repository } from "./repository.ts";
@@ -52,12 +51,12 @@ export async function migrateRun(
   return migration;
 }
 
-function isGo(held: HeldRun<RunEvent>): boolean {
+function isGo(held: HeldJournal<RunEvent>): boolean {
   using file = openJournal(held, "read");
   return isGoJournal(file);
 }
 
-function convert(held: HeldRun<RunEvent>, at: string, dryRun: boolean): Migration {
+function convert(held: HeldJournal<RunEvent>, at: string, dryRun: boolean): Migration {
   using open = new DisposableStack();
   const reader = new GoReader(open.use(openJournal(held, "read")), held.id);
   function* records(): Generator<JournalRecord<RunEvent>> {

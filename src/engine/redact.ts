@@ -9,16 +9,15 @@ import type { RunEvent } from "../run/events.ts";
 import { replay } from "../run/evolve.ts";
 import { evidenceOf, pendingDestructiveRequest, type Run } from "../run/run.ts";
 import { type KnownSecret, MAX_SECRET } from "../secrets/known-secret.ts";
-import { withoutTexts } from "../store/drop-texts.ts";
-import { encodeAll } from "../store/encoding.ts";
+import { withoutTexts } from "../store/commitments.ts";
 import { during, notKnownDurable } from "../store/failures.ts";
 import { filesUnder } from "../store/files.ts";
-import { type HeldRun, scanRun } from "../store/held.ts";
+import { type HeldJournal, scanRun } from "../store/held.ts";
 import { reloadJournal, requireIntact } from "../store/journal.ts";
 import { type Frame, splitLine } from "../store/line.ts";
 import { storeMaterials } from "../store/materials.ts";
 import { glanceAt } from "../store/projection.ts";
-import { replaceJournal } from "../store/replace.ts";
+import { encodeAll, replaceJournal } from "../store/replace.ts";
 import { ARRIVAL_FILE } from "./arrival.ts";
 import { foldJournal } from "./load.ts";
 import { type DoomedText, planTexts, redactionEvents } from "./redaction-plan.ts";
@@ -94,7 +93,7 @@ export function redactRun(
 const frameOf = (line: Buffer) => splitLine(line) as Frame;
 
 /** A chapter gets a cleaned copy. Any other file is no part of the record, and simply goes. */
-function planFiles(held: HeldRun<RunEvent>, run: Run, secret: KnownSecret) {
+function planFiles(held: HeldJournal<RunEvent>, run: Run, secret: KnownSecret) {
   const { disk, paths } = held;
   // Two are rewritten, and without the third a fetched Run could pass for our own.
   const spared = [basename(paths.journal), basename(paths.projection), ARRIVAL_FILE];
@@ -126,7 +125,7 @@ function planFiles(held: HeldRun<RunEvent>, run: Run, secret: KnownSecret) {
 /** Room for the longest secret with every character escaped. */
 const OVERLAP = 6 * MAX_SECRET;
 
-export function filesHolding({ disk, paths }: HeldRun<RunEvent>, secret: KnownSecret): string[] {
+export function filesHolding({ disk, paths }: HeldJournal<RunEvent>, secret: KnownSecret): string[] {
   return filesUnder(disk, paths.directory).filter((name) => {
     using file = disk.open(join(paths.directory, name), "read");
     for (let offset = 0, size = file.size(); offset < size; offset += MAX_RECORD) {
@@ -136,7 +135,7 @@ export function filesHolding({ disk, paths }: HeldRun<RunEvent>, secret: KnownSe
   });
 }
 
-function deleteFiles({ disk, paths }: HeldRun<RunEvent>, names: string[]): void {
+function deleteFiles({ disk, paths }: HeldJournal<RunEvent>, names: string[]): void {
   for (const name of names) disk.remove(join(paths.directory, name));
   if (disk.kind(paths.materials) === "directory") disk.syncDirectory(paths.materials);
   disk.syncDirectory(paths.directory);

@@ -5,13 +5,12 @@ import { listRuns } from "../protocol/next.ts";
 import type { RunEvent } from "../run/events.ts";
 import { replay } from "../run/evolve.ts";
 import type { Run } from "../run/run.ts";
-import { encodeAll } from "../store/encoding.ts";
 import { journalInvalid } from "../store/failures.ts";
-import { type HeldRun, isGoJournal, openJournal, readProjection } from "../store/held.ts";
+import { type HeldJournal, isGoJournal, openJournal, readProjection } from "../store/held.ts";
 import { bytesOf, type Damage, reloadJournal, scanJournal } from "../store/journal.ts";
 import { acknowledgedHead, glanceAt } from "../store/projection.ts";
 import { type Head, NewerRecordError, type StoredRecord } from "../store/record.ts";
-import { keepOriginal, replaceJournal } from "../store/replace.ts";
+import { encodeAll, keepOriginal, replaceJournal } from "../store/replace.ts";
 import { salvage } from "../store/salvage.ts";
 import { markArrival } from "./arrival.ts";
 import { examine, examineGo, foldPrefix } from "./examine.ts";
@@ -71,7 +70,7 @@ interface Remains
   amendments: RunEvent[];
 }
 
-function repairHeld(held: HeldRun<RunEvent>, { apply, copies }: RepairOptions, at: string): RepairResult {
+function repairHeld(held: HeldJournal<RunEvent>, { apply, copies }: RepairOptions, at: string): RepairResult {
   const { id, codec, paths } = held;
   const bytes = readWhole(held);
   const acknowledged = acknowledgedHead(readProjection(held));
@@ -119,14 +118,14 @@ function repairHeld(held: HeldRun<RunEvent>, { apply, copies }: RepairOptions, a
   };
 }
 
-function readWhole(held: HeldRun<RunEvent>): Buffer | undefined {
+function readWhole(held: HeldJournal<RunEvent>): Buffer | undefined {
   if (held.disk.kind(held.paths.journal) === "missing") return undefined;
   using file = openJournal(held, "read");
   return file.read(0, file.size());
 }
 
 function remainsOf(
-  { id, codec }: HeldRun<RunEvent>,
+  { id, codec }: HeldJournal<RunEvent>,
   bytes: Buffer = Buffer.alloc(0),
   acknowledged: Head | undefined,
   copies: Buffer[],
@@ -189,7 +188,7 @@ function restsOnCopy(
 }
 
 /** We write no journal in the Go tool's format, so what is kept of one is migrated. */
-function remainsOfGo(held: HeldRun<RunEvent>, bytes: Buffer, at: string): Remains | { run: Run } {
+function remainsOfGo(held: HeldJournal<RunEvent>, bytes: Buffer, at: string): Remains | { run: Run } {
   const { history, damage } = examineGo(bytesOf(bytes), held.id);
   if (!damage) return history;
   const records = history ? [...encodeAll(held, [...history.records, migratedAt(at)])] : [];
@@ -213,7 +212,7 @@ function remainsOfGo(held: HeldRun<RunEvent>, bytes: Buffer, at: string): Remain
 }
 
 /** The first number that is neither a file's nor that of an earlier repair, whose file may have been deleted. */
-function unusedOriginal({ disk, paths }: HeldRun<RunEvent>, records: StoredRecord<RunEvent>[]): string {
+function unusedOriginal({ disk, paths }: HeldJournal<RunEvent>, records: StoredRecord<RunEvent>[]): string {
   let number = records.filter(({ events }) => events.some(({ type }) => type === "journal_repaired")).length;
   const name = () => `journal.damaged-${number}.jsonl`;
   do number++;

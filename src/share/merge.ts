@@ -2,8 +2,7 @@
 import { redactionEvents } from "../engine/redaction-plan.ts";
 import { materialReplacements } from "../protocol/removals.ts";
 import type { EventOf, RunEvent } from "../run/events.ts";
-import { textsOf } from "../store/commitments.ts";
-import { withoutTexts } from "../store/drop-texts.ts";
+import { textsOf, withoutTexts } from "../store/commitments.ts";
 import type { StoredRecord } from "../store/record.ts";
 
 export type Records = StoredRecord<RunEvent>[];

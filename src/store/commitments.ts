@@ -1,5 +1,5 @@
-// Where each text of a record is. Loading has no need of this; redaction and attestation do.
-import { type Frame, splitLine } from "./line.ts";
+// Finds the texts of a stored record by their commitments, and takes them out of its line.
+import { type Frame, joinLine, splitLine } from "./line.ts";
 import type { StoredRecord } from "./record.ts";
 import type { Commitment } from "./texts.ts";
 
@@ -38,4 +38,11 @@ export function textsOf({ line, events, missing, skipped }: StoredRecord<unknown
     else visit(event, events[known], known++, []);
   }
   return places;
+}
+
+/** `record` itself if its line has none of these commitments' texts. Only `line` is changed, so read it again. */
+export function withoutTexts<Stored extends { line: Buffer }>(record: Stored, gone: Set<unknown>): Stored {
+  const { hash, sealed, texts } = splitLine(record.line) as Frame;
+  const kept = texts.filter(({ commitment }) => !gone.has(commitment));
+  return kept.length === texts.length ? record : { ...record, line: joinLine(hash, sealed, kept) };
 }

@@ -1,6 +1,6 @@
 // Reads a journal one record at a time, from where an earlier reading stopped.
 import type { Amendment } from "../protocol/removals.ts";
-import { type HeldRun, openJournal, readProjection, scanHeld } from "./held.ts";
+import { type HeldJournal, openJournal, readProjection, scanHeld } from "./held.ts";
 import { type Bytes, isTorn, lineBefore, lines, requireIntact } from "./journal.ts";
 import { splitLine } from "./line.ts";
 import { acknowledgedHead } from "./projection.ts";
@@ -20,7 +20,7 @@ export interface RecordStream<Event> {
 
 /** `use` must finish with the stream before it returns. With no cursor, the stream starts from the first record. */
 export function readFrom<Event extends Amendment, T>(
-  held: HeldRun<Event>,
+  held: HeldJournal<Event>,
   cursor: Cursor | undefined,
   use: (stream: RecordStream<Event>) => T,
 ): T {
@@ -36,7 +36,7 @@ function endsAt(file: Bytes, { offset, hash }: Cursor): boolean {
 }
 
 function* recordsAfter<Event extends Amendment>(
-  held: HeldRun<Event>,
+  held: HeldJournal<Event>,
   file: Bytes,
   start: Cursor | undefined,
 ) {

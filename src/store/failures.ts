@@ -5,7 +5,6 @@ import { MAX_RECORD } from "../protocol/limits.ts";
 import { inspectRun, nothingNext, runDoctor } from "../protocol/next.ts";
 import { JournalError } from "./journal.ts";
 import { type JournalKind, type JournalRef, RUNS } from "./kind.ts";
-import { isWriteForbidden, writeAccessRemedy } from "./write-access.ts";
 
 const { failure: failureOfKind } = refusalsOf<string>();
 
@@ -113,4 +112,13 @@ export function during<T>(phase: string, report: (phase: string, cause: unknown)
   } catch (error) {
     throw error instanceof SlipwayError || error instanceof JournalError ? error : report(phase, error);
   }
+}
+
+/** How a sandbox refuses a write: by a read-only mount, by Landlock, or by macOS's Seatbelt. */
+export const isWriteForbidden = (error: unknown): boolean => hasCode(error, "EROFS", "EACCES", "EPERM");
+
+/** codex's sandbox keeps all of `.git` read-only, and fails to start on an `--add-dir` there that does not exist. */
+export function writeAccessRemedy(store: string): string {
+  const word = `'${store.replaceAll("'", "'\\''")}'`;
+  return `If an agent's sandbox is the cause, let it write slipway's own directory, but never all of .git, whose hooks and configuration would let an agent out. For codex, the user runs: mkdir -p ${word} && codex --sandbox workspace-write --add-dir ${word}`;
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Disk } from "../platform/disk.ts";
 import { hasCode } from "../platform/system-error.ts";
 import { during, notAdmitted, notKnownDurable } from "./failures.ts";
-import type { HeldRun } from "./held.ts";
+import type { HeldJournal } from "./held.ts";
 
 const REMOVING = ".removing-";
 
@@ -35,7 +35,7 @@ export function sizeOfFiles(disk: Disk, directory: string): number {
 }
 
 /** The rename is the deletion: its new name is no valid ID, and `sweepRemovals` clears up after a crash. */
-export function removeJournal(held: HeldRun<unknown>): void {
+export function removeJournal(held: HeldJournal<unknown>): void {
   const { id, disk, paths } = held;
   const doomed = join(paths.folder, REMOVING + id);
   during("remove", notAdmitted(paths.store), () => {
@@ -57,7 +57,7 @@ export function sweepRemovals(disk: Disk, folder: string, names: string[]): void
 
 /** Not synced. A file that would pass `limit` first becomes `NAME.1`, which replaces the one before. */
 export function appendSideFile(
-  { disk, paths }: HeldRun<unknown>,
+  { disk, paths }: HeldJournal<unknown>,
   name: string,
   bytes: Uint8Array,
   limit: number,

@@ -34,7 +34,7 @@ export interface Located<Event> extends Folder<Event>, JournalRef {
 }
 
 /** A journal's directory while its lock is held, whatever is in it. */
-export interface HeldRun<Event> extends Located<Event> {
+export interface HeldJournal<Event> extends Located<Event> {
   lock: Lock;
 }
 
@@ -69,7 +69,7 @@ export function locate<Event>(folder: Folder<Event>, id: string): Located<Event>
 export async function lockJournal<Event, T>(
   journal: Located<Event>,
   mode: LockMode,
-  use: (held: HeldRun<Event>) => T | Promise<T>,
+  use: (held: HeldJournal<Event>) => T | Promise<T>,
   { waitMs, locker = journal.disk }: { waitMs?: number; locker?: Pick<Disk, "tryLock"> } = {},
 ): Promise<T> {
   const { directory, store } = journal.paths;
@@ -86,7 +86,10 @@ export async function lockJournal<Event, T>(
   }
 }
 
-export function openJournal({ kind, disk, paths }: HeldRun<unknown>, purpose: "read" | "update"): DiskFile {
+export function openJournal(
+  { kind, disk, paths }: HeldJournal<unknown>,
+  purpose: "read" | "update",
+): DiskFile {
   try {
     return disk.open(paths.journal, purpose);
   } catch (error) {
@@ -99,12 +102,12 @@ export function openJournal({ kind, disk, paths }: HeldRun<unknown>, purpose: "r
   }
 }
 
-export const readProjection = ({ disk, paths }: HeldRun<unknown>): Buffer | undefined =>
+export const readProjection = ({ disk, paths }: HeldJournal<unknown>): Buffer | undefined =>
   readSmallFile(disk, paths.projection, MAX_PROJECTION);
 
 /** Refuses a journal in the Go tool's format with `run_needs_migration`. */
 export function scanHeld<Event extends Amendment>(
-  held: HeldRun<Event>,
+  held: HeldJournal<Event>,
   file: Bytes,
   projection: Buffer | undefined,
 ): Scan<Event> {
@@ -113,7 +116,7 @@ export function scanHeld<Event extends Amendment>(
   return scan;
 }
 
-export function scanRun<Event extends Amendment>(held: HeldRun<Event>): Scan<Event> {
+export function scanRun<Event extends Amendment>(held: HeldJournal<Event>): Scan<Event> {
   using file = openJournal(held, "read");
   return scanHeld(held, file, readProjection(held));
 }

@@ -1,11 +1,12 @@
-// Replaces a journal with a whole new one, or leaves the old one. The caller holds the exclusive lock.
+// Encodes a whole new journal, and puts it in place of the old one atomically, under the exclusive lock.
 import { join } from "node:path";
 import { replaceFile } from "../platform/durable.ts";
 import { MAX_RECORD } from "../protocol/limits.ts";
-import { during, notAdmitted, notKnownDurable, projectionStale } from "./failures.ts";
-import type { HeldRun } from "./held.ts";
+import { during, notAdmitted, notKnownDurable, projectionStale, recordTooLarge } from "./failures.ts";
+import type { HeldJournal } from "./held.ts";
+import { type JournalKind, RUNS } from "./kind.ts";
 import { encodeProjection, type ProjectionFields } from "./projection.ts";
-import { type Head, headOf } from "./record.ts";
+import { type Head, headOf, type JournalRecord, type RecordCodec, type StoredRecord } from "./record.ts";
 
 export type Line = Head & { line: Buffer };
 
@@ -14,7 +15,7 @@ export type Line = Head & { line: Buffer };
  * whatever the new journal refers to. `fields` is asked for last.
  */
 export function replaceJournal(
-  held: HeldRun<unknown>,
+  held: HeldJournal<unknown>,
   lines: Iterable<Line>,
   fields: () => ProjectionFields,
   beforeRename: () => void = () => {},
@@ -41,7 +42,7 @@ export function replaceJournal(
   );
 }
 
-function writeLines({ disk }: HeldRun<unknown>, path: string, lines: Iterable<Line>): Head {
+function writeLines({ disk }: HeldJournal<unknown>, path: string, lines: Iterable<Line>): Head {
   using file = disk.open(path, "create");
   let [offset, head]: [number, Head | undefined] = [0, undefined];
   for (const each of lines) {
@@ -55,7 +56,7 @@ function writeLines({ disk }: HeldRun<unknown>, path: string, lines: Iterable<Li
 }
 
 /** Copies the journal to `name` in its directory, durably. */
-export function keepOriginal({ disk, paths }: HeldRun<unknown>, name: string): void {
+export function keepOriginal({ disk, paths }: HeldJournal<unknown>, name: string): void {
   const draft = join(paths.directory, ".original.tmp");
   disk.remove(draft);
   {
@@ -68,4 +69,29 @@ export function keepOriginal({ disk, paths }: HeldRun<unknown>, name: string): v
   }
   disk.rename(draft, join(paths.directory, name));
   disk.syncDirectory(paths.directory);
+}
+
+/**
+ * The records as lines that follow `previous`. One that is too large is split between its events, so
+ * this is only for a journal that is renamed into place whole.
+ */
+export function* encodeAll<Event>(
+  { id, codec, kind = RUNS }: { id: string; codec: RecordCodec<Event>; kind?: JournalKind },
+  records: Iterable<JournalRecord<Event>>,
+  previous?: Head,
+): Generator<StoredRecord<Event>> {
+  let head = previous;
+  function* encode({ at, events }: JournalRecord<Event>): Generator<StoredRecord<Event>> {
+    const record = codec.encode({ at, events }, head);
+    if (record.line.length <= MAX_RECORD) {
+      head = headOf(record);
+      yield record;
+      return;
+    }
+    if (events.length === 1) throw recordTooLarge({ kind, id }, record.line.length);
+    const half = events.length >> 1;
+    yield* encode({ at, events: events.slice(0, half) });
+    yield* encode({ at, events: events.slice(half) });
+  }
+  for (const record of records) yield* encode(record);
 }

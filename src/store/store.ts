@@ -5,12 +5,11 @@ import { readSmallFile } from "../platform/durable.ts";
 import { messageOf } from "../platform/system-error.ts";
 import type { Amendment } from "../protocol/removals.ts";
 import { abandonedStarts, type Start, startJournal } from "./creation.ts";
-import { encodeAll } from "./encoding.ts";
 import { during, notAdmitted, storeUnavailable } from "./failures.ts";
 import { appendSideFile, removeJournal, sizeOfFiles, sweepRemovals } from "./files.ts";
 import {
   type Folder,
-  type HeldRun,
+  type HeldJournal,
   type Located,
   locate,
   lockJournal,
@@ -24,6 +23,7 @@ import { type Journal, journalBytes, journalSize, requireIntact, type Scan } fro
 import { type JournalKind, RUNS } from "./kind.ts";
 import { type Materials, readMaterial } from "./materials.ts";
 import type { JournalRecord } from "./record.ts";
+import { encodeAll } from "./replace.ts";
 import { Writer } from "./writer.ts";
 
 const NO_LOCK: Lock = { isDetached: () => false, [Symbol.dispose]() {} };
@@ -72,7 +72,7 @@ export class Store<Event extends Amendment> {
   }
 
   /** Holds the journal's lock while `use` runs, whatever state it is in. */
-  async hold<T>(id: string, mode: LockMode, use: (held: HeldRun<Event>) => T): Promise<T> {
+  async hold<T>(id: string, mode: LockMode, use: (held: HeldJournal<Event>) => T): Promise<T> {
     return lockJournal(this.#locate(id), mode, (held) => {
       using _ = held.lock;
       return use(held);
@@ -83,10 +83,10 @@ export class Store<Event extends Amendment> {
    * `hold` for reading that never waits: beside a writer, `use` runs without the lock. It may then see a record that
    * is not yet durable, or take a change in progress for damage.
    */
-  async peek<T>(id: string, use: (held: HeldRun<Event>) => T): Promise<T> {
+  async peek<T>(id: string, use: (held: HeldJournal<Event>) => T): Promise<T> {
     const tryLock: Disk["tryLock"] = (directory, mode) =>
       this.#folder.disk.tryLock(directory, mode) ?? NO_LOCK;
-    const read = (held: HeldRun<Event>) => {
+    const read = (held: HeldJournal<Event>) => {
       using _ = held.lock;
       return use(held);
     };

@@ -10,13 +10,13 @@ import {
   projectionStale,
   recordTooLarge,
 } from "./failures.ts";
-import type { HeldRun } from "./held.ts";
+import type { HeldJournal } from "./held.ts";
 import { type Journal, journalBytes } from "./journal.ts";
 import { type Materials, storeMaterials } from "./materials.ts";
 import { encodeProjection, type ProjectionFields } from "./projection.ts";
 import { type Head, headOf, type JournalRecord, type StoredRecord } from "./record.ts";
 
-export interface OpenJournal<Event> extends HeldRun<Event> {
+export interface OpenJournal<Event> extends HeldJournal<Event> {
   file: DiskFile;
   /** `records` may leave out those that are acknowledged, if `commit` is given no materials. */
   journal: Pick<Journal<Event>, "records" | "head" | "acknowledged" | "torn">;

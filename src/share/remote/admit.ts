@@ -11,14 +11,13 @@ import { escapeControls } from "../../protocol/text.ts";
 import { type RunEvent, runEvent } from "../../run/events.ts";
 import type { Run } from "../../run/run.ts";
 import { placeJournal } from "../../store/creation.ts";
-import { encodeAll } from "../../store/encoding.ts";
 import { during, notAdmitted, notKnownDurable } from "../../store/failures.ts";
-import { type HeldRun, locate, openFolder, scanRun } from "../../store/held.ts";
+import { type HeldJournal, locate, openFolder, scanRun } from "../../store/held.ts";
 import { reloadJournal, requireIntact } from "../../store/journal.ts";
 import { RUNS } from "../../store/kind.ts";
 import { storeMaterials } from "../../store/materials.ts";
 import { encodeProjection, glanceAt } from "../../store/projection.ts";
-import { replaceJournal } from "../../store/replace.ts";
+import { encodeAll, replaceJournal } from "../../store/replace.ts";
 import { type Archive, hasFurtherRedaction } from "../archive/read.ts";
 import { refuse } from "../errors.ts";
 import { commonRecords, haveSameBytes, merge, type Records, redactionsIn, relate } from "../merge.ts";
@@ -78,7 +77,7 @@ const count = (ours: Records, theirs: Records): Admission["records"] => ({
   remote: theirs.length,
 });
 
-function update(held: HeldRun<RunEvent>, parcel: Parcel, at: string): Admission {
+function update(held: HeldJournal<RunEvent>, parcel: Parcel, at: string): Admission {
   const { records: ours, acknowledged } = requireIntact(scanRun(held));
   const theirs = parcel.journal.records;
   const merged = merge(ours, theirs, (events) => [...encodeAll(held, [{ at, events }], ours.at(-1))]);
@@ -105,17 +104,17 @@ function update(held: HeldRun<RunEvent>, parcel: Parcel, at: string): Admission 
 }
 
 /** Mostly `merged` is `theirs`, which has been verified already. */
-const verified = ({ codec }: HeldRun<RunEvent>, merged: Records, theirs: Records): Records =>
+const verified = ({ codec }: HeldJournal<RunEvent>, merged: Records, theirs: Records): Records =>
   haveSameBytes(merged, theirs) ? theirs : reloadJournal(merged, codec).records;
 
 /** The secret is not known here, so every log and kept original that could hold it goes. */
-function deleteOldTexts({ disk, paths }: HeldRun<RunEvent>): void {
+function deleteOldTexts({ disk, paths }: HeldJournal<RunEvent>): void {
   const doomed = disk.list(paths.directory).filter((name) => /^(log\.jsonl|journal\..+\.jsonl$)/.test(name));
   for (const name of doomed) disk.remove(join(paths.directory, name));
 }
 
 /** On every fetch, so that one which died after its rename is finished by the next. */
-function deleteReplacedChapters({ disk, paths }: HeldRun<RunEvent>, run: Run): void {
+function deleteReplacedChapters({ disk, paths }: HeldJournal<RunEvent>, run: Run): void {
   const needed = neededMaterials(run);
   const doomed = [...cleanedChapters(run).keys()]
     .filter((digest) => DIGEST_PATTERN.test(digest) && !needed.includes(digest))
