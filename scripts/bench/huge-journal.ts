@@ -27,8 +27,7 @@ const hugeRun = (lab: Lab) =>
   lab.once("a 252 MiB Run", () => {
     const { cwd, state } = lab.start(lab.repository(), "--no-review");
     const id = state.run_id;
-    for (const flags of [["--then", "implement"], [], []])
-      execute(lab.slipway(cwd, ["done", id, "-m", "Done", ...flags]));
+    for (const summary of ["Looked", "Finished"]) execute(lab.slipway(cwd, ["done", id, "-m", summary]));
     execute(lab.slipway(cwd, ["check", "--run", id, "--", "git", "--version"]));
     grow(join(cwd, ".git/slipway/runs", id, "journal.jsonl"));
     const remote = join(cwd, "../remote.git");
