@@ -2,8 +2,9 @@
 # Ways to get a program that the tests need. The from_ functions only take note of it, and install_noted then
 # gets all that is not there yet: one call of apt, while npm and conda work beside it.
 
-tools="$PWD/.tools"
-mkdir -p "$tools/bin"
+mkdir -p .tools/bin
+# Resolved, so that worktrees can share one through a symlink.
+tools=$(realpath .tools)
 debian_packages=() npm_programs=() conda_programs=()
 
 # from_debian PACKAGE...
