@@ -7,13 +7,17 @@ const SOURCE = join(PROJECT, "src");
 const ROWS = [
   ["main.ts"],
   ["cli"],
-  ["drive", "share"],
-  ["engine", "audit", "doctor"],
-  ["run", "store", "git", "secrets", "adapters", "agents", "github", "config"],
+  ["drive", "doctor"],
+  ["share", "recovery"],
+  ["query"],
+  ["engine"],
+  ["compat"],
+  ["reports"],
+  ["run", "store", "git", "secrets", "hosts", "agents", "github", "config"],
   ["protocol"],
   ["platform"],
 ];
-const PURE = ["run", "protocol", "audit"];
+const PURE = ["run", "protocol", "reports"];
 const PURE_IMPORTS = ["platform/sha256.ts", "node:buffer"];
 
 const files = [...new Bun.Glob("**/*.ts").scanSync(SOURCE)].map((path) => {

@@ -1,13 +1,14 @@
 // `show --specrunner`.
-import { html } from "../audit/html/html.ts";
-import { page, section } from "../audit/html/page.ts";
-import { blockMarkup, costChart } from "../audit/html/run-page.ts";
-import { jobSections } from "../audit/specrunner/sections.ts";
-import { pricesFor } from "../audit/usage/built-in-prices.ts";
-import { costReport } from "../audit/usage/cost.ts";
+
+import { findJob } from "../compat/specrunner/find.ts";
+import { jobSections } from "../compat/specrunner/sections.ts";
 import { usageError } from "../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../protocol/fields.ts";
-import { findJob } from "../share/specrunner.ts";
+import { html } from "../reports/html/html.ts";
+import { page, section } from "../reports/html/page.ts";
+import { blockMarkup, costChart } from "../reports/html/run-page.ts";
+import { pricesFor } from "../reports/usage/built-in-prices.ts";
+import { costReport } from "../reports/usage/cost.ts";
 import type { Reply } from "./command.ts";
 import { readUserPrices } from "./input/prices.ts";
 import { printSections } from "./prose/document.ts";

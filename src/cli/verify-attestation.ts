@@ -1,10 +1,11 @@
 // `verify --attestation`.
-import { badge, code, faint, type Line, type Section, strong } from "../audit/document.ts";
-import { commandBeside } from "../audit/sections/evidence.ts";
-import { shortHash } from "../audit/words.ts";
+
 import { commandWords } from "../protocol/command-words.ts";
 import { CONTRACT_VERSION } from "../protocol/fields.ts";
 import { plural } from "../protocol/text.ts";
+import { badge, code, faint, type Line, type Section, strong } from "../reports/document.ts";
+import { commandBeside } from "../reports/sections/evidence.ts";
+import { shortHash } from "../reports/words.ts";
 import type { JournalPoint, Point } from "../share/attestation/points.ts";
 import { type Verification, type VerifyOptions, verifyAttestation } from "../share/attestation/verify.ts";
 import type { CheckVerdict } from "../share/policy/judge.ts";

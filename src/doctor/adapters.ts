@@ -1,13 +1,7 @@
-import { caveatsOf } from "../adapters/caveats.ts";
-import { HOSTS, hasSurfaces } from "../adapters/hosts.ts";
-import {
-  type InspectedFile,
-  type Installation,
-  inspectHost,
-  isOurs,
-  obstacleIn,
-} from "../adapters/inspect.ts";
-import { orphanedSentinel } from "../adapters/plan.ts";
+import { caveatsOf } from "../hosts/caveats.ts";
+import { HOSTS, hasSurfaces } from "../hosts/hosts.ts";
+import { type InspectedFile, type Installation, inspectHost, isOurs, obstacleIn } from "../hosts/inspect.ts";
+import { orphanedSentinel } from "../hosts/plan.ts";
 import { plural } from "../protocol/text.ts";
 import { type Check, checksNamed, someOf } from "./check.ts";
 

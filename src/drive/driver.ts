@@ -1,5 +1,5 @@
 // Gives each Action of a Run to an agent, until the Run ends or needs something that only a person can give.
-import type { CheckRow } from "../audit/checks.ts";
+
 import { stopRun } from "../engine/advance.ts";
 import { localTo, requireLocal } from "../engine/load.ts";
 import { type LockWait, waitingForLocks } from "../engine/lock-wait.ts";
@@ -7,6 +7,7 @@ import { mutate } from "../engine/mutate.ts";
 import { type Reroute, reportOn } from "../engine/short-commands.ts";
 import { SlipwayError } from "../protocol/errors.ts";
 import type { Outcome } from "../protocol/outcome.ts";
+import type { CheckRow } from "../reports/checks.ts";
 import { fixRoundOf, withFixRound } from "../run/decide/fix-round.ts";
 import type { RunEvent } from "../run/events.ts";
 import { generationsOf } from "../run/generations.ts";

@@ -1,7 +1,8 @@
 // What `drive` tells as it goes. With --json each is one line, so these names and fields are a contract.
-import type { TokenTotals } from "../audit/usage/cost.ts";
+
 import type { Outcome } from "../protocol/outcome.ts";
 import type { ActionKind } from "../protocol/vocabulary.ts";
+import type { TokenTotals } from "../reports/usage/cost.ts";
 
 export type Progress =
   | { type: "started"; slug: string; agent: string; agent_home: string; work_dir: string; has_shell: boolean }

@@ -1,11 +1,12 @@
 // What `drive` says to the agent. Everything that an Action needs is in it, since the agent may have no shell.
-import type { CheckRow } from "../audit/checks.ts";
+
 import { readChapter } from "../engine/chapters.ts";
 import type { Repository } from "../engine/repository.ts";
 import { pathsChangedSince } from "../engine/resume.ts";
 import { GitError, git } from "../git/git.ts";
 import { UNBORN } from "../protocol/snapshot.ts";
 import { clip, escapeControls } from "../protocol/text.ts";
+import type { CheckRow } from "../reports/checks.ts";
 import type { Run, Step } from "../run/run.ts";
 import { bareBrief, handover } from "../run/views/handover.ts";
 import { sectionsText } from "../run/views/sections.ts";

@@ -1,9 +1,10 @@
 // The required checks, as `drive` runs them.
-import { type CheckRow, checkReport } from "../audit/checks.ts";
+
 import { runCheck } from "../engine/checks.ts";
 import { treeOrNull } from "../engine/evidence.ts";
 import type { Repository } from "../engine/repository.ts";
 import { workingTree } from "../git/tree.ts";
+import { type CheckRow, checkReport } from "../reports/checks.ts";
 import { endingWords, succeeded } from "../run/check-verdict.ts";
 import { type Check, pinnedChecks } from "../run/decide/check.ts";
 import type { PinnedCheck } from "../run/events/audit.ts";

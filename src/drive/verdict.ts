@@ -1,8 +1,8 @@
 // Whether `drive` saw a Run through, and if not, what to do about it.
 
-import { type CheckRow, checkReport } from "../audit/checks.ts";
 import { SlipwayError } from "../protocol/errors.ts";
 import { type Next, runCommand, showRun } from "../protocol/next.ts";
+import { type CheckRow, checkReport } from "../reports/checks.ts";
 import { nextFor } from "../run/next.ts";
 import type { Run } from "../run/run.ts";
 import { openFindings, outcomesOf } from "../run/unresolved.ts";

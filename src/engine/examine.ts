@@ -1,4 +1,6 @@
 // Journals that may be damaged, or that come from outside the store.
+
+import { GoReader } from "../compat/go/reader.ts";
 import { type RunEvent, runEvent } from "../run/events.ts";
 import { replay } from "../run/evolve.ts";
 import { HistoryError } from "../run/history-error.ts";
@@ -15,7 +17,6 @@ import {
   scanJournal,
 } from "../store/journal.ts";
 import { type JournalRecord, RecordCodec } from "../store/record.ts";
-import { GoReader } from "./go-reader.ts";
 import type { History } from "./load.ts";
 import type { Repository } from "./repository.ts";
 

@@ -1,5 +1,9 @@
 // Finds the Runs behind a commit or a path. The number of Git processes does not grow with that of Runs.
 
+import type { Repository } from "../engine/repository.ts";
+import { type Commit, hashChanges } from "../git/commit.ts";
+import { toText } from "../git/file-names.ts";
+import { treesWithPatch } from "../git/transplant.ts";
 import {
   contentMatch,
   type Footprint,
@@ -8,11 +12,7 @@ import {
   MATCH_KINDS,
   type Match,
   pathMatcher,
-} from "../audit/matches.ts";
-import type { Repository } from "../engine/repository.ts";
-import { type Commit, hashChanges } from "../git/commit.ts";
-import { toText } from "../git/file-names.ts";
-import { treesWithPatch } from "../git/transplant.ts";
+} from "../reports/matches.ts";
 import { finalTree } from "../run/check-verdict.ts";
 import type { Run } from "../run/run.ts";
 import type { KnownRuns } from "./known-runs.ts";

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { generateFiles } from "../../src/adapters/generate.ts";
-import { EDITIONS, HOSTS, hasSurfaces, SURFACES } from "../../src/adapters/hosts.ts";
-import { formatManifest, parseManifest } from "../../src/adapters/manifest.ts";
+import { generateFiles } from "../../src/hosts/generate.ts";
+import { EDITIONS, HOSTS, hasSurfaces, SURFACES } from "../../src/hosts/hosts.ts";
+import { formatManifest, parseManifest } from "../../src/hosts/manifest.ts";
 
 const SEEDED = { seed: 3, numRuns: 200 };
 

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { Transaction } from "../../src/adapters/transaction.ts";
-import { look } from "../../src/adapters/worktree-files.ts";
+import { Transaction } from "../../src/hosts/transaction.ts";
+import { look } from "../../src/hosts/worktree-files.ts";
 import { faultTest, sweep, traced } from "../support/faults.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { filesOf, install, skillPath, worktreeOf } from "./support.ts";

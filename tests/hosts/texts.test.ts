@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { readdirSync } from "node:fs";
-import { CAPABILITIES } from "../../src/adapters/capabilities.ts";
-import { GUIDES } from "../../src/adapters/guides.ts";
+import { CAPABILITIES } from "../../src/hosts/capabilities.ts";
+import { GUIDES } from "../../src/hosts/guides.ts";
 import { changeEnvelope, sourceFlags } from "../support/envelopes.ts";
 import { issueReply, mockGitHub } from "../support/github.ts";
 import { asking, suggesting } from "../support/outcomes.ts";

@@ -1,13 +1,13 @@
 import { expect, test } from "bun:test";
 import { appendFileSync, cpSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { everyFile } from "../../src/adapters/generate.ts";
-import { HOSTS } from "../../src/adapters/hosts.ts";
+import { everyFile } from "../../src/hosts/generate.ts";
+import { HOSTS } from "../../src/hosts/hosts.ts";
 import { PROJECT, Sandbox, scratchDirectory } from "../support/sandbox.ts";
 import { filesOf, hostStatus, install, skillPath, uninstall } from "./support.ts";
 
 test("the ledger holds every file of this build (if not, run: bun scripts/adapter-ledger.ts)", () => {
-  const ledger = readFileSync(join(PROJECT, "src/adapters/ledger.txt"), "utf8").split("\n");
+  const ledger = readFileSync(join(PROJECT, "src/hosts/ledger.txt"), "utf8").split("\n");
   const files = HOSTS.flatMap(everyFile);
   expect(
     files.filter(({ sha256, path }) => !ledger.includes(`${sha256}  ${path}`)).map(({ path }) => path),
@@ -22,7 +22,7 @@ function nextRelease() {
   for (const path of ["src", "scripts/adapter-ledger.ts", "package.json"])
     cpSync(join(PROJECT, path), join(copy, path), { recursive: true });
   symlinkSync(join(PROJECT, "node_modules"), join(copy, "node_modules"));
-  appendFileSync(join(copy, "src/adapters/texts/shared/rules.md"), NEW_RULE);
+  appendFileSync(join(copy, "src/hosts/texts/shared/rules.md"), NEW_RULE);
   expect(Bun.spawnSync([process.execPath, "scripts/adapter-ledger.ts"], { cwd: copy }).exitCode).toBe(0);
   return [process.execPath, join(copy, "src/main.ts")];
 }

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { listJobs } from "../../src/share/specrunner.ts";
+import { listJobs } from "../../src/compat/specrunner/find.ts";
 import { forAll } from "../support/properties.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { jsonLines } from "./support.ts";

@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { durationWords, shortHash } from "../../audit/words.ts";
 import { type CheckResult, runCheck } from "../../engine/checks.ts";
 import { readLocalRun } from "../../engine/load.ts";
 import { mutate } from "../../engine/mutate.ts";
@@ -12,6 +11,7 @@ import { exitCodeOfSignal } from "../../platform/supervise.ts";
 import { MAX_CHECK_TIMEOUT_SEC } from "../../protocol/check-name.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
+import { durationWords, shortHash } from "../../reports/words.ts";
 import { judgeRun, succeeded } from "../../run/check-verdict.ts";
 import { type Check, type CheckRan, decideDrop, pinnedChecks } from "../../run/decide/check.ts";
 import { ALLOW_CHECKS_FLAG, obtainConsent } from "../check-consent.ts";

@@ -1,9 +1,9 @@
-import { hashWords } from "../../audit/words.ts";
 import { declareFiles } from "../../engine/declare.ts";
 import { mutate } from "../../engine/mutate.ts";
 import { LIVE, selectRun } from "../../engine/select.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
+import { hashWords } from "../../reports/words.ts";
 import type { DeclaredFile } from "../../run/events/audit.ts";
 import { evidenceOf } from "../../run/run.ts";
 import { defineCommand } from "../command.ts";

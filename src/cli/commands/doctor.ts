@@ -1,6 +1,6 @@
 import { diagnose } from "../../doctor/diagnose.ts";
+import { surveyRuns } from "../../doctor/survey.ts";
 import { findWorkspace } from "../../engine/repository.ts";
-import { surveyRuns } from "../../engine/survey.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { defineCommand } from "../command.ts";
 import { describeChecks } from "../prose/doctor.ts";

@@ -1,4 +1,4 @@
-import { GUIDES } from "../../adapters/guides.ts";
+import { GUIDES } from "../../hosts/guides.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { defineCommand, type Reply } from "../command.ts";

@@ -1,6 +1,6 @@
-import { caveatsOf } from "../../adapters/caveats.ts";
-import { install } from "../../adapters/change.ts";
-import { EDITIONS, SURFACES } from "../../adapters/hosts.ts";
+import { caveatsOf } from "../../hosts/caveats.ts";
+import { install } from "../../hosts/change.ts";
+import { EDITIONS, SURFACES } from "../../hosts/hosts.ts";
 import { defineCommand } from "../command.ts";
 import { toolFlag } from "../input/tool-flag.ts";
 import { describeInstall } from "../prose/adapters.ts";

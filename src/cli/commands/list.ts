@@ -1,6 +1,6 @@
-import { HOSTS } from "../../adapters/hosts.ts";
-import { inspectHost } from "../../adapters/inspect.ts";
-import { hostStatus } from "../../adapters/report.ts";
+import { HOSTS } from "../../hosts/hosts.ts";
+import { inspectHost } from "../../hosts/inspect.ts";
+import { hostStatus } from "../../hosts/report.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { defineCommand } from "../command.ts";
 

@@ -1,8 +1,8 @@
-import { durationWords } from "../../audit/words.ts";
 import { type LogEntry, readLog } from "../../engine/diagnostic-log.ts";
 import { REPORTED, selectRun } from "../../engine/select.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { plural } from "../../protocol/text.ts";
+import { durationWords } from "../../reports/words.ts";
 import { defineCommand } from "../command.ts";
 import { checkRunReference, RUN_REFERENCE } from "../input/flags.ts";
 import { shellCommand } from "../prose/next.ts";

@@ -1,9 +1,9 @@
-import { goRunIds, type Migration, migrateRun } from "../../engine/migrate.ts";
 import type { Repository } from "../../engine/repository.ts";
 import { selectRun } from "../../engine/select.ts";
 import { SlipwayError, usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { plural } from "../../protocol/text.ts";
+import { goRunIds, type Migration, migrateRun } from "../../recovery/migrate.ts";
 import { defineCommand } from "../command.ts";
 import { RUN_REFERENCE } from "../input/flags.ts";
 import { namedRun } from "../input/named-run.ts";

@@ -1,7 +1,7 @@
 import { requireNobodyAtWork } from "../../drive/plan.ts";
-import { type PrunePlan, planPrune, prune, type Selection } from "../../engine/prune.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
+import { type PrunePlan, planPrune, prune, type Selection } from "../../recovery/prune.ts";
 import { defineCommand } from "../command.ts";
 import { checkRunId } from "../input/flags.ts";
 import { describePrune } from "../prose/prune.ts";

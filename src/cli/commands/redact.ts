@@ -1,7 +1,7 @@
-import { otherRunsHolding, redactRun } from "../../engine/redact.ts";
 import { selectRun } from "../../engine/select.ts";
-import { whereabouts } from "../../engine/stranded.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
+import { otherRunsHolding, redactRun } from "../../recovery/redact.ts";
+import { whereabouts } from "../../recovery/stranded.ts";
 import { defineCommand } from "../command.ts";
 import { RUN_REFERENCE } from "../input/flags.ts";
 import { namedRun } from "../input/named-run.ts";

@@ -1,16 +1,16 @@
 import { awaitsTakeOver } from "../../engine/arrival.ts";
-import { findDestination } from "../../engine/destination.ts";
+import { openRepository, type Repository } from "../../engine/repository.ts";
+import { type RunKind, runsThatAre, selectRun } from "../../engine/select.ts";
+import { SlipwayError, usageError } from "../../protocol/errors.ts";
+import { CONTRACT_VERSION } from "../../protocol/fields.ts";
+import { findDestination } from "../../recovery/destination.ts";
 import {
   planRelocation,
   type RelocationPlan,
   type RelocationRequest,
   relocate,
-} from "../../engine/relocate.ts";
-import { openRepository, type Repository } from "../../engine/repository.ts";
-import { type RunKind, runsThatAre, selectRun } from "../../engine/select.ts";
-import { whereabouts } from "../../engine/stranded.ts";
-import { SlipwayError, usageError } from "../../protocol/errors.ts";
-import { CONTRACT_VERSION } from "../../protocol/fields.ts";
+} from "../../recovery/relocate.ts";
+import { whereabouts } from "../../recovery/stranded.ts";
 import { checkpointView, lastCheckpoint } from "../../run/checkpoints.ts";
 import { nextFor } from "../../run/next.ts";
 import { type Context, defineCommand } from "../command.ts";

@@ -1,9 +1,9 @@
 import { chapterProblems } from "../../engine/chapters.ts";
-import { repairRun } from "../../engine/repair.ts";
 import { DAMAGED, selectRun } from "../../engine/select.ts";
-import { whereabouts } from "../../engine/stranded.ts";
 import { refusalsOf } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
+import { repairRun } from "../../recovery/repair.ts";
+import { whereabouts } from "../../recovery/stranded.ts";
 import { spareJournals } from "../../share/spare-journals.ts";
 import { defineCommand } from "../command.ts";
 import { readInput } from "../input/bytes.ts";

@@ -1,17 +1,17 @@
-import { integrityOf } from "../../audit/integrity.ts";
-import { compareWithToday, lineageOf, outputPaths } from "../../audit/lineage.ts";
-import { outline, type Report } from "../../audit/outline.ts";
-import { type Body, bodyOf, type Header, headerOf } from "../../audit/report.ts";
-import { bannerOf } from "../../audit/sections/record.ts";
-import { pricesFor } from "../../audit/usage/built-in-prices.ts";
-import { costReport } from "../../audit/usage/cost.ts";
-import { ledgerOf } from "../../audit/usage/ledger.ts";
-import type { Prices } from "../../audit/usage/prices.ts";
 import { logPath } from "../../engine/diagnostic-log.ts";
 import { lookAtToday } from "../../engine/inspect.ts";
 import type { History } from "../../engine/load.ts";
 import type { Repository } from "../../engine/repository.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
+import { integrityOf } from "../../reports/integrity.ts";
+import { compareWithToday, lineageOf, outputPaths } from "../../reports/lineage.ts";
+import { outline, type Report } from "../../reports/outline.ts";
+import { type Body, bodyOf, type Header, headerOf } from "../../reports/report.ts";
+import { bannerOf } from "../../reports/sections/record.ts";
+import { pricesFor } from "../../reports/usage/built-in-prices.ts";
+import { costReport } from "../../reports/usage/cost.ts";
+import { ledgerOf } from "../../reports/usage/ledger.ts";
+import type { Prices } from "../../reports/usage/prices.ts";
 import { describeDamage, inspectKnownRun } from "../../share/known-runs.ts";
 import { defineCommand } from "../command.ts";
 import { checkRunReference, RUN_REFERENCE } from "../input/flags.ts";
@@ -83,7 +83,7 @@ async function gather(
 }
 
 async function savePage(file: string, report: Report, banner: string | undefined): Promise<string> {
-  const { runPage } = await import("../../audit/html/run-page.ts");
+  const { runPage } = await import("../../reports/html/run-page.ts");
   // The page is for others, to whom a path on this machine says nothing.
   const log = report.log && `slipway log ${report.id}`;
   const path = writePage(file, runPage(report, outline({ ...report, log }), banner));

@@ -1,12 +1,12 @@
-import { statsCsv } from "../../audit/stats/csv.ts";
-import { type Measures, measureRun } from "../../audit/stats/measures.ts";
-import { statsReport, type Unavailable } from "../../audit/stats/report.ts";
-import { pricesFor } from "../../audit/usage/built-in-prices.ts";
 import { awaitsTakeOver } from "../../engine/arrival.ts";
 import { treeToday, worktreeOf } from "../../engine/inspect.ts";
 import type { Repository } from "../../engine/repository.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
+import { statsCsv } from "../../reports/stats/csv.ts";
+import { type Measures, measureRun } from "../../reports/stats/measures.ts";
+import { statsReport, type Unavailable } from "../../reports/stats/report.ts";
+import { pricesFor } from "../../reports/usage/built-in-prices.ts";
 import { finalTree } from "../../run/check-verdict.ts";
 import type { Tree } from "../../run/events/audit.ts";
 import { evidenceOf, type Run } from "../../run/run.ts";
@@ -50,7 +50,7 @@ export default defineCommand({
 
     let written: string | undefined;
     if (args.html !== undefined) {
-      const { statsPage } = await import("../../audit/stats/page.ts");
+      const { statsPage } = await import("../../reports/stats/page.ts");
       written = (await import("../write-page.ts")).writePage(args.html, statsPage(report));
     }
     if (args.csv || (written && !context.json))
@@ -90,6 +90,6 @@ async function measureRuns(repository: Repository): Promise<Measured> {
 }
 
 async function measureJobs(directory: string): Promise<Measured> {
-  const { jobs, unavailable } = (await import("../../share/specrunner.ts")).listJobs(directory);
-  return { all: jobs.map((await import("../../audit/specrunner/job.ts")).measureJob), unavailable };
+  const { jobs, unavailable } = (await import("../../compat/specrunner/find.ts")).listJobs(directory);
+  return { all: jobs.map((await import("../../compat/specrunner/job.ts")).measureJob), unavailable };
 }

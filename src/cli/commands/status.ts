@@ -54,7 +54,7 @@ async function listReply(context: Context): Promise<Reply> {
       unavailable_runs: listing.unavailable,
     }),
     async prose(screen) {
-      const { whereabouts } = await import("../../engine/stranded.ts");
+      const { whereabouts } = await import("../../recovery/stranded.ts");
       const { describeListing, describeNoRuns } = await import("../prose/listing.ts");
       if (listing.runs.length + listing.unavailable.length === 0) {
         const { hasArchives } = await import("../../share/archive/read.ts");

@@ -1,4 +1,4 @@
-import { uninstall } from "../../adapters/change.ts";
+import { uninstall } from "../../hosts/change.ts";
 import { defineCommand } from "../command.ts";
 import { toolFlag } from "../input/tool-flag.ts";
 import { describeChange } from "../prose/adapters.ts";

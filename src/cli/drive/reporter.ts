@@ -1,11 +1,12 @@
 // The output of `drive`: a line of JSON for each event, or prose with a live line under it.
-import { costWords, thousands } from "../../audit/usage/words.ts";
+
 import type { OnProgress, Progress, Spent } from "../../drive/progress.ts";
 import type { Verdict } from "../../drive/verdict.ts";
 import { STDOUT, writeAll } from "../../platform/stdio.ts";
 import { hasCode } from "../../platform/system-error.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { clip, plural } from "../../protocol/text.ts";
+import { costWords, thousands } from "../../reports/usage/words.ts";
 import type { Run } from "../../run/run.ts";
 import type { Reply } from "../command.ts";
 import { writeJson } from "../json.ts";

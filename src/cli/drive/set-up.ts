@@ -18,11 +18,11 @@ import { hasConsent, requireCommands, requiredChecks } from "../../drive/require
 import { overspending, requirePrice } from "../../drive/spending.ts";
 import { allowChecks } from "../../engine/checks.ts";
 import { readRun } from "../../engine/load.ts";
-import type { RelocationPlan } from "../../engine/relocate.ts";
 import type { Repository } from "../../engine/repository.ts";
 import { LIVE, RESUMABLE, selectRun } from "../../engine/select.ts";
 import { startRun } from "../../engine/start.ts";
 import { recordUsage } from "../../engine/usage/record.ts";
+import type { RelocationPlan } from "../../recovery/relocate.ts";
 import type { Check } from "../../run/decide/check.ts";
 import { generationsOf } from "../../run/generations.ts";
 import type { Run } from "../../run/run.ts";

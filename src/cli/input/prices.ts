@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import type { Prices } from "../../audit/usage/prices.ts";
 import { invalidPrices, readPriceFile } from "../../config/price-file.ts";
 import { userConfigDirectory } from "../../platform/user-config.ts";
+import type { Prices } from "../../reports/usage/prices.ts";
 
 export const PRICES_FLAG = {
   type: "string",

@@ -1,4 +1,4 @@
-import { HOSTS } from "../../adapters/hosts.ts";
+import { HOSTS } from "../../hosts/hosts.ts";
 
 const IDS = HOSTS.map(({ id }) => id);
 

@@ -1,6 +1,6 @@
-import type { Caveat } from "../../adapters/caveats.ts";
-import type { Change } from "../../adapters/change.ts";
-import type { Plan } from "../../adapters/plan.ts";
+import type { Caveat } from "../../hosts/caveats.ts";
+import type { Change } from "../../hosts/change.ts";
+import type { Plan } from "../../hosts/plan.ts";
 import { plural } from "../../protocol/text.ts";
 import { type Screen, textLine } from "../screen.ts";
 

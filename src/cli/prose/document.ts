@@ -1,5 +1,5 @@
 // A report's sections on the terminal. All that is foreign is indented, so that none can pass for a heading.
-import type { Block, Entry, Field, Line, Section } from "../../audit/document.ts";
+import type { Block, Entry, Field, Line, Section } from "../../reports/document.ts";
 import { type Screen, textBlock, textLine } from "../screen.ts";
 
 const STEP = "  ";

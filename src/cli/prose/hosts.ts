@@ -1,5 +1,5 @@
-import { CAPABILITIES } from "../../adapters/capabilities.ts";
-import type { HostStatus } from "../../adapters/report.ts";
+import { CAPABILITIES } from "../../hosts/capabilities.ts";
+import type { HostStatus } from "../../hosts/report.ts";
 import { type Screen, textLine } from "../screen.ts";
 import { table } from "./table.ts";
 

@@ -1,6 +1,6 @@
 import type { Listing } from "../../engine/listing.ts";
-import type { Whereabouts } from "../../engine/stranded.ts";
 import { clip, plural, splitFirstLine } from "../../protocol/text.ts";
+import type { Whereabouts } from "../../recovery/stranded.ts";
 import { lastCheckpoint } from "../../run/checkpoints.ts";
 import type { Run } from "../../run/run.ts";
 import { openFindings, outcomesOf, type UnmetCheck } from "../../run/unresolved.ts";

@@ -1,8 +1,8 @@
 // Commands for a person to type.
 
-import type { Whereabouts } from "../../engine/stranded.ts";
 import { SHORT_ID } from "../../protocol/fields.ts";
 import type { Next, Variant } from "../../protocol/next.ts";
+import type { Whereabouts } from "../../recovery/stranded.ts";
 import { nextFor } from "../../run/next.ts";
 import type { Run } from "../../run/run.ts";
 import type { Context } from "../command.ts";

@@ -1,5 +1,5 @@
-import { isBare, type PrunePlan } from "../../engine/prune.ts";
 import { plural } from "../../protocol/text.ts";
+import { isBare, type PrunePlan } from "../../recovery/prune.ts";
 import { type Screen, textLine } from "../screen.ts";
 import { size } from "./size.ts";
 import { table } from "./table.ts";

@@ -1,8 +1,9 @@
 // What a redaction did, and what it could not.
-import type { Redaction } from "../../engine/redact.ts";
+
 import type { TextAddress } from "../../engine/redaction-plan.ts";
-import type { Whereabouts } from "../../engine/stranded.ts";
 import { plural } from "../../protocol/text.ts";
+import type { Redaction } from "../../recovery/redact.ts";
+import type { Whereabouts } from "../../recovery/stranded.ts";
 import { evidenceOf } from "../../run/run.ts";
 import type { Context } from "../command.ts";
 import { type Screen, textLine } from "../screen.ts";

@@ -1,8 +1,8 @@
 // What `relocate` and `checkpoint` tell a person.
 import { OMISSIONS, type Saved } from "../../engine/checkpoint.ts";
-import type { RelocationPlan } from "../../engine/relocate.ts";
-import { unrecordedWords } from "../../engine/restore.ts";
 import { escapeControls, plural } from "../../protocol/text.ts";
+import type { RelocationPlan } from "../../recovery/relocate.ts";
+import { unrecordedWords } from "../../recovery/restore.ts";
 import { type Checkpoint, lastCheckpoint, shortCommit } from "../../run/checkpoints.ts";
 import type { Context } from "../command.ts";
 import { type Screen, textLine } from "../screen.ts";

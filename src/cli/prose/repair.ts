@@ -1,6 +1,6 @@
-import type { Repair, RepairResult } from "../../engine/repair.ts";
-import type { Whereabouts } from "../../engine/stranded.ts";
 import { plural } from "../../protocol/text.ts";
+import type { Repair, RepairResult } from "../../recovery/repair.ts";
+import type { Whereabouts } from "../../recovery/stranded.ts";
 import type { Context } from "../command.ts";
 import { type Screen, textLine } from "../screen.ts";
 import { type Field, fieldLines } from "./fields.ts";

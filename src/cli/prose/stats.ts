@@ -1,11 +1,11 @@
-import type { StatsReport } from "../../audit/stats/report.ts";
+import type { StatsReport } from "../../reports/stats/report.ts";
 import {
   FIGURE_HEADINGS,
   figureCells,
   outcomeWords,
   statsNotes,
   summaryFigures,
-} from "../../audit/stats/words.ts";
+} from "../../reports/stats/words.ts";
 import { type Screen, textLine } from "../screen.ts";
 import { figureTable } from "./figure-table.ts";
 import { paragraphs, unavailableLines } from "./usage.ts";

@@ -1,9 +1,10 @@
 // The summary of a Run for a pull request, in Markdown.
-import { type CheckRow, checkReport } from "../../audit/checks.ts";
-import { type Decision, decisionsOf } from "../../audit/decisions.ts";
-import { commandBeside } from "../../audit/sections/evidence.ts";
-import { costWords, thousands } from "../../audit/usage/words.ts";
+
 import { byteSize, plural } from "../../protocol/text.ts";
+import { type CheckRow, checkReport } from "../../reports/checks.ts";
+import { type Decision, decisionsOf } from "../../reports/decisions.ts";
+import { commandBeside } from "../../reports/sections/evidence.ts";
+import { costWords, thousands } from "../../reports/usage/words.ts";
 import type { Facts, Statement } from "../../share/attestation/statement.ts";
 import { codeBlock, codeSpan } from "./markdown.ts";
 

@@ -1,8 +1,8 @@
-import type { Unavailable } from "../../audit/stats/report.ts";
-import type { Subtotal } from "../../audit/usage/cost.ts";
-import type { EntryRow, UsageReport } from "../../audit/usage/report.ts";
-import { costNotes, costWords, dollars, thousands } from "../../audit/usage/words.ts";
-import { timeWords } from "../../audit/words.ts";
+import type { Unavailable } from "../../reports/stats/report.ts";
+import type { Subtotal } from "../../reports/usage/cost.ts";
+import type { EntryRow, UsageReport } from "../../reports/usage/report.ts";
+import { costNotes, costWords, dollars, thousands } from "../../reports/usage/words.ts";
+import { timeWords } from "../../reports/words.ts";
 import { type Screen, textLine } from "../screen.ts";
 import { figureTable } from "./figure-table.ts";
 

@@ -1,10 +1,10 @@
-import { badge, code, faint, field, type Line, listField, type Section } from "../../audit/document.ts";
-import { CHECK_TONES, commandBeside } from "../../audit/sections/evidence.ts";
-import { STATE_TONES } from "../../audit/sections/record.ts";
-import { costWords } from "../../audit/usage/words.ts";
-import { shortHash, timeWords } from "../../audit/words.ts";
 import type { UnavailableRun } from "../../engine/listing.ts";
 import { plural } from "../../protocol/text.ts";
+import { badge, code, faint, field, type Line, listField, type Section } from "../../reports/document.ts";
+import { CHECK_TONES, commandBeside } from "../../reports/sections/evidence.ts";
+import { STATE_TONES } from "../../reports/sections/record.ts";
+import { costWords } from "../../reports/usage/words.ts";
+import { shortHash, timeWords } from "../../reports/words.ts";
 import type { WhyRow } from "../commands/why.ts";
 import { type Screen, textLine } from "../screen.ts";
 import { printSections } from "./document.ts";

@@ -2,7 +2,6 @@
 import type { Opening } from "../../agents/agent.ts";
 import { agentEnvironment } from "../../agents/environment.ts";
 import { carryOut } from "../../agents/transplant.ts";
-import { findDestination } from "../../engine/destination.ts";
 import { forkRun } from "../../engine/fork.ts";
 import { waitingForLocks } from "../../engine/lock-wait.ts";
 import { mutate } from "../../engine/mutate.ts";
@@ -11,6 +10,7 @@ import { openRepository, type Repository } from "../../engine/repository.ts";
 import { nativeDisk } from "../../platform/native-disk.ts";
 import { ownCommand } from "../../platform/own-command.ts";
 import { runCommand } from "../../protocol/next.ts";
+import { findDestination } from "../../recovery/destination.ts";
 import type { RunEvent } from "../../run/events.ts";
 import { type Generation, generationsOf, markerOf } from "../../run/generations.ts";
 import type { Run } from "../../run/run.ts";

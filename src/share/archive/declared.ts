@@ -1,12 +1,12 @@
 // The design, tasks and spec files that a Run declared, as they are in the worktree.
 import { join } from "node:path";
-import { lineageOf } from "../../audit/lineage.ts";
 import { readArrival } from "../../engine/arrival.ts";
 import type { History } from "../../engine/load.ts";
 import type { Repository } from "../../engine/repository.ts";
 import { readSmallFile } from "../../platform/durable.ts";
 import { nativeDisk } from "../../platform/native-disk.ts";
 import { realPath } from "../../platform/real-path.ts";
+import { lineageOf } from "../../reports/lineage.ts";
 import { evidenceOf } from "../../run/run.ts";
 
 const ROLES = ["design", "tasks", "spec"];

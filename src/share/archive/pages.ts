@@ -1,11 +1,12 @@
 // The files of an archive that are for reading. Each is a function of the journal and its chapters alone. Pure.
-import { checksOf, headerOf } from "../../audit/report.ts";
-import { type ActionEntry, isAction, timelineOf } from "../../audit/timeline.ts";
-import { totalsOf } from "../../audit/usage/cost.ts";
-import { ledgerOf } from "../../audit/usage/ledger.ts";
+
 import { cleanedChapters } from "../../engine/chapters.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { escapeControls, normaliseLineEnds } from "../../protocol/text.ts";
+import { checksOf, headerOf } from "../../reports/report.ts";
+import { type ActionEntry, isAction, timelineOf } from "../../reports/timeline.ts";
+import { totalsOf } from "../../reports/usage/cost.ts";
+import { ledgerOf } from "../../reports/usage/ledger.ts";
 import type { Run } from "../../run/run.ts";
 import type { RunCopy } from "../copy.ts";
 

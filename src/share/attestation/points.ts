@@ -1,9 +1,10 @@
 // The points of a verification, each judged apart from the others. Pure.
-import { type CheckReport, checkReport } from "../../audit/checks.ts";
-import { integrityOf } from "../../audit/integrity.ts";
-import { shortHash } from "../../audit/words.ts";
+
 import { foldPrefix } from "../../engine/examine.ts";
 import { plural } from "../../protocol/text.ts";
+import { type CheckReport, checkReport } from "../../reports/checks.ts";
+import { integrityOf } from "../../reports/integrity.ts";
+import { shortHash } from "../../reports/words.ts";
 import type { Tree } from "../../run/events/audit.ts";
 import type { RunEvent } from "../../run/events.ts";
 import type { Journal } from "../../store/journal.ts";

@@ -1,12 +1,13 @@
 // The in-toto Statement about a Run. Pure. docs/attestations.md describes each field.
-import { type CheckRow, checkReport } from "../../audit/checks.ts";
-import { decisionsOf } from "../../audit/decisions.ts";
-import { isAction, timelineOf } from "../../audit/timeline.ts";
-import { costOf, priceSources, subtotalsBy } from "../../audit/usage/cost.ts";
-import { ledgerOf } from "../../audit/usage/ledger.ts";
-import type { Prices } from "../../audit/usage/prices.ts";
+
 import { createSha256 } from "../../platform/sha256.ts";
 import { digestOf } from "../../protocol/digest.ts";
+import { type CheckRow, checkReport } from "../../reports/checks.ts";
+import { decisionsOf } from "../../reports/decisions.ts";
+import { isAction, timelineOf } from "../../reports/timeline.ts";
+import { costOf, priceSources, subtotalsBy } from "../../reports/usage/cost.ts";
+import { ledgerOf } from "../../reports/usage/ledger.ts";
+import type { Prices } from "../../reports/usage/prices.ts";
 import type { Tree } from "../../run/events/audit.ts";
 import type { RunEvent } from "../../run/events.ts";
 import { evidenceOf, type Run } from "../../run/run.ts";

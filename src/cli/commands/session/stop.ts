@@ -1,6 +1,6 @@
 import { stopSession } from "../../../drive/session/control.ts";
 import { openRepository } from "../../../engine/repository.ts";
-import { whereabouts } from "../../../engine/stranded.ts";
+import { whereabouts } from "../../../recovery/stranded.ts";
 import { afterStep } from "../../after-step.ts";
 import { defineCommand } from "../../command.ts";
 import { RUN_REFERENCE } from "../../input/flags.ts";

@@ -1,10 +1,10 @@
-import { totalsOf } from "../../../audit/usage/cost.ts";
-import { thousands } from "../../../audit/usage/words.ts";
 import { mutate } from "../../../engine/mutate.ts";
 import { usageError } from "../../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../../protocol/fields.ts";
 import { inspectRun } from "../../../protocol/next.ts";
 import { MAX_TOKENS, type Tokens, tokenTotal } from "../../../protocol/tokens.ts";
+import { totalsOf } from "../../../reports/usage/cost.ts";
+import { thousands } from "../../../reports/usage/words.ts";
 import { stepsStartingWith } from "../../../run/decide/address.ts";
 import { decideReportUsage, type UsageClaim } from "../../../run/decide/report-usage.ts";
 import type { Run, Step } from "../../../run/run.ts";

@@ -1,16 +1,16 @@
-import type { Unavailable } from "../../../audit/stats/report.ts";
-import { pricesFor } from "../../../audit/usage/built-in-prices.ts";
-import { ledgerOf } from "../../../audit/usage/ledger.ts";
-import type { Prices } from "../../../audit/usage/prices.ts";
+import { CONTRACT_VERSION } from "../../../protocol/fields.ts";
+import { plural } from "../../../protocol/text.ts";
+import type { Unavailable } from "../../../reports/stats/report.ts";
+import { pricesFor } from "../../../reports/usage/built-in-prices.ts";
+import { ledgerOf } from "../../../reports/usage/ledger.ts";
+import type { Prices } from "../../../reports/usage/prices.ts";
 import {
   type Account,
   entryRows,
   GROUPINGS,
   type Grouping,
   usageReport,
-} from "../../../audit/usage/report.ts";
-import { CONTRACT_VERSION } from "../../../protocol/fields.ts";
-import { plural } from "../../../protocol/text.ts";
+} from "../../../reports/usage/report.ts";
 import type { Run } from "../../../run/run.ts";
 import { listKnownRuns, readKnownRun } from "../../../share/known-runs.ts";
 import { defineCommand, type Reply } from "../../command.ts";
@@ -38,7 +38,7 @@ export default defineCommand({
   async run({ run: reference, by, prices, specrunner }, context) {
     const user = readUserPrices(prices);
     if (specrunner !== undefined) {
-      const { findJob, listJobs } = await import("../../../share/specrunner.ts");
+      const { findJob, listJobs } = await import("../../../compat/specrunner/find.ts");
       if (reference !== undefined) return ofOne(findJob(specrunner, reference), by, user);
       const { jobs, unavailable } = listJobs(specrunner);
       return ofAll(jobs, unavailable, by, user);

@@ -1,10 +1,10 @@
-import { totalsOf } from "../../../audit/usage/cost.ts";
-import { ledgerOf } from "../../../audit/usage/ledger.ts";
-import { gapWords, thousands } from "../../../audit/usage/words.ts";
 import { syncUsage } from "../../../engine/usage/sync.ts";
 import { CONTRACT_VERSION } from "../../../protocol/fields.ts";
 import { plural } from "../../../protocol/text.ts";
 import { addTokens, NO_TOKENS, tokenTotal } from "../../../protocol/tokens.ts";
+import { totalsOf } from "../../../reports/usage/cost.ts";
+import { ledgerOf } from "../../../reports/usage/ledger.ts";
+import { gapWords, thousands } from "../../../reports/usage/words.ts";
 import { defineCommand } from "../../command.ts";
 import { checkRunReference, RUN_REFERENCE } from "../../input/flags.ts";
 import { textLine } from "../../screen.ts";

@@ -1,4 +1,6 @@
 // Putting a checkpoint back into a worktree.
+
+import { failingAs, refuse } from "../engine/relocation-errors.ts";
 import { applyEdits } from "../git/checkpoint/apply.ts";
 import { checkpointTip } from "../git/checkpoint/commit.ts";
 import { compare, type Edits } from "../git/checkpoint/compare.ts";
@@ -11,7 +13,6 @@ import { escapeControls, plural } from "../protocol/text.ts";
 import type { WorkspaceIdentity } from "../protocol/workspace.ts";
 import { type Checkpoint, shortCommit } from "../run/checkpoints.ts";
 import { evidenceOf, type Run } from "../run/run.ts";
-import { failingAs, refuse } from "./relocation-errors.ts";
 
 const MAX_NAMED = 10;
 

@@ -11,10 +11,10 @@ import {
   listField,
   type Section,
   strong,
-} from "../document.ts";
-import { costSection } from "../sections/evidence.ts";
-import type { CostReport } from "../usage/cost.ts";
-import { durationWords, shortHash, timeWords } from "../words.ts";
+} from "../../reports/document.ts";
+import { costSection } from "../../reports/sections/evidence.ts";
+import type { CostReport } from "../../reports/usage/cost.ts";
+import { durationWords, shortHash, timeWords } from "../../reports/words.ts";
 import type { LineageEvent } from "./files.ts";
 import type { Attempt, Job } from "./job.ts";
 

@@ -1,12 +1,12 @@
 // Reads a journal of the Go tool's as records of ours, one line at a time.
-import type { RunEvent } from "../run/events.ts";
-import { type GoRecord, parseGoRecord } from "../run/go/record.ts";
-import { GoTranslator } from "../run/go/translate.ts";
-import { HistoryError } from "../run/history-error.ts";
-import type { Run } from "../run/run.ts";
-import { type Bytes, damageAt, JournalError, LINE_FEED, lines } from "../store/journal.ts";
-import { type Glance, glanceAt } from "../store/projection.ts";
-import type { JournalRecord } from "../store/record.ts";
+import type { RunEvent } from "../../run/events.ts";
+import { HistoryError } from "../../run/history-error.ts";
+import type { Run } from "../../run/run.ts";
+import { type Bytes, damageAt, JournalError, LINE_FEED, lines } from "../../store/journal.ts";
+import { type Glance, glanceAt } from "../../store/projection.ts";
+import type { JournalRecord } from "../../store/record.ts";
+import { type GoRecord, parseGoRecord } from "./record.ts";
+import { GoTranslator } from "./translate.ts";
 
 /** Iterate it once. Damage is thrown as a `JournalError`, after all the records before it. */
 export class GoReader implements Iterable<JournalRecord<RunEvent>> {

@@ -1,8 +1,8 @@
 // One record of the Go tool's journal: a delta of its status. Keys that we have no use for are dropped.
 import * as v from "valibot";
 import * as words from "../../protocol/vocabulary.ts";
-import { count, flag, snapshotDelta, time as storedTime, workspace } from "../events/fields.ts";
-import { catalog, locator, outcome } from "../events/shapes.ts";
+import { count, flag, snapshotDelta, time as storedTime, workspace } from "../../run/events/fields.ts";
+import { catalog, locator, outcome } from "../../run/events/shapes.ts";
 
 const text = v.string();
 const time = v.pipe(text, v.isoTimestamp(), storedTime);

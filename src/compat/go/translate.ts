@@ -1,11 +1,11 @@
 // Turns the Go tool's deltas into our events. Reading in place and migrating both fold these, so they agree.
 import { hasChanged } from "../../protocol/snapshot.ts";
-import type { EventOf, RunEvent } from "../events.ts";
-import { evolve, replay } from "../evolve.ts";
-import { HistoryError } from "../history-error.ts";
-import type { Run } from "../run.ts";
-import { slugFrom } from "../slug.ts";
-import { snapshotDelta, wholeSnapshot } from "../snapshot-delta.ts";
+import type { EventOf, RunEvent } from "../../run/events.ts";
+import { evolve, replay } from "../../run/evolve.ts";
+import { HistoryError } from "../../run/history-error.ts";
+import type { Run } from "../../run/run.ts";
+import { slugFrom } from "../../run/slug.ts";
+import { snapshotDelta, wholeSnapshot } from "../../run/snapshot-delta.ts";
 import { type GoAction, type GoCandidate, type GoDelta, type GoRecord, isResume } from "./record.ts";
 
 interface Dated {

@@ -1,16 +1,16 @@
 // Whether a Run's worktree is still there.
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import { awaitsTakeOver } from "../engine/arrival.ts";
+import type { Listing } from "../engine/listing.ts";
+import { localTo } from "../engine/load.ts";
+import type { Repository } from "../engine/repository.ts";
 import { discoverWorkspace } from "../git/discover.ts";
 import { GitError } from "../git/git.ts";
 import { readMark } from "../git/mark.ts";
 import { nativeDisk } from "../platform/native-disk.ts";
 import { hasCode, isSystemError } from "../platform/system-error.ts";
 import type { Run } from "../run/run.ts";
-import { awaitsTakeOver } from "./arrival.ts";
-import type { Listing } from "./listing.ts";
-import { localTo } from "./load.ts";
-import type { Repository } from "./repository.ts";
 
 /** `stranded`: its worktree was deleted or moved. `fetched`: it is another clone's, until taken over. */
 export type Whereabouts = "here" | "elsewhere" | "stranded" | "fetched";

@@ -1,9 +1,9 @@
+import { chapterProblems } from "../engine/chapters.ts";
+import { listAllRuns } from "../engine/listing.ts";
+import type { Repository } from "../engine/repository.ts";
+import { orphanedRefs } from "../recovery/prune.ts";
+import { strandedRuns } from "../recovery/stranded.ts";
 import { lastCheckpoint } from "../run/checkpoints.ts";
-import { chapterProblems } from "./chapters.ts";
-import { listAllRuns } from "./listing.ts";
-import { orphanedRefs } from "./prune.ts";
-import type { Repository } from "./repository.ts";
-import { strandedRuns } from "./stranded.ts";
 
 /** Verifies every journal in the store and every chapter that one pins, and finds what has lost its home. */
 export async function surveyRuns(repository: Repository) {

@@ -1,4 +1,10 @@
 // Binding a Run to another worktree: `planRelocation` checks everything, and `relocate` does it.
+
+import { readArrival } from "../engine/arrival.ts";
+import { readHistory } from "../engine/load.ts";
+import { mutate } from "../engine/mutate.ts";
+import { refuse } from "../engine/relocation-errors.ts";
+import { openRepository, type Repository } from "../engine/repository.ts";
 import { failure } from "../protocol/errors.ts";
 import { runDoctor } from "../protocol/next.ts";
 import type { Snapshot } from "../protocol/snapshot.ts";
@@ -8,12 +14,7 @@ import { decideRelocate, type MoveReason } from "../run/decide/relocate.ts";
 import type { RunEvent } from "../run/events.ts";
 import { evidenceOf, type Run } from "../run/run.ts";
 import { needsMigration, notCommitted } from "../store/failures.ts";
-import { readArrival } from "./arrival.ts";
 import { findDestination, kinship } from "./destination.ts";
-import { readHistory } from "./load.ts";
-import { mutate } from "./mutate.ts";
-import { refuse } from "./relocation-errors.ts";
-import { openRepository, type Repository } from "./repository.ts";
 import { planRestore, type Restore, restore } from "./restore.ts";
 import { whereabouts } from "./stranded.ts";
 

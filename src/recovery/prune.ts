@@ -1,14 +1,15 @@
 // Deleting Runs and their refs: `planPrune` says what would go, and `prune` deletes that.
+
+import { examine } from "../engine/examine.ts";
+import { listAllRuns, type UnavailableRun } from "../engine/listing.ts";
+import { readRun } from "../engine/load.ts";
+import { failingAs } from "../engine/relocation-errors.ts";
+import type { Repository } from "../engine/repository.ts";
 import { deleteRunRefs, diskUsageOf, isOwnRef, listRunRefs, type RunRef } from "../git/run-refs.ts";
 import { failure, SlipwayError, usageError } from "../protocol/errors.ts";
 import { inspectRun, listRuns } from "../protocol/next.ts";
 import { isLive, type Run } from "../run/run.ts";
 import { isGoFormat, runNotFound } from "../store/failures.ts";
-import { examine } from "./examine.ts";
-import { listAllRuns, type UnavailableRun } from "./listing.ts";
-import { readRun } from "./load.ts";
-import { failingAs } from "./relocation-errors.ts";
-import type { Repository } from "./repository.ts";
 
 /** A Run must match all that is given. With nothing given none does, and the refs of deleted Runs go. */
 export interface Filter {

@@ -1,5 +1,9 @@
 // Takes a secret out of everything in a Run's directory that can lose it.
 import { basename, join } from "node:path";
+import { ARRIVAL_FILE } from "../engine/arrival.ts";
+import { foldJournal } from "../engine/load.ts";
+import { type DoomedText, planTexts, redactionEvents } from "../engine/redaction-plan.ts";
+import type { Repository } from "../engine/repository.ts";
 import { readSmallFile } from "../platform/durable.ts";
 import { MAX_CHAPTER, MAX_RECORD } from "../protocol/limits.ts";
 import { materialReplacements, REMOVED_TEXT, type ReplacedMaterial } from "../protocol/removals.ts";
@@ -18,10 +22,6 @@ import { type Frame, splitLine } from "../store/line.ts";
 import { storeMaterials } from "../store/materials.ts";
 import { glanceAt } from "../store/projection.ts";
 import { encodeAll, replaceJournal } from "../store/replace.ts";
-import { ARRIVAL_FILE } from "./arrival.ts";
-import { foldJournal } from "./load.ts";
-import { type DoomedText, planTexts, redactionEvents } from "./redaction-plan.ts";
-import type { Repository } from "./repository.ts";
 
 export interface Redaction {
   /** As it is, or would be, afterwards. */

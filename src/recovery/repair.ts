@@ -1,5 +1,9 @@
 // Replaces a damaged journal with all of it that verifies, and a record of what was lost.
 import { join } from "node:path";
+import { markArrival } from "../engine/arrival.ts";
+import { examine, examineGo, foldPrefix } from "../engine/examine.ts";
+import type { TextAddress } from "../engine/redaction-plan.ts";
+import type { Repository } from "../engine/repository.ts";
 import { refusalsOf } from "../protocol/errors.ts";
 import { listRuns } from "../protocol/next.ts";
 import type { RunEvent } from "../run/events.ts";
@@ -12,12 +16,8 @@ import { acknowledgedHead, glanceAt } from "../store/projection.ts";
 import { type Head, NewerRecordError, type StoredRecord } from "../store/record.ts";
 import { encodeAll, keepOriginal, replaceJournal } from "../store/replace.ts";
 import { salvage } from "../store/salvage.ts";
-import { markArrival } from "./arrival.ts";
-import { examine, examineGo, foldPrefix } from "./examine.ts";
 import { GO_ORIGINAL, migratedAt } from "./migrate.ts";
-import type { TextAddress } from "./redaction-plan.ts";
 import { accountForTexts, stopAfterRepair } from "./repair-plan.ts";
-import type { Repository } from "./repository.ts";
 import { settleRun } from "./settle.ts";
 
 const { failure } = refusalsOf<"run_unrepairable">();

@@ -1,13 +1,13 @@
 // Converts a Run from the Go tool's format, a record at a time.
 import { join } from "node:path";
+import { GoReader } from "../compat/go/reader.ts";
+import { readRun } from "../engine/load.ts";
+import type { Repository } from "../engine/repository.ts";
 import { SlipwayError } from "../protocol/errors.ts";
 import type { RunEvent } from "../run/events.ts";
 import { type HeldJournal, isGoJournal, openJournal } from "../store/held.ts";
 import type { JournalRecord } from "../store/record.ts";
 import { encodeAll, keepOriginal, replaceJournal } from "../store/replace.ts";
-import { GoReader } from "./go-reader.ts";
-import { readRun } from "./load.ts";
-import type { Repository } from "./repository.ts";
 import { settleRun } from "./settle.ts";
 
 export const GO_ORIGINAL = "journal.go.jsonl";

@@ -1,6 +1,6 @@
 // One of SpecRunner's jobs, in the terms of slipway's reports.
-import type { Measures } from "../stats/measures.ts";
-import type { Entry, Ledger } from "../usage/ledger.ts";
+import type { Measures } from "../../reports/stats/measures.ts";
+import type { Entry, Ledger } from "../../reports/usage/ledger.ts";
 import type { AttemptEvent, Invocation, LineageEvent, State } from "./files.ts";
 
 export interface JobFiles {

@@ -1,6 +1,8 @@
 // Where a Run may be moved to.
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import type { Arrival } from "../engine/arrival.ts";
+import { refuse } from "../engine/relocation-errors.ts";
 import { discoverWorkspace } from "../git/discover.ts";
 import { GitError } from "../git/git.ts";
 import { hasAnyCommit, rootCommits } from "../git/history.ts";
@@ -9,8 +11,6 @@ import { hasCode } from "../platform/system-error.ts";
 import { UNBORN } from "../protocol/snapshot.ts";
 import type { WorkspaceIdentity } from "../protocol/workspace.ts";
 import type { Run } from "../run/run.ts";
-import type { Arrival } from "./arrival.ts";
-import { refuse } from "./relocation-errors.ts";
 
 const ADD_ONE = '"git worktree add" makes a worktree.';
 

@@ -2,15 +2,15 @@
 import { existsSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import * as v from "valibot";
-import { attemptEvent, lineageEvent, stateFile, usageFile } from "../audit/specrunner/files.ts";
-import { type Job, type JobFiles, jobOf, slugOfFolder } from "../audit/specrunner/job.ts";
-import { parseSettings, readSettingsFile } from "../config/json-file.ts";
-import { isDirectory } from "../platform/is-directory.ts";
-import { jsonObjectIn, linesOf } from "../platform/lines.ts";
-import { pathsIn } from "../platform/paths-in.ts";
-import { isSystemError } from "../platform/system-error.ts";
-import { refusalsOf, SlipwayError } from "../protocol/errors.ts";
-import { describeEncoding } from "../protocol/text.ts";
+import { parseSettings, readSettingsFile } from "../../config/json-file.ts";
+import { isDirectory } from "../../platform/is-directory.ts";
+import { jsonObjectIn, linesOf } from "../../platform/lines.ts";
+import { pathsIn } from "../../platform/paths-in.ts";
+import { isSystemError } from "../../platform/system-error.ts";
+import { refusalsOf, SlipwayError } from "../../protocol/errors.ts";
+import { describeEncoding } from "../../protocol/text.ts";
+import { attemptEvent, lineageEvent, stateFile, usageFile } from "./files.ts";
+import { type Job, type JobFiles, jobOf, slugOfFolder } from "./job.ts";
 
 const { usageError, failure } = refusalsOf<
   "specrunner_not_found" | "job_unreadable" | "run_not_found" | "run_id_ambiguous"
