@@ -1,11 +1,12 @@
 // Every fact that a journal of format 1 can hold; docs/journal.md describes each. These schemas say
 // what is stored, not what is accepted: a limit on input may change, but a stored event always loads.
+
 import * as v from "valibot";
-import { freeText } from "../protocol/free-text.ts";
+import { count, event, flag, freeText, sealed } from "../protocol/event-fields.ts";
 import * as words from "../protocol/vocabulary.ts";
 import { AUDIT_EVENTS } from "./events/audit.ts";
 import { CONVERSATION_EVENTS } from "./events/conversations.ts";
-import { count, event, flag, sealed, snapshotDelta, workspace } from "./events/fields.ts";
+import { snapshotDelta, workspace } from "./events/fields.ts";
 import { ORIGIN_EVENTS } from "./events/origins.ts";
 import { RELOCATION_EVENTS } from "./events/relocation.ts";
 import { REPAIR_EVENTS } from "./events/repair.ts";

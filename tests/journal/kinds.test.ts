@@ -7,7 +7,7 @@ import * as fc from "fast-check";
 import * as v from "valibot";
 import { readSmallFile, replaceFile } from "../../src/platform/durable.ts";
 import { nativeDisk } from "../../src/platform/native-disk.ts";
-import { freeText, freeTextList } from "../../src/protocol/free-text.ts";
+import { freeText, freeTextList } from "../../src/protocol/event-fields.ts";
 import { runEvent } from "../../src/run/events.ts";
 import { textsOf, withoutTexts } from "../../src/store/commitments.ts";
 import { readFrom } from "../../src/store/cursor.ts";

@@ -3,7 +3,7 @@ import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { examineBytes } from "../../src/engine/examine.ts";
-import { freeText, freeTextList } from "../../src/protocol/free-text.ts";
+import { freeText, freeTextList } from "../../src/protocol/event-fields.ts";
 import { runEvent } from "../../src/run/events.ts";
 import { sourceFlags } from "../support/envelopes.ts";
 import { PROJECT, Sandbox } from "../support/sandbox.ts";

@@ -1,9 +1,9 @@
 // What slipway saw for itself: settings, checks, trees and files. Lineage and the request attestation
 // are mostly derived from the routing events, so only what those lack is recorded here.
+
 import * as v from "valibot";
+import { count, event, flag, freeText, freeTextList, sealed, time } from "../../protocol/event-fields.ts";
 import { UNHASHED_REASONS } from "../../protocol/file-hash.ts";
-import { freeText, freeTextList } from "../../protocol/free-text.ts";
-import { count, event, flag, sealed, time } from "./fields.ts";
 
 const tree = v.strictObject({
   /** The Git tree that a commit of the whole worktree would have, without `.slipway/changes/`. */

@@ -1,9 +1,9 @@
 // The agent conversations that slipway itself starts. A conversation is durable, and lives in the agent's
 // home; a generation is one start of it, by `drive` or in tmux; an attempt is one call that `drive` makes.
 // Agents and codes are plain strings here, so that a new one needs no new format.
+
 import * as v from "valibot";
-import { freeText } from "../../protocol/free-text.ts";
-import { count, event, flag, sealed } from "./fields.ts";
+import { count, event, flag, freeText, sealed } from "../../protocol/event-fields.ts";
 
 export const CONVERSATION_EVENTS = [
   /** Recorded before the agent is started, so a crash can leave a generation that never ran. */

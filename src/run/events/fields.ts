@@ -1,19 +1,9 @@
-// What the schemas of events are made of. A field that could hold a secret is `freeText` instead.
+// The parts of events that describe Git and the workspace.
+
 import * as v from "valibot";
+import { count, flag, sealed } from "../../protocol/event-fields.ts";
 import * as words from "../../protocol/vocabulary.ts";
 
-/** An ID, path, digest or other string that stays in the sealed part for ever. */
-export const sealed = v.string();
-export const flag = v.boolean();
-
-// Anyone can seal a journal, and reports compute with what it holds. These admit nothing that could
-// make a sum infinite, or a difference NaN.
-export const count = v.custom<number>(
-  (value) => typeof value === "number" && Math.abs(value) <= Number.MAX_SAFE_INTEGER,
-);
-export const time = v.custom<string>(
-  (value) => typeof value === "string" && !Number.isNaN(Date.parse(value)),
-);
 /** For what is never added up, and may be larger than a `count`. */
 const finite = v.custom<number>(Number.isFinite);
 /** An integer that a double would round. It is printed into JSON as it is. */
@@ -62,10 +52,3 @@ export const workspace = v.strictObject({
   git_common_dir: sealed,
   id: sealed,
 });
-
-export function event<const Type extends string, Entries extends v.ObjectEntries>(
-  type: Type,
-  entries: Entries,
-) {
-  return v.strictObject({ type: v.literal(type), ...entries });
-}

@@ -1,8 +1,8 @@
 // Runs that did not start from nothing: forks, and those that the Go tool began.
+
 import * as v from "valibot";
-import { freeText, freeTextList } from "../../protocol/free-text.ts";
+import { count, event, flag, freeText, freeTextList, sealed, time } from "../../protocol/event-fields.ts";
 import * as words from "../../protocol/vocabulary.ts";
-import { count, event, flag, sealed, time } from "./fields.ts";
 import { outcome } from "./shapes.ts";
 
 export const ORIGIN_EVENTS = [

@@ -1,5 +1,6 @@
 import * as v from "valibot";
-import { count, event, flag, sealed, snapshotDelta, workspace } from "./fields.ts";
+import { count, event, flag, sealed } from "../../protocol/event-fields.ts";
+import { snapshotDelta, workspace } from "./fields.ts";
 
 export const RELOCATION_EVENTS = [
   /** From here on the Run belongs to another worktree. Its start stays the baseline for what has changed. */

@@ -1,8 +1,9 @@
 // An Outcome and a pinned Issue, as they are stored.
+
 import * as v from "valibot";
-import { freeText, freeTextList } from "../../protocol/free-text.ts";
+import { count, freeText, freeTextList, sealed } from "../../protocol/event-fields.ts";
 import * as words from "../../protocol/vocabulary.ts";
-import { count, int64, sealed } from "./fields.ts";
+import { int64 } from "./fields.ts";
 
 export const outcome = v.strictObject({
   action_id: sealed,

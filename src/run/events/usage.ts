@@ -1,7 +1,8 @@
 // Token counts, copied into the journal because agents delete their transcripts. No text of a
 // conversation is stored, nor anything derived from one.
+
 import * as v from "valibot";
-import { count, event, sealed, time } from "./fields.ts";
+import { count, event, sealed, time } from "../../protocol/event-fields.ts";
 
 /** No token is in two of these. */
 const tokens = v.strictObject({
