@@ -6,17 +6,13 @@ import type { Repository } from "../engine/repository.ts";
 import { noteGarbage } from "../platform/garbage.ts";
 import { hexOf } from "../protocol/digest.ts";
 import { plural } from "../protocol/text.ts";
+import { JOURNAL_FILE, MAX_COPY } from "../query/archives.ts";
 import type { RunEvent } from "../run/events.ts";
 import { needsMigration } from "../store/failures.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Materials } from "../store/materials.ts";
 import { type Part, type Passage, textPart } from "./disclosure.ts";
 import { refuse } from "./errors.ts";
-
-export const JOURNAL_FILE = "journal.jsonl";
-
-/** The most that a journal and its chapters may take together, in an archive or on a remote. */
-export const MAX_COPY = 256 * 1024 * 1024;
 
 export type SealedHistory = History & { journal: Journal<RunEvent> };
 

@@ -1,6 +1,7 @@
 // How two journals of one Run stand to each other, and what the first takes from the second. Pure.
 import { redactionEvents } from "../engine/redaction-plan.ts";
 import { materialReplacements } from "../protocol/removals.ts";
+import type { Archive } from "../query/archives.ts";
 import type { EventOf, RunEvent } from "../run/events.ts";
 import { textsOf, withoutTexts } from "../store/commitments.ts";
 import type { StoredRecord } from "../store/record.ts";
@@ -71,3 +72,7 @@ export const merge = (ours: Records, theirs: Records, seal: Seal): Records | und
   relate(ours, theirs) === "behind"
     ? withoutRedacted([...ours, ...theirs.slice(ours.length)])
     : withRedactionsOf(ours, theirs, seal);
+
+/** Whether `records`, another copy of the archive's journal, still have something that the archive has redacted. */
+export const hasFurtherRedaction = ({ history }: Archive, records: Records): boolean =>
+  missedRedactions(records, history?.journal?.records ?? []).length > 0;

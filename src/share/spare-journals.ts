@@ -1,7 +1,6 @@
 // The other copies of a Run's journal that this clone has without asking any remote.
 import type { Repository } from "../engine/repository.ts";
-import { archivedJournal, listArchives } from "./archive/read.ts";
-import { JOURNAL_FILE } from "./copy.ts";
+import { archivedJournal, JOURNAL_FILE, listArchives } from "../query/archives.ts";
 import { unpack } from "./remote/parcel.ts";
 import { mirrorsOfRun } from "./remote/refs.ts";
 

@@ -57,7 +57,7 @@ async function listReply(context: Context): Promise<Reply> {
       const { whereabouts } = await import("../../recovery/stranded.ts");
       const { describeListing, describeNoRuns } = await import("../prose/listing.ts");
       if (listing.runs.length + listing.unavailable.length === 0) {
-        const { hasArchives } = await import("../../share/archive/read.ts");
+        const { hasArchives } = await import("../../query/archives.ts");
         return describeNoRuns(hasArchives(repository.workspace.worktree_root));
       }
       return describeListing(

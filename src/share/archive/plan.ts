@@ -9,16 +9,24 @@ import { SlipwayError } from "../../protocol/errors.ts";
 import { SHORT_ID } from "../../protocol/fields.ts";
 import { showRun } from "../../protocol/next.ts";
 import { escapeControls, prefixWithin } from "../../protocol/text.ts";
+import {
+  ARCHIVES,
+  type Archive,
+  JOURNAL_FILE,
+  listArchives,
+  materialFile,
+  obstacleTo,
+  readArchive,
+} from "../../query/archives.ts";
 import type { Run } from "../../run/run.ts";
 import { isSlug, slugFrom } from "../../run/slug.ts";
 import { filesUnder } from "../../store/files.ts";
-import { JOURNAL_FILE, partsOf, type RunCopy, readOwnCopy } from "../copy.ts";
+import { partsOf, type RunCopy, readOwnCopy } from "../copy.ts";
 import { type Part, textIn } from "../disclosure.ts";
 import { refuse } from "../errors.ts";
 import { haveSameBytes, relate } from "../merge.ts";
 import { type DeclaredFile, declaredFiles } from "./declared.ts";
 import { pagesOf } from "./pages.ts";
-import { ARCHIVES, type Archive, listArchives, materialFile, obstacleTo, readArchive } from "./read.ts";
 
 /** Git must neither convert nor ignore a byte of it, whatever the repository's own rules say. */
 const GIT_RULES = {

@@ -7,10 +7,9 @@ import type { Disk } from "../../platform/disk.ts";
 import { whenLocked } from "../../platform/durable.ts";
 import { nativeDisk } from "../../platform/native-disk.ts";
 import { isSystemError } from "../../platform/system-error.ts";
-import { JOURNAL_FILE } from "../copy.ts";
+import { ARCHIVES, JOURNAL_FILE } from "../../query/archives.ts";
 import { refuse } from "../errors.ts";
 import { type ArchivePlan, DRAFTS, setAside } from "./plan.ts";
-import { ARCHIVES } from "./read.ts";
 
 export async function writeArchive(root: string, plan: ArchivePlan): Promise<void> {
   const disk = nativeDisk();

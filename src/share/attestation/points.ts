@@ -2,13 +2,13 @@
 
 import { foldPrefix } from "../../engine/examine.ts";
 import { plural } from "../../protocol/text.ts";
+import type { inspectKnownRun } from "../../query/known-runs.ts";
 import { type CheckReport, checkReport } from "../../reports/checks.ts";
 import { integrityOf } from "../../reports/integrity.ts";
 import { shortHash } from "../../reports/words.ts";
 import type { Tree } from "../../run/events/audit.ts";
 import type { RunEvent } from "../../run/events.ts";
 import type { Journal } from "../../store/journal.ts";
-import type { inspectKnownRun } from "../known-runs.ts";
 import { judgeChecks, type RequiredCheck } from "../policy/judge.ts";
 import type { Claims } from "./envelope.ts";
 import type { SignatureCheck } from "./ssh.ts";

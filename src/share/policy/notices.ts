@@ -6,7 +6,7 @@ import { GitError, git } from "../../git/git.ts";
 import { describeObjects } from "../../git/objects.ts";
 import { ARCHIVE } from "../../git/tree.ts";
 import { plural } from "../../protocol/text.ts";
-import { ARCHIVES } from "../archive/read.ts";
+import { ARCHIVES } from "../../query/archives.ts";
 import { AttestationError, MAX_ATTESTATION, parseAttestation } from "../attestation/envelope.ts";
 import { CONFIG_FILE, type Policy, SIGNERS_FILE } from "./read.ts";
 

@@ -8,6 +8,7 @@ import type { Repository } from "../../engine/repository.ts";
 import type { Disk } from "../../platform/disk.ts";
 import { DIGEST_PATTERN } from "../../protocol/digest.ts";
 import { escapeControls } from "../../protocol/text.ts";
+import type { Archive } from "../../query/archives.ts";
 import { type RunEvent, runEvent } from "../../run/events.ts";
 import type { Run } from "../../run/run.ts";
 import { placeJournal } from "../../store/creation.ts";
@@ -18,9 +19,16 @@ import { RUNS } from "../../store/kind.ts";
 import { storeMaterials } from "../../store/materials.ts";
 import { encodeProjection, glanceAt } from "../../store/projection.ts";
 import { encodeAll, replaceJournal } from "../../store/replace.ts";
-import { type Archive, hasFurtherRedaction } from "../archive/read.ts";
 import { refuse } from "../errors.ts";
-import { commonRecords, haveSameBytes, merge, type Records, redactionsIn, relate } from "../merge.ts";
+import {
+  commonRecords,
+  hasFurtherRedaction,
+  haveSameBytes,
+  merge,
+  type Records,
+  redactionsIn,
+  relate,
+} from "../merge.ts";
 import type { Parcel } from "./parcel.ts";
 
 export interface Admission {

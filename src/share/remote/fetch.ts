@@ -3,7 +3,7 @@ import type { Repository } from "../../engine/repository.ts";
 import { nativeDisk } from "../../platform/native-disk.ts";
 import { SlipwayError } from "../../protocol/errors.ts";
 import type { RunState } from "../../protocol/vocabulary.ts";
-import { archivesByRun } from "../archive/read.ts";
+import { archivesByRun } from "../../query/archives.ts";
 import { type Admission, admit } from "./admit.ts";
 import { unpack, verifyParcel } from "./parcel.ts";
 import { ALL_REFS, mirroredRuns, transferFailed, updateMirrors } from "./refs.ts";

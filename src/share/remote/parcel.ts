@@ -1,5 +1,6 @@
 // A Run as it travels: one commit with no parent, so that no earlier version is reachable from it.
 // Its tree is flat. A name in it is only ever compared, never used as a path.
+
 import * as v from "valibot";
 import { examineBytes } from "../../engine/examine.ts";
 import { neededMaterials } from "../../engine/needed-materials.ts";
@@ -18,7 +19,8 @@ import { RUN_ID_PATTERN } from "../../protocol/fields.ts";
 import { MAX_CHAPTER } from "../../protocol/limits.ts";
 import { materialDigest } from "../../protocol/source/catalog.ts";
 import { clip, escapeControls } from "../../protocol/text.ts";
-import { JOURNAL_FILE, MAX_COPY, type RunCopy, type SealedHistory } from "../copy.ts";
+import { JOURNAL_FILE, MAX_COPY } from "../../query/archives.ts";
+import type { RunCopy, SealedHistory } from "../copy.ts";
 import { holdsRedactedText } from "../merge.ts";
 
 const ORIGIN_FILE = "origin.json";

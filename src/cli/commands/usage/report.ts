@@ -1,5 +1,6 @@
 import { CONTRACT_VERSION } from "../../../protocol/fields.ts";
 import { plural } from "../../../protocol/text.ts";
+import { listKnownRuns, readKnownRun } from "../../../query/known-runs.ts";
 import type { Unavailable } from "../../../reports/stats/report.ts";
 import { pricesFor } from "../../../reports/usage/built-in-prices.ts";
 import { ledgerOf } from "../../../reports/usage/ledger.ts";
@@ -12,7 +13,6 @@ import {
   usageReport,
 } from "../../../reports/usage/report.ts";
 import type { Run } from "../../../run/run.ts";
-import { listKnownRuns, readKnownRun } from "../../../share/known-runs.ts";
 import { defineCommand, type Reply } from "../../command.ts";
 import { checkRunReference, RUN_REFERENCE } from "../../input/flags.ts";
 import { PRICES_FLAG, readUserPrices } from "../../input/prices.ts";

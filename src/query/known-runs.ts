@@ -7,7 +7,7 @@ import { REPORTED, selectRun } from "../engine/select.ts";
 import { failure, SlipwayError, usageError } from "../protocol/errors.ts";
 import { listRuns, nothingNext } from "../protocol/next.ts";
 import type { Damage } from "../store/journal.ts";
-import { type Archive, archivesByRun, checkMaterials } from "./archive/read.ts";
+import { type Archive, archivesByRun, checkMaterials } from "./archives.ts";
 
 export interface KnownRuns extends Listing {
   /** `archive` is the folder that it was read from; null for the store. */

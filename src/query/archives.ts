@@ -1,26 +1,29 @@
 // Finds and verifies the archives in a worktree. They came with the code, so nothing in them is trusted.
 import { join } from "node:path";
 import * as v from "valibot";
-import { type Examination, examineBytes } from "../../engine/examine.ts";
-import { neededMaterials } from "../../engine/needed-materials.ts";
-import type { Disk } from "../../platform/disk.ts";
-import { readSmallFile } from "../../platform/durable.ts";
-import { jsonObjectIn } from "../../platform/lines.ts";
-import { nativeDisk } from "../../platform/native-disk.ts";
-import { isSystemError } from "../../platform/system-error.ts";
-import { hexOf } from "../../protocol/digest.ts";
-import { RUN_ID_PATTERN } from "../../protocol/fields.ts";
-import { MAX_CHAPTER, MAX_RECORD } from "../../protocol/limits.ts";
-import { materialDigest } from "../../protocol/source/catalog.ts";
-import type { Run } from "../../run/run.ts";
-import { damageAt } from "../../store/journal.ts";
-import { JOURNAL_FILE, MAX_COPY } from "../copy.ts";
-import { missedRedactions, type Records } from "../merge.ts";
+import { type Examination, examineBytes } from "../engine/examine.ts";
+import { neededMaterials } from "../engine/needed-materials.ts";
+import type { Disk } from "../platform/disk.ts";
+import { readSmallFile } from "../platform/durable.ts";
+import { jsonObjectIn } from "../platform/lines.ts";
+import { nativeDisk } from "../platform/native-disk.ts";
+import { isSystemError } from "../platform/system-error.ts";
+import { hexOf } from "../protocol/digest.ts";
+import { RUN_ID_PATTERN } from "../protocol/fields.ts";
+import { MAX_CHAPTER, MAX_RECORD } from "../protocol/limits.ts";
+import { materialDigest } from "../protocol/source/catalog.ts";
+import type { Run } from "../run/run.ts";
+import { damageAt } from "../store/journal.ts";
 
 /** From the top of the worktree. */
 export const ARCHIVES = ".slipway/changes/archive";
 const STATE_FILE = "state.json";
 export const materialFile = (hex: string): string => `materials/${hex}`;
+
+export const JOURNAL_FILE = "journal.jsonl";
+
+/** The most that a journal and its chapters may take together, in an archive or on a remote. */
+export const MAX_COPY = 256 * 1024 * 1024;
 
 let opened: Disk | undefined;
 
@@ -77,10 +80,6 @@ export function archivesByRun(root: string, isWanted: IsWanted): Map<string, Arc
 
 export const archiveOf = (root: string, runId: string): Archive | undefined =>
   archivesByRun(root, (id) => id === runId).get(runId);
-
-/** Whether `records`, another copy of its journal, still have something that it has redacted. */
-export const hasFurtherRedaction = ({ history }: Archive, records: Records): boolean =>
-  missedRedactions(records, history?.journal?.records ?? []).length > 0;
 
 const stateFile = v.object({
   run_id: v.pipe(v.string(), v.regex(RUN_ID_PATTERN)),
