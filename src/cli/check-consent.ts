@@ -3,8 +3,7 @@ import { allowChecks } from "../engine/checks.ts";
 import type { Repository } from "../engine/repository.ts";
 import { type Check, consentRequired, lackingConsent } from "../run/decide/check.ts";
 import type { Run } from "../run/run.ts";
-import { messages } from "./messages.ts";
-import { canPrompt, confirm } from "./prompt.ts";
+import { canPrompt, confirm, messages } from "./messages.ts";
 import { shellCommand } from "./prose/next.ts";
 
 export const ALLOW_CHECKS_FLAG = {

@@ -1,5 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { renderUsage } from "citty";
+import manifest from "../../package.json" with { type: "json" };
+import { platformName, runtimeName } from "../platform/runtime.ts";
 import { STDOUT } from "../platform/stdio.ts";
 import { allArgs, type Command } from "./command.ts";
 import { type Group, isGroup, type Loader } from "./registry.ts";
@@ -63,5 +65,20 @@ export async function groupHelp(path: string[], group: Group): Promise<string> {
     ...examplesPart(screen, group.examples),
     "",
     `${name} COMMAND --help describes one command.${path.length === 0 ? " --version prints the version." : ""}`,
+  ].join("\n");
+}
+
+/** Set by build.ts; absent when the source runs as it is. */
+declare const SLIPWAY_BUILD: { commit: string; target?: string } | undefined;
+
+export const VERSION: string = manifest.version;
+
+export function versionText(): string {
+  const build = typeof SLIPWAY_BUILD === "undefined" ? undefined : SLIPWAY_BUILD;
+  return [
+    `slipway ${VERSION}`,
+    `commit: ${build?.commit || "unknown"}`,
+    `target: ${build?.target ?? platformName()}`,
+    `runtime: ${runtimeName()}`,
   ].join("\n");
 }

@@ -1,9 +1,10 @@
 // The protocol's argument rules, which citty's lenient parser does not keep: it passes over unknown
 // flags and surplus words, and will not take a value that starts with a dash.
+
+import { distance } from "fastest-levenshtein";
 import { usageError } from "../protocol/errors.ts";
 import type { Arg, Args, Values } from "./command.ts";
 import { type Group, isGroup, type Loader, SLIPWAY } from "./registry.ts";
-import { didYouMean } from "./suggest.ts";
 
 export interface Route {
   /** The words that name the command, such as `protocol`, `submit`. */
@@ -126,4 +127,15 @@ export function guessCommonFlags(argv: string[]): CommonFlags {
   const last = words.findLastIndex((word) => word === "--root" || word.startsWith("--root="));
   const root = words[last] === "--root" ? words[last + 1] : words[last]?.slice("--root=".length);
   return { root, json: words.includes("--json") || words.includes("--json=true") };
+}
+
+const MAX_SUGGESTED = 3;
+
+/** A sentence to append to a message, with its leading space; empty if nothing known is near. */
+export function didYouMean(typed: string, known: string[]): string {
+  const { length } = typed.replace(/^-+/, "");
+  const isNear = (word: string) =>
+    (length >= 3 && word.startsWith(typed)) || distance(typed, word) <= Math.min(2, length >> 1);
+  const near = known.filter(isNear).sort((a, b) => distance(typed, a) - distance(typed, b));
+  return near.length > 0 ? ` Did you mean ${near.slice(0, MAX_SUGGESTED).join(" or ")}?` : "";
 }

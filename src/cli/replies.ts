@@ -3,7 +3,7 @@ import type { ResumeResult, Run } from "../run/run.ts";
 import { replyView } from "../run/views/reply.ts";
 import { afterStep } from "./after-step.ts";
 import type { Context, Reply } from "./command.ts";
-import { describeMove } from "./prose/step.ts";
+import { describeMove } from "./prose/run.ts";
 
 /** The protocol's reply to a mutation. */
 export const stateReply = (run: Run, context: Context, resumed?: ResumeResult): Reply => ({

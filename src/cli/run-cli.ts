@@ -59,7 +59,7 @@ async function runGroup(path: string[], group: Group, rest: string[]): Promise<n
     json: { type: "boolean" },
     ...(isTop && { version: { type: "boolean", alias: "v" } }),
   });
-  if (args?.version) return print((await import("./version.ts")).versionText());
+  if (args?.version) return print((await import("./help.ts")).versionText());
   if (args && group === PROTOCOL)
     throw usageError(
       "protocol_operation_required",

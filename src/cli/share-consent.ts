@@ -1,9 +1,9 @@
 // The step before anything of a Run is shared: search it, show it, warn, and ask.
+
+import { size } from "../reports/words.ts";
 import { type Part, requireNoCredentials } from "../share/disclosure.ts";
 import { refuse } from "../share/errors.ts";
-import { messages } from "./messages.ts";
-import { canPrompt, confirm } from "./prompt.ts";
-import { size } from "./prose/size.ts";
+import { canPrompt, confirm, messages } from "./messages.ts";
 import { textLine } from "./screen.ts";
 
 export const SHARING_WARNING =

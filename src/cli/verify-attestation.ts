@@ -11,8 +11,7 @@ import { type Verification, type VerifyOptions, verifyAttestation } from "../sha
 import type { CheckVerdict } from "../share/policy/judge.ts";
 import { readAllowedSigners, readAttestation } from "./attestation-file.ts";
 import type { Context, Reply } from "./command.ts";
-import { printSections } from "./prose/document.ts";
-import { printNotices } from "./prose/notices.ts";
+import { printNotices, printSections } from "./prose/document.ts";
 import type { Screen } from "./screen.ts";
 
 export async function verifyAttestationFile(

@@ -19,3 +19,24 @@ export const shortHash = (hash: string): string => hash.replace(/^sha256:/, "").
 
 export const hashWords = ({ sha256, reason }: { sha256: string | null; reason: string | null }): string =>
   sha256 === null ? `no hash: ${reason?.replace("_", " ")}` : shortHash(sha256);
+
+const SIZE_UNITS = ["B", "KiB", "MiB", "GiB"];
+
+/** Such as `1.5 KiB`. */
+export function size(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), SIZE_UNITS.length - 1);
+  return `${(bytes / 1024 ** power).toFixed(power === 0 ? 0 : 1)} ${SIZE_UNITS[power]}`;
+}
+
+const TIME_UNITS: [suffix: string, seconds: number][] = [
+  ["d", 86_400],
+  ["h", 3600],
+  ["m", 60],
+];
+
+/** A length of time in its largest whole unit, such as `3h`. */
+export function roughly(milliseconds: number): string {
+  const seconds = Math.max(0, Math.floor(milliseconds / 1000));
+  const [suffix, size] = TIME_UNITS.find(([, each]) => seconds >= each) ?? ["s", 1];
+  return `${Math.floor(seconds / size)}${suffix}`;
+}

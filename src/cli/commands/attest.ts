@@ -8,8 +8,8 @@ import { gatherFacts, isTreeAtHand, signStatement } from "../../share/attestatio
 import { type Facts, statementOf } from "../../share/attestation/statement.ts";
 import { writeAttestation } from "../attestation-file.ts";
 import { type Args, defineCommand, type Values } from "../command.ts";
-import { fromRoot } from "../input/directory.ts";
 import { checkRunReference, integerFlag, RUN_REFERENCE } from "../input/flags.ts";
+import { fromRoot } from "../input/paths.ts";
 import { PRICES_FLAG, readUserPrices } from "../input/prices.ts";
 import { messages } from "../messages.ts";
 import { postSummary } from "../post-summary.ts";

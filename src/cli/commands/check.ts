@@ -16,11 +16,9 @@ import { judgeRun, succeeded } from "../../run/check-verdict.ts";
 import { type Check, type CheckRan, decideDrop, pinnedChecks } from "../../run/decide/check.ts";
 import { ALLOW_CHECKS_FLAG, obtainConsent } from "../check-consent.ts";
 import { defineCommand, type Reply } from "../command.ts";
-import { checkNameFlag } from "../input/check-name.ts";
-import { directoryOf, fromRoot } from "../input/directory.ts";
-import { checkRunReference, RUN_FLAG } from "../input/flags.ts";
-import { waitingRepository } from "../lock-wait.ts";
-import { messages } from "../messages.ts";
+import { checkNameFlag, checkRunReference, RUN_FLAG } from "../input/flags.ts";
+import { directoryOf, fromRoot } from "../input/paths.ts";
+import { messages, waitingRepository } from "../messages.ts";
 import { shellCommand } from "../prose/next.ts";
 import { textLine } from "../screen.ts";
 

@@ -1,7 +1,11 @@
+import { listAllRuns } from "../../engine/listing.ts";
+import { findWorkspace, openRepository } from "../../engine/repository.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
-import { defineCommand } from "../command.ts";
-import { complete } from "../completion.ts";
+import { isSlug } from "../../run/slug.ts";
+import { type Arg, allArgs, defineCommand } from "../command.ts";
+import { flagsOf, guessCommonFlags, route, spellings } from "../parse.ts";
+import { isGroup } from "../registry.ts";
 import bash from "../shells/bash.txt" with { type: "text" };
 import fish from "../shells/fish.txt" with { type: "text" };
 import powershell from "../shells/powershell.txt" with { type: "text" };
@@ -40,3 +44,42 @@ export default defineCommand({
     };
   },
 });
+
+/** `words` follow `slipway`, and the last is being typed. No candidates leaves the shell to offer files. */
+export async function complete(words: string[]): Promise<string[]> {
+  const typed = words.at(-1) ?? "";
+  const all = await candidates(words.slice(0, -1), typed).catch(() => []);
+  return all.filter((candidate) => candidate.startsWith(typed));
+}
+
+async function candidates(before: string[], typed: string): Promise<string[]> {
+  if (before.includes("--") || before.at(-1) === "--root") return [];
+  const { entry, rest } = route(before);
+  const load = isGroup(entry) ? entry.otherwise : entry;
+  const args = load ? allArgs((await load()).default) : {};
+  const flags = flagsOf(args);
+  const takingValue = (word: string | undefined) =>
+    flags.find((flag) => flag[1].type !== "boolean" && spellings(flag).includes(word ?? ""))?.[1];
+
+  const flag = takingValue(rest.at(-1));
+  if (flag) return valuesOf(flag, before);
+  if (typed.startsWith("-")) return [...flags.map(([name]) => `--${name}`), "--help"];
+
+  const given = rest.filter((word, index) => !word.startsWith("-") && !takingValue(rest[index - 1])).length;
+  const positionals = Object.values(args).filter((arg) => arg.type === "positional" && !arg.afterDashes);
+  const positional = positionals[given] ?? positionals.find((arg) => arg.multiple);
+  const commands = isGroup(entry) && (given === 0 || !load) ? Object.keys(entry.commands) : [];
+  return [...commands, ...(positional ? await valuesOf(positional, before) : [])];
+}
+
+async function valuesOf(arg: Arg, words: string[]): Promise<string[]> {
+  if (arg.type === "enum") return arg.options ?? [];
+  if (Array.isArray(arg.completes)) return arg.completes;
+  if (arg.completes !== "run") return [];
+  const repository = openRepository(await findWorkspace(guessCommonFlags(words).root || "."));
+  // The protocol takes only IDs.
+  const slugs = words.includes("protocol")
+    ? []
+    : (await listAllRuns(repository)).runs.map(({ run }) => run.slug);
+  return [...repository.store.ids(), ...new Set(slugs.filter(isSlug))];
+}

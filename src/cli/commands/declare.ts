@@ -7,8 +7,8 @@ import { hashWords } from "../../reports/words.ts";
 import type { DeclaredFile } from "../../run/events/audit.ts";
 import { evidenceOf } from "../../run/run.ts";
 import { defineCommand } from "../command.ts";
-import { DECLARATION_FLAGS, readDeclaration } from "../input/declaration.ts";
 import { checkRunReference, RUN_REFERENCE } from "../input/flags.ts";
+import { DECLARATION_FLAGS, readDeclaration } from "../input/paths.ts";
 import { textLine } from "../screen.ts";
 
 export default defineCommand({

@@ -7,8 +7,8 @@ import { ACTIVITY_KINDS, SUGGESTION_KINDS } from "../../protocol/vocabulary.ts";
 import type { DoneReport } from "../../run/decide/report.ts";
 import { Screen } from "../../secrets/screen.ts";
 import { type Args, defineCommand, type Values } from "../command.ts";
-import { DECLARATION_FLAGS, readDeclaration } from "../input/declaration.ts";
 import { integerFlag, RUN_REFERENCE } from "../input/flags.ts";
+import { DECLARATION_FLAGS, readDeclaration } from "../input/paths.ts";
 import { ACTION_FLAG, openAddress, REMARK_FLAGS, ReportTexts } from "../input/short.ts";
 import { movedReply } from "../replies.ts";
 

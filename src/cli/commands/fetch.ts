@@ -2,7 +2,7 @@ import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { fetchRuns } from "../../share/remote/fetch.ts";
 import { chooseRemote } from "../../share/remote/refs.ts";
 import { defineCommand } from "../command.ts";
-import { REMOTE_FLAG } from "../input/remote.ts";
+import { REMOTE_FLAG } from "../input/flags.ts";
 import { describeFetch } from "../prose/fetch.ts";
 import { withProgress } from "../transfer-progress.ts";
 

@@ -3,12 +3,16 @@ import { selectRun } from "../../engine/select.ts";
 import { replyView } from "../../run/views/reply.ts";
 import { forkRemoteCopy } from "../../share/remote/fork.ts";
 import { defineCommand } from "../command.ts";
-import { checkNameFlag } from "../input/check-name.ts";
-import { checkBudget, integerFlag, RUN_REFERENCE } from "../input/flags.ts";
-import { namedRun } from "../input/named-run.ts";
-import { REMOTE_FLAG } from "../input/remote.ts";
+import {
+  checkBudget,
+  checkNameFlag,
+  integerFlag,
+  namedRun,
+  REMOTE_FLAG,
+  RUN_REFERENCE,
+} from "../input/flags.ts";
 import { checkSlug, START_FLAGS } from "../input/start.ts";
-import { describeMove } from "../prose/step.ts";
+import { describeMove } from "../prose/run.ts";
 import { stateReply } from "../replies.ts";
 
 export default defineCommand({

@@ -2,7 +2,7 @@ import { GUIDES } from "../../hosts/guides.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { defineCommand, type Reply } from "../command.ts";
-import { didYouMean } from "../suggest.ts";
+import { didYouMean } from "../parse.ts";
 
 const TOPICS = GUIDES.map(({ topic }) => topic);
 

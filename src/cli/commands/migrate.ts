@@ -5,8 +5,7 @@ import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { plural } from "../../protocol/text.ts";
 import { goRunIds, type Migration, migrateRun } from "../../recovery/migrate.ts";
 import { defineCommand } from "../command.ts";
-import { RUN_REFERENCE } from "../input/flags.ts";
-import { namedRun } from "../input/named-run.ts";
+import { namedRun, RUN_REFERENCE } from "../input/flags.ts";
 import { messages } from "../messages.ts";
 import { type Screen, textLine } from "../screen.ts";
 

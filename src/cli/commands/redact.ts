@@ -3,8 +3,7 @@ import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { otherRunsHolding, redactRun } from "../../recovery/redact.ts";
 import { whereabouts } from "../../recovery/stranded.ts";
 import { defineCommand } from "../command.ts";
-import { RUN_REFERENCE } from "../input/flags.ts";
-import { namedRun } from "../input/named-run.ts";
+import { namedRun, RUN_REFERENCE } from "../input/flags.ts";
 import { readSecret } from "../input/secret.ts";
 import { describeRedaction, isFound, outOfReach, WARNINGS } from "../prose/redaction.ts";
 

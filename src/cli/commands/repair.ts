@@ -6,8 +6,8 @@ import { repairRun } from "../../recovery/repair.ts";
 import { whereabouts } from "../../recovery/stranded.ts";
 import { spareJournals } from "../../share/spare-journals.ts";
 import { defineCommand } from "../command.ts";
-import { readInput } from "../input/bytes.ts";
 import { checkRunReference, RUN_REFERENCE } from "../input/flags.ts";
+import { readInput } from "../input/text.ts";
 import { describeRepair } from "../prose/repair.ts";
 
 const MAX_COPY = 256 * 1024 * 1024;

@@ -6,7 +6,7 @@ import { nothingNext } from "../../protocol/next.ts";
 import { defineCommand } from "../command.ts";
 import { checkRunReference, integerFlag, RUN_REFERENCE } from "../input/flags.ts";
 import { checkResumeFlags, RESUME_FLAGS, resumeCommand } from "../input/resume.ts";
-import { describeMove } from "../prose/step.ts";
+import { describeMove } from "../prose/run.ts";
 import { stateReply } from "../replies.ts";
 
 export default defineCommand({

@@ -1,7 +1,7 @@
 import { startRun } from "../../engine/start.ts";
 import { defineCommand } from "../command.ts";
 import { START_FLAGS, startRequest } from "../input/start.ts";
-import { describeMove } from "../prose/step.ts";
+import { describeMove } from "../prose/run.ts";
 import { stateReply } from "../replies.ts";
 
 const AD_HOC =

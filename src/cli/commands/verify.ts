@@ -12,10 +12,8 @@ import { checksSection } from "../../reports/sections/evidence.ts";
 import { integritySection } from "../../reports/sections/record.ts";
 import type { Run } from "../../run/run.ts";
 import { defineCommand } from "../command.ts";
-import { checkNameFlag } from "../input/check-name.ts";
-import { checkRunReference, RUN_REFERENCE } from "../input/flags.ts";
-import { printSections } from "../prose/document.ts";
-import { printNotices } from "../prose/notices.ts";
+import { checkNameFlag, checkRunReference, RUN_REFERENCE } from "../input/flags.ts";
+import { printNotices, printSections } from "../prose/document.ts";
 
 const NOT_JUDGED = { checks: null, passes_checks: null, check_problems: null, tree: null };
 

@@ -17,7 +17,7 @@ import type { Prices } from "../../reports/usage/prices.ts";
 import type { Tree } from "../../run/events/audit.ts";
 import { evidenceOf } from "../../run/run.ts";
 import { type Context, defineCommand } from "../command.ts";
-import { directoryOf, fromRoot, physical } from "../input/directory.ts";
+import { directoryOf, fromRoot, physical } from "../input/paths.ts";
 import { PRICES_FLAG, readUserPrices } from "../input/prices.ts";
 import { messages } from "../messages.ts";
 import { printWhy } from "../prose/why.ts";

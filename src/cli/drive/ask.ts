@@ -6,8 +6,7 @@ import { hexOf } from "../../protocol/digest.ts";
 import { isMarkdownText } from "../../protocol/text.ts";
 import { nextFor } from "../../run/next.ts";
 import { pendingDestructiveRequest, type Run } from "../../run/run.ts";
-import { messages } from "../messages.ts";
-import { canPrompt, promptLine } from "../prompt.ts";
+import { canPrompt, messages, promptLine } from "../messages.ts";
 import { fieldLines, pauseFields } from "../prose/fields.ts";
 import { screenFor } from "../screen.ts";
 

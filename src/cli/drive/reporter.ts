@@ -10,8 +10,7 @@ import { costWords, thousands } from "../../reports/usage/words.ts";
 import type { Run } from "../../run/run.ts";
 import type { Reply } from "../command.ts";
 import { writeJson } from "../json.ts";
-import { fieldLines, pauseFields } from "../prose/fields.ts";
-import { stateWords } from "../prose/words.ts";
+import { fieldLines, pauseFields, stateWords } from "../prose/fields.ts";
 import { type Screen, screenFor, textLine } from "../screen.ts";
 import { clock, LiveLine } from "./live-line.ts";
 

@@ -31,7 +31,7 @@ import type { Context } from "../command.ts";
 import { agentRequired, wishesOf } from "../input/agent-flags.ts";
 import { checkRunReference } from "../input/flags.ts";
 import { startRequest } from "../input/start.ts";
-import { confirm } from "../prompt.ts";
+import { confirm } from "../messages.ts";
 import { shellCommand } from "../prose/next.ts";
 import { type DriveArgs, termsOf, wantsNewRun } from "./flags.ts";
 

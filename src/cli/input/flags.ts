@@ -1,8 +1,10 @@
 // Arguments that several commands share, and their checks.
+
+import { CHECK_NAME_RULE, isCheckName } from "../../protocol/check-name.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { RUN_ID_PATTERN } from "../../protocol/fields.ts";
 import { MAX_BUDGET } from "../../protocol/limits.ts";
-import { inspectRun, inspectRuns, nothingNext, type Recovery } from "../../protocol/next.ts";
+import { inspectRun, inspectRuns, listRuns, nothingNext, type Recovery } from "../../protocol/next.ts";
 import { isSlug } from "../../run/slug.ts";
 
 export const RUN_REFERENCE = {
@@ -64,3 +66,21 @@ export function checkBudget(budget: number | undefined, next?: Recovery): void {
   if (budget !== undefined && (budget < 1 || budget > MAX_BUDGET))
     throw usageError("invalid_budget", `The budget is from 1 to ${MAX_BUDGET} Actions.`, next);
 }
+
+export function checkNameFlag(flag: string, name: string): string {
+  if (!isCheckName(name))
+    throw usageError("invalid_usage", `${flag} takes a check's name: ${CHECK_NAME_RULE}.`);
+  return name.normalize();
+}
+
+/** For a command that never guesses its Run. */
+export function namedRun(reference: string | undefined, verb: string): string {
+  if (reference === undefined) throw usageError("run_id_required", `Name the Run to ${verb}.`, listRuns);
+  return checkRunReference(reference);
+}
+
+export const REMOTE_FLAG = {
+  type: "string",
+  valueHint: "NAME",
+  description: "The Git remote to use, instead of origin or the only one",
+} as const;

@@ -4,7 +4,7 @@ import { isTerminal, STDIN } from "../../platform/stdio.ts";
 import { refusalsOf } from "../../protocol/errors.ts";
 import { describeEncoding } from "../../protocol/text.ts";
 import { KnownSecret, MAX_SECRET, MIN_SECRET } from "../../secrets/known-secret.ts";
-import { readInput } from "./bytes.ts";
+import { readInput } from "./text.ts";
 
 type Code = "secret_required" | "secret_mode_conflict" | "secret_unavailable" | "invalid_secret";
 

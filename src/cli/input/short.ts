@@ -17,8 +17,8 @@ import {
   trimSpace,
 } from "../../protocol/text.ts";
 import type { Context } from "../command.ts";
-import { readInput } from "./bytes.ts";
 import { checkRunReference } from "./flags.ts";
+import { readInput } from "./text.ts";
 
 export const ACTION_FLAG = {
   type: "string",

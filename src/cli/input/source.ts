@@ -3,7 +3,7 @@ import { MAX_ENVELOPE } from "../../protocol/limits.ts";
 import type { FetchedSource } from "../../protocol/source/catalog.ts";
 import { classify } from "../../protocol/source/classify.ts";
 import { EnvelopeError, parseEnvelope } from "../../protocol/source/envelope.ts";
-import { readInput } from "./bytes.ts";
+import { readInput } from "./text.ts";
 
 /** Reads and classifies an Issue's envelope. `refuse` gets a whole sentence. */
 export async function readSourceFile(

@@ -10,8 +10,7 @@ import { isBlank } from "../../protocol/text.ts";
 import { isSlug } from "../../run/slug.ts";
 import { Screen } from "../../secrets/screen.ts";
 import type { Context, Values } from "../command.ts";
-import { checkNameFlag } from "./check-name.ts";
-import { checkBudget, integerFlag } from "./flags.ts";
+import { checkBudget, checkNameFlag, integerFlag } from "./flags.ts";
 import { readText } from "./text.ts";
 
 export const START_FLAGS = {

@@ -82,3 +82,7 @@ function text(line: Line, margin: string, screen: Screen): string {
   }
   return printed;
 }
+
+/** A paragraph for each thing that qualifies a verdict without changing it. */
+export const printNotices = (notices: { message: string }[], screen: Screen): string[] =>
+  notices.map(({ message }) => `${screen.notable("Note:")} ${textLine(message)}`);

@@ -1,6 +1,7 @@
 // The labelled lines that describe a Run.
 
 import type { DestructiveRequest } from "../../protocol/outcome.ts";
+import type { PauseReason } from "../../protocol/vocabulary.ts";
 import { type Candidate, pendingDestructiveRequest, type Run } from "../../run/run.ts";
 import type { FittedSection } from "../../run/views/sections.ts";
 import { finalSummary } from "../../run/views/summary.ts";
@@ -60,3 +61,24 @@ function describeCandidate({ id, catalog, fault }: Candidate): string {
     : `The Issue is no longer a valid Change: ${fault?.message}`;
   return `${change}\nCandidate ${id}`;
 }
+
+const PAUSES: Record<PauseReason, string> = {
+  decision_required: "for a decision",
+  destructive_confirmation_required: "until a destructive scope is confirmed",
+  environment_unavailable: "until its environment is mended",
+  budget_exhausted: "with its budget spent",
+};
+
+export function paintState({ state }: Run, screen: Screen, text: string = state): string {
+  const paints = {
+    active: screen.good,
+    paused: screen.notable,
+    stopped: screen.notable,
+    ended: screen.faint,
+  };
+  return paints[state](text);
+}
+
+export const stateWords = (run: Run, screen: Screen): string =>
+  `${run.state === "ended" ? "has" : "is"} ${paintState(run, screen)}` +
+  (run.pauseReason ? ` ${PAUSES[run.pauseReason]} (${run.pauseReason})` : "");

@@ -1,12 +1,13 @@
 import type { Listing } from "../../engine/listing.ts";
 import { clip, plural, splitFirstLine } from "../../protocol/text.ts";
 import type { Whereabouts } from "../../recovery/stranded.ts";
+import { roughly } from "../../reports/words.ts";
 import { lastCheckpoint } from "../../run/checkpoints.ts";
 import type { Run } from "../../run/run.ts";
 import { openFindings, outcomesOf, type UnmetCheck } from "../../run/unresolved.ts";
 import { type Screen, textLine } from "../screen.ts";
+import { paintState } from "./fields.ts";
 import { table } from "./table.ts";
-import { paintState, roughly } from "./words.ts";
 
 const MAX_GOAL_SHOWN = 300;
 

@@ -1,9 +1,9 @@
 import { plural } from "../../protocol/text.ts";
 import { isBare, type PrunePlan } from "../../recovery/prune.ts";
+import { roughly, size } from "../../reports/words.ts";
 import { type Screen, textLine } from "../screen.ts";
-import { size } from "./size.ts";
+import { paintState } from "./fields.ts";
 import { table } from "./table.ts";
-import { paintState, roughly } from "./words.ts";
 
 export function describePrune(plan: PrunePlan, deleted: boolean, screen: Screen): string {
   const { runs, orphans, keptOrphans, pushed, live, unavailable } = plan;

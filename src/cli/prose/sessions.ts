@@ -3,11 +3,11 @@ import type { SessionState } from "../../drive/session/control.ts";
 import type { Session } from "../../drive/session/start.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { runCommand } from "../../protocol/next.ts";
+import { roughly } from "../../reports/words.ts";
 import type { Context, Reply } from "../command.ts";
 import { type Screen, textLine } from "../screen.ts";
 import { fieldLines } from "./fields.ts";
 import { nextLines } from "./next.ts";
-import { roughly } from "./words.ts";
 
 export interface SessionRow extends Session {
   state: SessionState;

@@ -6,8 +6,8 @@ import { actionVariants, inspectRun, next, type Recovery } from "../../../protoc
 import { parseSubmission } from "../../../protocol/outcome.ts";
 import { isBlank } from "../../../protocol/text.ts";
 import { defineCommand } from "../../command.ts";
-import { readInput } from "../../input/bytes.ts";
 import { ACTION_ADDRESS, checkActionAddress } from "../../input/flags.ts";
+import { readInput } from "../../input/text.ts";
 import { stateReply } from "../../replies.ts";
 
 export default defineCommand({

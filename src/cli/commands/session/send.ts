@@ -12,8 +12,8 @@ import {
   trimSpace,
 } from "../../../protocol/text.ts";
 import { defineCommand } from "../../command.ts";
-import { readInput } from "../../input/bytes.ts";
 import { sessionRun, WITH_OPEN_SESSION } from "../../input/session.ts";
+import { readInput } from "../../input/text.ts";
 
 export default defineCommand({
   description: "Type a message to a session's agent",

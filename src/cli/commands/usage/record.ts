@@ -11,7 +11,7 @@ import type { Run, Step } from "../../../run/run.ts";
 import { defineCommand, type Values } from "../../command.ts";
 import { integerFlag, RUN_REFERENCE } from "../../input/flags.ts";
 import { openAddress } from "../../input/short.ts";
-import { waitingRepository } from "../../lock-wait.ts";
+import { waitingRepository } from "../../messages.ts";
 import { textLine } from "../../screen.ts";
 
 const count = (description: string) => ({ type: "string", valueHint: "N", description }) as const;
