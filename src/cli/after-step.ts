@@ -7,7 +7,7 @@ import { settingsOf } from "../run/settings.ts";
 export async function afterStep(repository: Repository, run: Run, command: string): Promise<void> {
   const { checkpoint, track_usage } = settingsOf(run);
   if (checkpoint) {
-    const { checkpointAutomatically } = await import("../engine/checkpoint.ts");
+    const { checkpointAutomatically } = await import("../recovery/checkpoint.ts");
     const { messages } = await import("./messages.ts");
     for (const warning of await checkpointAutomatically(repository, run)) messages.warn(warning);
   }

@@ -1,8 +1,8 @@
 import { chapterProblems } from "../engine/chapters.ts";
 import { listAllRuns } from "../engine/listing.ts";
 import type { Repository } from "../engine/repository.ts";
+import { runsWithoutWorktree } from "../recovery/location.ts";
 import { orphanedRefs } from "../recovery/prune.ts";
-import { strandedRuns } from "../recovery/stranded.ts";
 import { lastCheckpoint } from "../run/checkpoints.ts";
 
 /** Verifies every journal in the store and every chapter that one pins, and finds what has lost its home. */
@@ -15,7 +15,7 @@ export async function surveyRuns(repository: Repository) {
     damagedChapters: listing.runs
       .map(({ run }) => ({ id: run.id, problems: chapterProblems(repository, run) }))
       .filter(({ problems }) => problems.length > 0),
-    stranded: (await strandedRuns(repository, listing)).map((run) => ({
+    stranded: (await runsWithoutWorktree(repository, listing)).map((run) => ({
       id: run.id,
       worktree: run.workspace.worktree_root,
       hasCheckpoint: lastCheckpoint(run) !== undefined,

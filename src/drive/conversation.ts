@@ -7,7 +7,7 @@ import { clip, escapeControls } from "../protocol/text.ts";
 import type { RunEvent } from "../run/events.ts";
 import { markerOf } from "../run/generations.ts";
 import type { Run, Step } from "../run/run.ts";
-import { Screen } from "../secrets/screen.ts";
+import { Redactor } from "../secrets/redactor.ts";
 import { type CallFailure, type CallResult, callAgent } from "./call.ts";
 import type { Plan } from "./plan.ts";
 import { type Footing, type Start, startOf } from "./prepare.ts";
@@ -93,7 +93,7 @@ export class Conversation {
     onProgress({ type: "usage", ...(await spentOn(usage.run, terms.purse)) });
 
     const closing = async (failure?: CallFailure): Promise<RunEvent[]> => {
-      const detail = failure ? clip(await new Screen().redact(failure.message), MAX_DETAIL) : "";
+      const detail = failure ? clip(await new Redactor().redact(failure.message), MAX_DETAIL) : "";
       const code = failure?.code ?? null;
       return [...identified, { type: "attempt_finished", ...about, code, detail, duration_ms }];
     };

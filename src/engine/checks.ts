@@ -6,7 +6,7 @@ import { type Check, type CheckRan, identifyCheck, seriesFor } from "../run/deci
 import type { EventOf } from "../run/events.ts";
 import { evidenceOf, type Run } from "../run/run.ts";
 import { settingsOf } from "../run/settings.ts";
-import { redactArgv } from "../secrets/argv.ts";
+import { redactArgv } from "../secrets/redactor.ts";
 import { treeOrNull } from "./evidence.ts";
 import { waitingForLocks } from "./lock-wait.ts";
 import { mutate } from "./mutate.ts";

@@ -2,7 +2,7 @@
 import type { Outcome } from "../protocol/outcome.ts";
 import type { FetchedSource } from "../protocol/source/catalog.ts";
 import type { EventOf, RunEvent } from "../run/events.ts";
-import { Screen } from "../secrets/screen.ts";
+import { Redactor } from "../secrets/redactor.ts";
 
 type Place = EventOf<"credentials_found">["place"];
 
@@ -12,9 +12,9 @@ export interface Screened<T> {
 }
 
 export async function redacted<T>(place: Place, value: T): Promise<Screened<T>> {
-  const screen = new Screen();
-  const clean = await screen.redactAll(value);
-  const { rules } = screen;
+  const redactor = new Redactor();
+  const clean = await redactor.redactAll(value);
+  const { rules } = redactor;
   return {
     clean,
     findings: rules.length > 0 ? [{ type: "credentials_found", place, rules, redacted: true }] : [],

@@ -5,9 +5,9 @@ import type { RunEvent } from "../run/events.ts";
 import type { Run } from "../run/run.ts";
 import { type HeldJournal, isGoJournal, openJournal, readProjection, scanHeld } from "../store/held.ts";
 import { JournalError, lines } from "../store/journal.ts";
-import { examine, examineGo } from "./examine.ts";
 import { localTo } from "./load.ts";
 import type { Repository } from "./repository.ts";
+import { historyFromGo, historyFromScan } from "./scan-history.ts";
 
 /** Only the records that start or move a Run have this key. Within a text, its quotes would be escaped. */
 const WORKTREE_KEY = '"worktree_root":';
@@ -52,8 +52,8 @@ function readRemains(held: HeldJournal<RunEvent>): Remains {
   try {
     using file = openJournal(held, "read");
     const { history } = isGoJournal(file)
-      ? examineGo(file, held.id)
-      : examine(scanHeld(held, file, projection), held.id);
+      ? historyFromGo(file, held.id)
+      : historyFromScan(scanHeld(held, file, projection), held.id);
     const unverified = lines(file, file.size()).drop(history?.records.length ?? 0);
     const moves = unverified.filter((line) => line.includes(WORKTREE_KEY)).toArray();
     return { run: history?.run, moves, projection };

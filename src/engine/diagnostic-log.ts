@@ -6,8 +6,7 @@ import { takeTracedProcesses } from "../platform/process-trace.ts";
 import { messageOf } from "../platform/system-error.ts";
 import { count, time } from "../protocol/event-fields.ts";
 import { clip } from "../protocol/text.ts";
-import { redactArgv } from "../secrets/argv.ts";
-import { Screen } from "../secrets/screen.ts";
+import { Redactor, redactArgv } from "../secrets/redactor.ts";
 import { storePaths } from "../store/paths.ts";
 import type { Repository } from "./repository.ts";
 
@@ -32,7 +31,7 @@ export type LogEntry = v.InferOutput<ReturnType<typeof logEntry>>;
 
 // Redacted before it is cut, since half a credential is not recognised.
 const errorText = async (text: string): Promise<string> =>
-  clip((await new Screen().redact(text)).trim(), MAX_ERROR);
+  clip((await new Redactor().redact(text)).trim(), MAX_ERROR);
 
 /** Adds the processes that have ended since the last call. Call it with no lock held. It never fails. */
 export async function writeLog(repository: Repository, runId: string, failure?: unknown): Promise<void> {

@@ -1,10 +1,10 @@
 // Starts a Run in this worktree from what another has decided and reported. The parent is never changed.
 import { failedChecks, forkSlug, inheritance } from "../run/decide/fork.ts";
+import { redactionEvents } from "../run/decide/redact.ts";
 import { settingsOf } from "../run/settings.ts";
 import { cleanedChapters } from "./chapters.ts";
 import { redacted } from "./credentials.ts";
 import { type History, readHistory } from "./load.ts";
-import { redactionEvents } from "./redaction-plan.ts";
 import type { Repository } from "./repository.ts";
 import { chooseSettings, type SettingFlags } from "./settings.ts";
 import { type StartedRun, type StartRequest, startRun } from "./start.ts";

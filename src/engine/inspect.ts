@@ -5,13 +5,13 @@ import { SlipwayError } from "../protocol/errors.ts";
 import { attestedStep } from "../run/attestation.ts";
 import { evidenceOf, type Run } from "../run/run.ts";
 import { treeOrNull } from "./evidence.ts";
-import { examineRun } from "./examine.ts";
 import { localTo } from "./load.ts";
 import { neededMaterials } from "./needed-materials.ts";
 import { openRepository, type Repository, type Worktree } from "./repository.ts";
+import { scanHistory } from "./scan-history.ts";
 
 export async function inspectRun(repository: Repository, id: string) {
-  const { history, damage } = await examineRun(repository, id);
+  const { history, damage } = await scanHistory(repository, id);
   const materials = { checked: 0, problems: [] as string[] };
   if (history && !damage) {
     for (const digest of neededMaterials(history.run)) {

@@ -43,7 +43,7 @@ export async function readHistory(repository: Repository, id: string): Promise<H
   } catch (error) {
     if (!isGoFormat(error)) throw error;
   }
-  const { history, damage } = await (await import("./examine.ts")).examineRun({ store }, id);
+  const { history, damage } = await (await import("./scan-history.ts")).scanHistory({ store }, id);
   if (damage) throw journalInvalid(id, damage.message, damage);
   return history;
 }

@@ -1,6 +1,6 @@
 // The end of a command's output, in constant memory and without its credentials.
 import { byteSize } from "../protocol/text.ts";
-import { Screen } from "../secrets/screen.ts";
+import { Redactor } from "../secrets/redactor.ts";
 
 const TAIL = 16 * 1024;
 /** Kept as well, so that a credential which straddles the cut is still whole when it is looked for. */
@@ -17,15 +17,15 @@ export class OutputTail {
   }
 
   async redacted(): Promise<{ text: string; rules: string[] }> {
-    const screen = new Screen();
+    const redactor = new Redactor();
     const held = this.#window.subarray(Math.max(this.#window.length - this.bytes, 0));
     // Redaction and colour codes can shrink the text until the margin shows, and its first line is cut.
     const start = this.bytes > held.length ? held.subarray(0, MARGIN).indexOf("\n") + 1 : 0;
     // A colour code in the middle of a credential would hide it, and is only noise in a report.
-    const text = await screen.redact(
+    const text = await redactor.redact(
       process.getBuiltinModule("node:util").stripVTControlCharacters(held.subarray(start).toString()),
     );
-    return { text: lastBytes(text), rules: screen.rules };
+    return { text: lastBytes(text), rules: redactor.rules };
   }
 }
 

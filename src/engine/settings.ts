@@ -2,7 +2,7 @@
 import { loadConfigFiles } from "../config/load.ts";
 import type { PinnedCheck } from "../run/events/audit.ts";
 import type { Settings } from "../run/settings.ts";
-import { redactArgv } from "../secrets/argv.ts";
+import { redactArgv } from "../secrets/redactor.ts";
 
 export interface SettingFlags {
   /** Required as well as those that the configuration requires. */

@@ -1,6 +1,6 @@
 // What one commit is, and what it changed.
 import { digest } from "../protocol/digest.ts";
-import { type Change, changesIn, contents } from "./checkpoint/content.ts";
+import { changesIn, contents, type TreeChange } from "./checkpoint/content.ts";
 import { MAX_FILE, MODE } from "./checkpoint/work.ts";
 import { GitError, git } from "./git.ts";
 import { hasAnyCommit } from "./history.ts";
@@ -27,7 +27,7 @@ export interface Commit {
   /** When it was committed, in milliseconds. */
   time: number;
   /** Against `parent`, without archives. Undefined if a shallow clone lacks that. */
-  changes: Change[] | undefined;
+  changes: TreeChange[] | undefined;
 }
 
 export async function readCommit(root: string, id: string): Promise<Commit> {
@@ -43,8 +43,8 @@ export async function readCommit(root: string, id: string): Promise<Commit> {
 /** The SHA-256 of what each change leaves; null for a deletion. Submodules, very large files and unreachable ones are left out. */
 export async function hashChanges(
   root: string,
-  changes: Change[],
-): Promise<Map<Change["path"], string | null>> {
+  changes: TreeChange[],
+): Promise<Map<TreeChange["path"], string | null>> {
   const hashes = new Map<string, string | null>(
     changes.filter(({ mode }) => mode === MODE.absent).map(({ path }) => [path, null]),
   );

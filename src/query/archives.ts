@@ -1,8 +1,8 @@
 // Finds and verifies the archives in a worktree. They came with the code, so nothing in them is trusted.
 import { join } from "node:path";
 import * as v from "valibot";
-import { type Examination, examineBytes } from "../engine/examine.ts";
 import { neededMaterials } from "../engine/needed-materials.ts";
+import { historyFromBytes, type ScannedHistory } from "../engine/scan-history.ts";
 import type { Disk } from "../platform/disk.ts";
 import { readSmallFile } from "../platform/durable.ts";
 import { jsonObjectIn } from "../platform/lines.ts";
@@ -33,7 +33,7 @@ function disk(): Disk {
   return opened;
 }
 
-export type Archive = Examination & {
+export type Archive = ScannedHistory & {
   /** The folder's name, if nothing in it says which Run it is of. */
   id: string;
   /** From the top of the worktree, with forward slashes. */
@@ -103,7 +103,7 @@ export function readArchive(root: string, folder: string, isWanted = ANY): Archi
   if (state && !isWanted(state.run_id) && firstLine(bytes).includes(`"run_id":"${state.run_id}"`))
     return undefined;
 
-  const examination = examineBytes(bytes);
+  const examination = historyFromBytes(bytes);
   const { history } = examination;
   if (!history) return { ...examination, id: fallbackId, folder };
   const { run, journal } = history;

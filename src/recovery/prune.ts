@@ -1,15 +1,15 @@
 // Deleting Runs and their refs: `planPrune` says what would go, and `prune` deletes that.
 
-import { examine } from "../engine/examine.ts";
 import { listAllRuns, type UnavailableRun } from "../engine/listing.ts";
 import { readRun } from "../engine/load.ts";
-import { failingAs } from "../engine/relocation-errors.ts";
 import type { Repository } from "../engine/repository.ts";
+import { historyFromScan } from "../engine/scan-history.ts";
 import { deleteRunRefs, diskUsageOf, isOwnRef, listRunRefs, type RunRef } from "../git/run-refs.ts";
 import { failure, SlipwayError, usageError } from "../protocol/errors.ts";
 import { inspectRun, listRuns } from "../protocol/next.ts";
 import { isLive, type Run } from "../run/run.ts";
 import { isGoFormat, runNotFound } from "../store/failures.ts";
+import { failingAs } from "./errors.ts";
 
 /** A Run must match all that is given. With nothing given none does, and the refs of deleted Runs go. */
 export interface Filter {
@@ -94,7 +94,7 @@ export async function planPrune(repository: Repository, selection: Selection): P
 export async function prune(repository: Repository, { selection, runs, orphans }: PrunePlan): Promise<void> {
   for (const { id, run } of runs) {
     await repository.store.remove(id, (read) => {
-      if (run && !("ids" in selection)) requireUnchanged(run, () => examine(read(), id).history?.run);
+      if (run && !("ids" in selection)) requireUnchanged(run, () => historyFromScan(read(), id).history?.run);
     });
   }
   const gone = new Set([...runs.map(({ id }) => id), ...orphans.map(({ runId }) => runId)]);

@@ -2,12 +2,12 @@
 import { basename, join } from "node:path";
 import { ARRIVAL_FILE } from "../engine/arrival.ts";
 import { foldJournal } from "../engine/load.ts";
-import { type DoomedText, planTexts, redactionEvents } from "../engine/redaction-plan.ts";
 import type { Repository } from "../engine/repository.ts";
 import { readSmallFile } from "../platform/durable.ts";
 import { MAX_CHAPTER, MAX_RECORD } from "../protocol/limits.ts";
 import { materialReplacements, REMOVED_TEXT, type ReplacedMaterial } from "../protocol/removals.ts";
 import { materialDigest } from "../protocol/source/catalog.ts";
+import { redactionEvents } from "../run/decide/redact.ts";
 import { decideStop } from "../run/decide/stop.ts";
 import type { RunEvent } from "../run/events.ts";
 import { replay } from "../run/evolve.ts";
@@ -22,6 +22,7 @@ import { type Frame, splitLine } from "../store/line.ts";
 import { storeMaterials } from "../store/materials.ts";
 import { glanceAt } from "../store/projection.ts";
 import { encodeAll, replaceJournal } from "../store/replace.ts";
+import { type DoomedText, planTexts } from "./journal-redaction.ts";
 
 export interface Redaction {
   /** As it is, or would be, afterwards. */

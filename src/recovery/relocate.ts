@@ -1,22 +1,28 @@
 // Binding a Run to another worktree: `planRelocation` checks everything, and `relocate` does it.
 
-import { readArrival } from "../engine/arrival.ts";
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { type Arrival, readArrival } from "../engine/arrival.ts";
 import { readHistory } from "../engine/load.ts";
 import { mutate } from "../engine/mutate.ts";
-import { refuse } from "../engine/relocation-errors.ts";
 import { openRepository, type Repository } from "../engine/repository.ts";
+import { discoverWorkspace } from "../git/discover.ts";
+import { GitError } from "../git/git.ts";
+import { hasAnyCommit, rootCommits } from "../git/history.ts";
+import { realPath } from "../platform/real-path.ts";
+import { hasCode } from "../platform/system-error.ts";
 import { failure } from "../protocol/errors.ts";
 import { runDoctor } from "../protocol/next.ts";
-import type { Snapshot } from "../protocol/snapshot.ts";
+import { type Snapshot, UNBORN } from "../protocol/snapshot.ts";
 import type { WorkspaceIdentity } from "../protocol/workspace.ts";
 import { refusal } from "../run/decide/common.ts";
 import { decideRelocate, type MoveReason } from "../run/decide/relocate.ts";
 import type { RunEvent } from "../run/events.ts";
 import { evidenceOf, type Run } from "../run/run.ts";
 import { needsMigration, notCommitted } from "../store/failures.ts";
-import { findDestination, kinship } from "./destination.ts";
+import { refuseRecovery } from "./errors.ts";
+import { runLocator } from "./location.ts";
 import { planRestore, type Restore, restore } from "./restore.ts";
-import { whereabouts } from "./stranded.ts";
 
 export interface RelocationRequest {
   /** The top of the new worktree. Without it, the worktree of the `Repository`. */
@@ -52,7 +58,7 @@ export async function planRelocation(
   if (!journal) throw needsMigration(runId);
   const [ours, theirs] = [repository.workspace, target.workspace];
   if (theirs.git_common_dir !== ours.git_common_dir) {
-    throw refuse(
+    throw refuseRecovery(
       "another_repository",
       `${theirs.worktree_root} is not a worktree of the repository that holds Run ${run.id} (${ours.git_common_dir}). A Run reaches another clone by slipway push and slipway fetch.`,
     );
@@ -80,11 +86,11 @@ async function check(target: Repository, run: Run, request: RelocationRequest): 
     const message = `Run ${run.id} has ended, so it does not move. slipway show reads it from any worktree, slipway fork goes on from it, and --restore brings back its checkpoint.`;
     throw refusal(run, "run_already_ended", message);
   }
-  const place = await whereabouts(target)(run);
+  const place = await runLocator(target)(run);
   const arrival = place === "fetched" ? readArrival(target, run.id) : undefined;
   const kin = await kinship(target.workspace, run, arrival);
   if (kin === "different")
-    throw refuse(
+    throw refuseRecovery(
       "another_repository",
       `Run ${run.id} began in a repository that has no root commit in common with this one.`,
     );
@@ -110,15 +116,15 @@ function requireNoTakeOver(
 ): void {
   if (reason === "taken_over") {
     const message = `The worktree of Run ${id} is still at ${workspace.worktree_root}, and an agent may be at work in it. To move the Run all the same, add --take-over.`;
-    throw refuse("workspace_still_exists", message);
+    throw refuseRecovery("workspace_still_exists", message);
   }
   if (reason === "fetched") {
     const message = `Run ${id} was fetched from another clone, where it may still be going on. To continue it here, add --take-over.`;
-    throw refuse("take_over_required", message);
+    throw refuseRecovery("take_over_required", message);
   }
   if (!isSameRepository) {
     const message = `Git cannot confirm that Run ${id} began in this repository. If it did, add --take-over.`;
-    throw refuse("another_repository", message);
+    throw refuseRecovery("another_repository", message);
   }
 }
 
@@ -152,4 +158,58 @@ async function observe({ worktree }: Repository): Promise<Snapshot> {
   const { snapshot, error } = await worktree.observe();
   if (!snapshot) throw failure("git_observation_failed", `Git could not be observed: ${error}`, runDoctor);
   return snapshot;
+}
+
+// Where a Run may be moved to.
+
+const ADD_ONE = '"git worktree add" makes a worktree.';
+
+/** The worktree whose top is `directory`. */
+export async function findDestination(directory: string): Promise<WorkspaceIdentity> {
+  const path = resolve(directory);
+  if (!isDirectory(directory))
+    throw refuseRecovery("workdir_not_found", `There is no directory ${path}. ${ADD_ONE}`);
+  const workspace = await discoverWorkspace(directory).catch((error) => {
+    if (!(error instanceof GitError)) throw error;
+    throw refuseRecovery(
+      "workdir_not_worktree",
+      `${path} exists, but is not a Git worktree: ${error.message}. ${ADD_ONE}`,
+    );
+  });
+  // An emptied worktree inside another would otherwise send the Run to the outer one.
+  if (workspace.worktree_root === realPath(directory)) return workspace;
+  throw refuseRecovery(
+    "workdir_not_worktree",
+    `${path} is not the top of a worktree. It is inside ${workspace.worktree_root}; name that, if you mean it.`,
+  );
+}
+
+function isDirectory(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch (error) {
+    if (hasCode(error, "ENOENT", "ENOTDIR", "ELOOP", "ENAMETOOLONG")) return false;
+    throw error;
+  }
+}
+
+/** Whether a Run in the store of `workspace` was started in that repository or a clone of it. */
+export async function kinship(
+  workspace: WorkspaceIdentity,
+  run: Run,
+  arrival: Arrival | undefined,
+): Promise<"same" | "different" | "unknown"> {
+  const root = workspace.worktree_root;
+  if (arrival) {
+    // Not by the Run's own commits, which its checkpoints would have brought into any repository.
+    const [theirs, ours] = [arrival.root_commits, await rootCommits(root)];
+    if (!theirs || !ours) return "unknown";
+    return theirs.some((commit) => ours.includes(commit)) ? "same" : "different";
+  }
+  if (run.workspace.git_common_dir === workspace.git_common_dir) return "same";
+  // The repository was moved with its store, or the Run's directory was copied here.
+  const seen = [run.initialGit, run.currentGit]
+    .map(({ totals }) => totals.head)
+    .filter((head) => head !== UNBORN);
+  return seen.length === 0 || (await hasAnyCommit(root, seen)) ? "same" : "unknown";
 }

@@ -1,12 +1,13 @@
 // What a repair keeps, and the record that says so. Pure.
 
-import { addressOf, inBatches, redactionEvents, type TextAddress } from "../engine/redaction-plan.ts";
 import { materialReplacements, type RemovedText } from "../protocol/removals.ts";
+import { inBatches, redactionEvents } from "../run/decide/redact.ts";
 import { decideStop } from "../run/decide/stop.ts";
 import type { EventOf, RunEvent } from "../run/events.ts";
 import type { Run } from "../run/run.ts";
 import { type TextPlace, textsOf } from "../store/commitments.ts";
 import type { StoredRecord } from "../store/record.ts";
+import { addressOf, type TextAddress } from "./journal-redaction.ts";
 
 /** Names each text that `kept` lacks and does not account for. `amendments` may be from records that are lost. */
 export function accountForTexts(

@@ -1,9 +1,8 @@
 // Replaces a damaged journal with all of it that verifies, and a record of what was lost.
 import { join } from "node:path";
 import { markArrival } from "../engine/arrival.ts";
-import { examine, examineGo, foldPrefix } from "../engine/examine.ts";
-import type { TextAddress } from "../engine/redaction-plan.ts";
 import type { Repository } from "../engine/repository.ts";
+import { foldPrefix, historyFromGo, historyFromScan } from "../engine/scan-history.ts";
 import { refusalsOf } from "../protocol/errors.ts";
 import { listRuns } from "../protocol/next.ts";
 import type { RunEvent } from "../run/events.ts";
@@ -16,6 +15,7 @@ import { acknowledgedHead, glanceAt } from "../store/projection.ts";
 import { type Head, NewerRecordError, type StoredRecord } from "../store/record.ts";
 import { encodeAll, keepOriginal, replaceJournal } from "../store/replace.ts";
 import { salvage } from "../store/salvage.ts";
+import type { TextAddress } from "./journal-redaction.ts";
 import { GO_ORIGINAL, migratedAt } from "./migrate.ts";
 import { accountForTexts, stopAfterRepair } from "./repair-plan.ts";
 import { settleRun } from "./settle.ts";
@@ -130,7 +130,7 @@ function remainsOf(
   acknowledged: Head | undefined,
   copies: Buffer[],
 ): Remains | { run: Run } {
-  const { history, damage } = examine(scanJournal(bytesOf(bytes), codec, acknowledged), id);
+  const { history, damage } = historyFromScan(scanJournal(bytesOf(bytes), codec, acknowledged), id);
   if (!damage) return history;
   if (damage.isNewer) throw journalInvalid(id, damage.message, damage);
   try {
@@ -189,7 +189,7 @@ function restsOnCopy(
 
 /** We write no journal in the Go tool's format, so what is kept of one is migrated. */
 function remainsOfGo(held: HeldJournal<RunEvent>, bytes: Buffer, at: string): Remains | { run: Run } {
-  const { history, damage } = examineGo(bytesOf(bytes), held.id);
+  const { history, damage } = historyFromGo(bytesOf(bytes), held.id);
   if (!damage) return history;
   const records = history ? [...encodeAll(held, [...history.records, migratedAt(at)])] : [];
   const isRecord = bytes

@@ -1,10 +1,7 @@
 // Putting a checkpoint back into a worktree.
 
-import { failingAs, refuse } from "../engine/relocation-errors.ts";
-import { applyEdits } from "../git/checkpoint/apply.ts";
-import { checkpointTip } from "../git/checkpoint/commit.ts";
-import { compare, type Edits } from "../git/checkpoint/compare.ts";
-import { changesIn, requireSafePaths } from "../git/checkpoint/content.ts";
+import { changesIn, checkpointTip, requireSafePaths } from "../git/checkpoint/content.ts";
+import { applyEdits, compare, type Edits } from "../git/checkpoint/restore.ts";
 import { uncommittedWork } from "../git/checkpoint/work.ts";
 import { freeBranchAt } from "../git/history.ts";
 import type { SlipwayError } from "../protocol/errors.ts";
@@ -13,6 +10,7 @@ import { escapeControls, plural } from "../protocol/text.ts";
 import type { WorkspaceIdentity } from "../protocol/workspace.ts";
 import { type Checkpoint, shortCommit } from "../run/checkpoints.ts";
 import { evidenceOf, type Run } from "../run/run.ts";
+import { failingAs, refuseRecovery } from "./errors.ts";
 
 const MAX_NAMED = 10;
 
@@ -43,7 +41,7 @@ export async function planRestore(workspace: WorkspaceIdentity, run: Run, from =
   const edits = await compare(root, changes, paths).catch(unreadable);
   if (edits.conflicts.length === 0) return { checkpoint, edits, unrecorded };
   const named = edits.conflicts.slice(0, MAX_NAMED).map(escapeControls).join(", ");
-  throw refuse(
+  throw refuseRecovery(
     "restore_conflict",
     `Nothing was changed, since the checkpoint would overwrite other work at ${plural(edits.conflicts.length, "path")}: ${named}${edits.conflicts.length > MAX_NAMED ? ", …" : ""}. Move that work aside, or restore into a new worktree.`,
   );
@@ -80,7 +78,10 @@ function findCheckpoint(run: Run, from: string, unrecorded: string | undefined):
     all.length === 0
       ? `Run ${run.id} has no checkpoint. Without --restore it moves, and its files do not.`
       : `Run ${run.id} has no checkpoint ${escapeControls(from)}. Its latest: ${latest.reverse().join(", ")}.`;
-  throw refuse("checkpoint_not_found", unrecorded ? `${message} ${unrecordedWords(unrecorded)}` : message);
+  throw refuseRecovery(
+    "checkpoint_not_found",
+    unrecorded ? `${message} ${unrecordedWords(unrecorded)}` : message,
+  );
 }
 
 async function baseMismatch(root: string, { base }: Checkpoint, head: string): Promise<SlipwayError> {
@@ -91,7 +92,7 @@ async function baseMismatch(root: string, { base }: Checkpoint, head: string): P
   const [made, now] = [base ?? UNBORN, head].map((id) =>
     id === UNBORN ? "a branch with no commit" : shortCommit(id),
   );
-  return refuse(
+  return refuseRecovery(
     "checkpoint_base_mismatch",
     `The checkpoint was made on ${made}, and ${root} is on ${now}. Run "git switch ${target}" there, and try again.`,
   );

@@ -1,7 +1,7 @@
 // Loaded only for a text that seems to hold a token: the rule set takes milliseconds to set up.
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 import type { SecretLintRuleContext, SecretLintSourceCode } from "@secretlint/types";
-import type { Credential } from "./credential.ts";
+import type { Credential } from "./patterns.ts";
 
 /** Rules that report a whole URL, of which we take the password alone: the `url-password` pattern. */
 const URL_RULES = ["basicauth", "database-connection-string"];

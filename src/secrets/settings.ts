@@ -1,7 +1,6 @@
 // Finds a name and its value, however a configuration file, an environment or a connection string
 // spells the pair. Whether the two make a secret is for setting-rules.ts to say.
-import type { Credential } from "./credential.ts";
-import { isSecretValue, type Setting, sensitivityOf } from "./setting-rules.ts";
+import type { Credential } from "./patterns.ts";
 
 /** A whole name that has one of the words in it. */
 const NAME =
@@ -111,4 +110,116 @@ function readValue(rest: string, before: string, joint: string): Value {
 function endOfBlock(text: string, start: number, joint: string): number {
   const indent = joint.slice(joint.indexOf("\n") + 1);
   return start + upTo(text.slice(start), new RegExp(`\\r?\\n(?!${indent})`)).length;
+}
+
+// Tells a secret setting from the code, prose and test output that use the same words.
+
+/**
+ * What a name says of its value. A `password` may be any word. A `token` is made by a machine, and
+ * parsers have tokens too. A mere `key` is a secret only if it is long and looks random.
+ */
+export type Sensitivity = "password" | "token" | "key";
+
+export interface Setting {
+  name: string;
+  sensitivity: Sensitivity;
+  /** What stands between the two, such as `=` or `": `. */
+  joint: string;
+  value: string;
+  isQuoted: boolean;
+  startsLine: boolean;
+  /** The text that follows the value. */
+  after: string;
+}
+
+/** These match a name's words, in lower case and joined by `_`. */
+const VARIANT =
+  /(?:_(?:\d+|prod|production|staging|dev|test|live|old|new|base|value|data|b64|base64|hex))+$|\d+$/;
+const HARMLESS =
+  /(?:^|_)(?:public|pub|publishable|page|next|continuation|cancellation|csrf|xsrf|is|has|use|no|show|ask|require|existing)_(?:key|token|pass|password|secret)$|bypass|compass|oldpwd/;
+const NAMES: [Sensitivity, RegExp][] = [
+  ["password", /(?:password|passwd|passphrase|passcode|secret|secret_?key)$/],
+  [
+    "password",
+    /(?:db|database|sql|pg|postgres|mongo|redis|rabbitmq|smtp|mail|ftp|ldap|ssh|proxy|admin|root|user|auth|store|key|default)_?(?:pass|pwd?)$/,
+  ],
+  ["token", /(?:^|_)(?:pass|pwd?|auth|credentials?)$|token$|_pat$/],
+  [
+    "token",
+    /(?:api|access|private|signing|encryption|master|account|client|license|app|auth|hmac|subscription|shared)_?key$/,
+  ],
+  ["key", /_key$/],
+];
+
+const wordsOf = (text: string): string =>
+  text
+    .replace(/([a-z\d])([A-Z])/g, "$1_$2")
+    .replace(/[.-]/g, "_")
+    .toLowerCase();
+
+const isVariable = (name: string): boolean => /^[A-Z][A-Z\d_]*$/.test(name);
+
+export function sensitivityOf(name: string): Sensitivity | undefined {
+  const words = wordsOf(name).replace(VARIANT, "");
+  if (HARMLESS.test(words)) return undefined;
+  if (isVariable(name) && /_(?:pass|pwd?)$/.test(words)) return "password";
+  const sensitivity = NAMES.find(([, pattern]) => pattern.test(words))?.[0];
+  // Code has keys of caches, maps and tables.
+  if (sensitivity === "key" && (!isVariable(name) || /cache|idempotency|gpg/.test(words))) return undefined;
+  return sensitivity;
+}
+
+/** A variable, template, path, address or mask: it says where the secret is, or that it is hidden. */
+const REFERENCE =
+  /^(?:\$(?![\d\w]{1,8}\$)|[<{[(\\]|%[\w(]|#\{|!\w+$|[*&][a-z_-]+$|(?:~|\.\.?)?\/[a-z\d_.-]+(?:\/|$)|[A-Z]:\\|\w+:\/\/|arn:|ENC[[(])|\$[{(]|\{\{|REDACTED|\*{3}|[xX]{4}|\.{3}|…|\.(?:pem|key|json|txt|[jt]s|py)$/;
+/** A type, a keyword, a state, or a default that every manual prints. */
+const COMMON_WORD =
+  /^(?:string|number|boolean|bool|bytes|object|symbol|unknown|never|void|null|none|undefined|true|false|text|value|data|input|self|this|await|async|function|typeof|required|optional|missing|invalid|empty|unset|hidden|masked|filtered|default|enabled|disabled|inherit|read|write|passed|failed|skipped|error|test|example|dummy|changeme|changeit|postgres|mysql|root|admin|guest|user)$/i;
+/** Words alone, of which one is the kind of thing itself: a label, an identifier or a placeholder. */
+const ABOUT_A_SECRET = /^(?=.*(?:pass|pwd|secret|token|key|credential|your|example))[\p{L} _.:/-]+[?!]?$/iu;
+const SENTENCE =
+  /^\p{Lu}?\p{Ll}*[^ -~]|^\p{Lu}\p{Ll}* |\b(?:is|are|be|must|the|an?|not|to|of|for|and|or|in|too)\b|[(){}=+]/u;
+/** A call, an index, a member or an operator. */
+const EXPRESSION =
+  /^[!+~@&*-]*[A-Za-z_$][\w$]*(?:(?:[?!]?\.|::|->)[A-Za-z_$#][\w$]*)*(?:[([<]|\|\||&&|\?[?.])|^[!@]?[A-Za-z_$][\w$]*(?:(?:[?!]?\.|::|->)[A-Za-z_$#][A-Za-z_$]*(?:\d{1,5}(?:[A-Z][a-z]{2,})*)?)+!?(?:$|[,;)}]|-1)/;
+/** A regular expression, a small constant, or minified code. */
+const CODE_LITERAL = /^(?:qr)?\/.*[\\[(]|^0x[\dA-Fa-f]{1,8}$|^(?:![01]|null|void|this|\w)[,;)}]/;
+const VERSION = /^[~^v]?\d+\.\d+\.\d+(?:$|-)/;
+/** Whole words, with perhaps a number among them: `utf8Decoder`, `sha256_digest`. */
+const IDENTIFIER =
+  /^_*(?:[A-Za-z][a-z]+|[A-Z]{2,})(?:\d{1,3})?(?:(?:[A-Z][a-z]{2,}|[_-][a-z]+|_[A-Z]+)(?:\d{1,3})?)+$/;
+
+/** Letters with digits, or so many changes of case that they are no words. */
+const looksRandom = (value: string, length: number): boolean =>
+  value.length >= length &&
+  !/\s/.test(value) &&
+  ((/\d/.test(value) && /[a-z]/i.test(value)) ||
+    (value.match(/[a-z][A-Z]/g)?.length ?? 0) * 4 >= value.length);
+
+export function isSecretValue(setting: Setting): boolean {
+  const { name, sensitivity, joint, value, isQuoted, startsLine, after } = setting;
+  if (value.length < 4 || !/[\p{L}\d]/u.test(value)) return false;
+  if (REFERENCE.test(value) || COMMON_WORD.test(value) || ABOUT_A_SECRET.test(value)) return false;
+  // A dependency, such as "jsonwebtoken": "9.0.0-rc1".
+  if (VERSION.test(value)) return false;
+  // Go, automake and others report a test as `PASS: name`.
+  if (/^pass$/i.test(name) && joint.startsWith(":") && !(name === "pass" && (isQuoted || startsLine)))
+    return false;
+
+  const isEnvironment = joint === "=" && isVariable(name);
+  if (!isQuoted && !isEnvironment && (EXPRESSION.test(value) || CODE_LITERAL.test(value))) return false;
+  // No format puts a bare token straight after a colon, but packed data does.
+  if (sensitivity !== "password" && joint === ":" && !isQuoted) return false;
+  if (sensitivity === "key") return looksRandom(value, 20) && !IDENTIFIER.test(value);
+  if (sensitivity === "token") return looksRandom(value, 8) && (isEnvironment || !IDENTIFIER.test(value));
+
+  if (isQuoted) return !(value.includes(" ") && SENTENCE.test(value)) && /[!-~]/.test(value);
+  // A count of tests, as in `NUM_PASS=1200`.
+  if (/^\d{1,5}$/.test(value)) return /password$/i.test(name);
+  if (isEnvironment) return true;
+  const endsLine = /^[ \t]*(?:[\r\n]|$| [#;])/.test(after);
+  if (looksRandom(value, 6)) return !IDENTIFIER.test(value) || (startsLine && endsLine);
+  // A plain word is a value only where code would not put one.
+  if (joint === "=") return !/^[,)]/.test(after) && !IDENTIFIER.test(value) && !/^\w{1,3}[,;=]/.test(value);
+  return startsLine && endsLine && !IDENTIFIER.test(value);
 }

@@ -1,6 +1,6 @@
 // What a command is about to let out of the Git directory, and the search of it for credentials.
 import { escapeControls } from "../protocol/text.ts";
-import { Screen } from "../secrets/screen.ts";
+import { Redactor } from "../secrets/redactor.ts";
 import { refuse } from "./errors.ts";
 
 /** One thing that would be shared. */
@@ -41,10 +41,10 @@ export async function requireNoCredentials(runId: string, parts: Part[]): Promis
   const remedies = new Set<string>();
   for (const { name, passages } of parts) {
     for (const { place, content, remedy = redact } of passages) {
-      const screen = new Screen();
-      await screen.redactAll(content);
-      if (screen.rules.length === 0) continue;
-      places.push(`${escapeControls(place ? `${name} ${place}` : name)} (${screen.rules.join(", ")})`);
+      const redactor = new Redactor();
+      await redactor.redactAll(content);
+      if (redactor.rules.length === 0) continue;
+      places.push(`${escapeControls(place ? `${name} ${place}` : name)} (${redactor.rules.join(", ")})`);
       remedies.add(remedy);
     }
   }

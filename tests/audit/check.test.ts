@@ -3,7 +3,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { OutputTail } from "../../src/engine/output-tail.ts";
-import { redactArgv } from "../../src/secrets/argv.ts";
+import { redactArgv } from "../../src/secrets/redactor.ts";
 import { BINARY, Sandbox } from "../support/sandbox.ts";
 import { testWith } from "../support/tools.ts";
 import { implementing, sh, show, statuses } from "./support.ts";

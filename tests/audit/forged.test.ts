@@ -2,7 +2,7 @@
 import { beforeAll, expect, test } from "bun:test";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { examineBytes } from "../../src/engine/examine.ts";
+import { historyFromBytes } from "../../src/engine/scan-history.ts";
 import { digest } from "../../src/protocol/digest.ts";
 import { eventfulRun } from "./support.ts";
 
@@ -53,14 +53,14 @@ const nonsenseIn = (reports) =>
   reports.flatMap((report) => report.split("\n").filter((line) => NONSENSE.test(line)));
 
 test("a time that is none, or a number that could overflow, is damage in whichever field it stands", () => {
-  expect(examineBytes(resealed((_, value) => value)).damage).toBeUndefined();
+  expect(historyFromBytes(resealed((_, value) => value)).damage).toBeUndefined();
   const numbers = new Set();
   resealed((key, value) => {
     if (typeof value === "number") numbers.add(key);
     return value;
   });
   const isAccepted = (field, forged) =>
-    !examineBytes(resealed((key, value) => (key === field && typeof value !== "object" ? forged : value)))
+    !historyFromBytes(resealed((key, value) => (key === field && typeof value !== "object" ? forged : value)))
       .damage;
   const accepted = (fields, forged) => [...fields].filter((field) => isAccepted(field, forged));
 
@@ -96,7 +96,7 @@ test.each([Number.MAX_SAFE_INTEGER, -Number.MAX_SAFE_INTEGER, 0])(
       sign = -sign;
       return new Date(sign * 8.64e15).toISOString();
     });
-    expect(examineBytes(journal).damage).toBeUndefined();
+    expect(historyFromBytes(journal).damage).toBeUndefined();
     expect(nonsenseIn(reportsOf(journal))).toEqual([]);
   },
 );

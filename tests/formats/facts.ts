@@ -1,9 +1,9 @@
-import { examineBytes } from "../../src/engine/examine.ts";
+import { historyFromBytes } from "../../src/engine/scan-history.ts";
 import { statusView } from "../../src/run/views/status.ts";
 
 /** What a journal says, leaving out the sentences that slipway derives and may reword. */
 export function factsOf(journal) {
-  const { history, damage } = examineBytes(journal);
+  const { history, damage } = historyFromBytes(journal);
   if (damage) throw new Error(damage.message);
   const { goal, state, pause_reason, remaining_budget, answers, actions, pinned_source } = statusView(
     history.run,

@@ -2,7 +2,7 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { examineBytes } from "../../src/engine/examine.ts";
+import { historyFromBytes } from "../../src/engine/scan-history.ts";
 import { actionView } from "../../src/run/views/action.ts";
 
 /** By Run: the start of a digest of its briefs and contexts, computed with the first release's source. */
@@ -27,7 +27,7 @@ const RELEASED = {
 
 test.each(Object.entries(RELEASED))("the Actions of Run %s are the same, byte for byte", (id, digest) => {
   const journal = readFileSync(join(import.meta.dirname, "../fixtures/format-1", id, "journal.jsonl"));
-  const { run } = examineBytes(journal).history;
+  const { run } = historyFromBytes(journal).history;
   const actions = [...run.steps.values()].map((step) => actionView(run, step));
   const texts = JSON.stringify(actions.map(({ brief, context }) => [brief, context]));
   expect(Bun.SHA256.hash(texts, "hex")).toStartWith(digest);

@@ -2,7 +2,7 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { examineBytes } from "../../src/engine/examine.ts";
+import { historyFromBytes } from "../../src/engine/scan-history.ts";
 import { freeText, freeTextList } from "../../src/protocol/event-fields.ts";
 import { runEvent } from "../../src/run/events.ts";
 import { sourceFlags } from "../support/envelopes.ts";
@@ -76,7 +76,7 @@ test("both verifiers accept a redacted journal, and refuse it with any one byte 
   redact(box, run_id);
   expectVerified(box, run_id);
   const journal = readFileSync(journalPath(box, run_id));
-  const { head } = examineBytes(journal).history.journal;
+  const { head } = historyFromBytes(journal).history.journal;
   expect(verifyJournal(journal)).toEqual(head);
 
   const accepted = [];
@@ -85,7 +85,7 @@ test("both verifiers accept a redacted journal, and refuse it with any one byte 
     const changed = Buffer.from(journal);
     changed[at] ^= 1;
     expect(() => verifyJournal(changed, head)).toThrow();
-    if (!examineBytes(changed).damage) accepted.push(at);
+    if (!historyFromBytes(changed).damage) accepted.push(at);
   }
   expect(accepted).toEqual([]);
 });

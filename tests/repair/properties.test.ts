@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import * as fc from "fast-check";
-import { examineGo } from "../../src/engine/examine.ts";
+import { historyFromGo } from "../../src/engine/scan-history.ts";
 import { runEvent } from "../../src/run/events.ts";
 import { KnownSecret } from "../../src/secrets/known-secret.ts";
 import { textsOf } from "../../src/store/commitments.ts";
@@ -66,7 +66,7 @@ test("a damaged Go journal is read, or refused by a line no earlier than the dam
     const whole = journal
       .subarray(0, Math.min(...edits.map(({ at }) => at)))
       .filter((byte) => byte === 0x0a).length;
-    const { history, damage } = examineGo(bytesOf(spliced(journal, edits)), go.id);
+    const { history, damage } = historyFromGo(bytesOf(spliced(journal, edits)), go.id);
     expect(damage?.line ?? Number.POSITIVE_INFINITY).toBeGreaterThan(whole);
     expect(history?.run.steps.size ?? 0).toBeGreaterThanOrEqual(Math.min(whole, 2));
   });

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import * as v from "valibot";
-import { examineBytes } from "../../src/engine/examine.ts";
+import { historyFromBytes } from "../../src/engine/scan-history.ts";
 import { runEvent } from "../../src/run/events.ts";
 import { textsOf } from "../../src/store/commitments.ts";
 import { readerFor, ShapeError } from "../../src/store/reader.ts";
@@ -12,7 +12,7 @@ import { journalPath, runMentioning } from "./runs.ts";
 test("a stored event is read as valibot would read it, whichever field is taken out or changed", () => {
   const box = new Sandbox();
   const { run_id } = runMentioning(box, "a password", ...sourceFlags(box));
-  const { records } = examineBytes(readFileSync(journalPath(box, run_id))).history;
+  const { records } = historyFromBytes(readFileSync(journalPath(box, run_id))).history;
   const read = readerFor(runEvent);
   const accepts = (event) => {
     try {

@@ -3,7 +3,7 @@ import { expect, test } from "bun:test";
 import { chmodSync, readFileSync } from "node:fs";
 import { delimiter, dirname } from "node:path";
 import * as fc from "fast-check";
-import { examineBytes } from "../../src/engine/examine.ts";
+import { historyFromBytes } from "../../src/engine/scan-history.ts";
 import { unmetChecks } from "../../src/run/unresolved.ts";
 import { recap } from "../../src/run/views/handover.ts";
 import { fitSections, fitSectionsUncut, sectionsText } from "../../src/run/views/sections.ts";
@@ -69,7 +69,7 @@ test("status says how the checks stand now, and the issued Action stays as it wa
 
 test("a resume, a fork of any depth and a recap get all that was known", () => {
   const { box, id } = reviewed();
-  const { run } = examineBytes(readFileSync(box.runPath(id, "journal.jsonl"))).history;
+  const { run } = historyFromBytes(readFileSync(box.runPath(id, "journal.jsonl"))).history;
   const alone = recap(run, unmetChecks(run, null));
   expect(lacking(alone, [...KNOWN, "Add a CSV export", "summarize", "Certify nothing"])).toEqual([]);
 

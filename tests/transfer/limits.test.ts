@@ -2,7 +2,7 @@
 import { expect, test } from "bun:test";
 import { appendFileSync, existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { examineBytes } from "../../src/engine/examine.ts";
+import { historyFromBytes } from "../../src/engine/scan-history.ts";
 import { runEvent } from "../../src/run/events.ts";
 import { headOf, RecordCodec } from "../../src/store/record.ts";
 import { archive, cloneOf, fetch, finish, push, withRemote } from "./clones.ts";
@@ -14,7 +14,7 @@ const remoteRefs = (box) => box.git("ls-remote", "origin", "refs/slipway/*");
 function grow(box, id, bytes) {
   const path = box.runPath(id, "journal.jsonl");
   const codec = new RecordCodec(runEvent);
-  let last = examineBytes(readFileSync(path)).history.records.at(-1);
+  let last = historyFromBytes(readFileSync(path)).history.records.at(-1);
   const record = { at: last.at, events: [{ ...last.events.at(-1), output_tail: "x".repeat(3 * MIB) }] };
   while (statSync(path).size <= bytes) {
     last = codec.encode(record, headOf(last));

@@ -1,6 +1,6 @@
-import { saveCheckpoint } from "../../engine/checkpoint.ts";
 import { LIVE, RESUMABLE, selectRun } from "../../engine/select.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
+import { saveCheckpoint } from "../../recovery/checkpoint.ts";
 import { checkpointView } from "../../run/checkpoints.ts";
 import { defineCommand } from "../command.ts";
 import { checkRunReference, RUN_REFERENCE } from "../input/flags.ts";

@@ -5,7 +5,7 @@ import type { Activity, Finding } from "../../protocol/outcome.ts";
 import { byteSize, clip, splitFirstLine, trimSpace } from "../../protocol/text.ts";
 import { ACTIVITY_KINDS, SUGGESTION_KINDS } from "../../protocol/vocabulary.ts";
 import type { DoneReport } from "../../run/decide/report.ts";
-import { Screen } from "../../secrets/screen.ts";
+import { Redactor } from "../../secrets/redactor.ts";
 import { type Args, defineCommand, type Values } from "../command.ts";
 import { integerFlag, RUN_REFERENCE } from "../input/flags.ts";
 import { DECLARATION_FLAGS, readDeclaration } from "../input/paths.ts";
@@ -78,7 +78,7 @@ const invalid = (message: string) => usageError("invalid_usage", message);
 
 /** Redacted before it is cut, since half a credential is not recognised. */
 async function briefFrom(summary: string): Promise<string> {
-  return clip(byteSize(summary) > MAX_BRIEF ? await new Screen().redact(summary) : summary, MAX_BRIEF);
+  return clip(byteSize(summary) > MAX_BRIEF ? await new Redactor().redact(summary) : summary, MAX_BRIEF);
 }
 
 async function reportFrom(args: Values<typeof ARGS>): Promise<DoneReport> {

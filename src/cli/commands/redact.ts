@@ -1,7 +1,7 @@
 import { selectRun } from "../../engine/select.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
+import { runLocator } from "../../recovery/location.ts";
 import { otherRunsHolding, redactRun } from "../../recovery/redact.ts";
-import { whereabouts } from "../../recovery/stranded.ts";
 import { defineCommand } from "../command.ts";
 import { namedRun, RUN_REFERENCE } from "../input/flags.ts";
 import { readSecret } from "../input/secret.ts";
@@ -54,7 +54,7 @@ export default defineCommand({
         warnings: WARNINGS,
       }),
       async prose(screen) {
-        const place = await whereabouts(repository)(redaction.run);
+        const place = await runLocator(repository)(redaction.run);
         return describeRedaction(redaction, unreached, dryRun, screen, context, place);
       },
       committedTo: dryRun ? undefined : id,

@@ -3,14 +3,14 @@ import { openRepository, type Repository } from "../../engine/repository.ts";
 import { type RunKind, runsThatAre, selectRun } from "../../engine/select.ts";
 import { SlipwayError, usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
-import { findDestination } from "../../recovery/destination.ts";
+import { runLocator } from "../../recovery/location.ts";
 import {
+  findDestination,
   planRelocation,
   type RelocationPlan,
   type RelocationRequest,
   relocate,
 } from "../../recovery/relocate.ts";
-import { whereabouts } from "../../recovery/stranded.ts";
 import { checkpointView, lastCheckpoint } from "../../run/checkpoints.ts";
 import { nextFor } from "../../run/next.ts";
 import { type Context, defineCommand } from "../command.ts";
@@ -85,7 +85,7 @@ async function findRun(
 
 /** The only stranded Run. With none, the only one for which the flags make sense. */
 function kindsFor(repository: Repository, { takeOver, restore }: RelocationRequest): RunKind[] {
-  const find = whereabouts(repository);
+  const find = runLocator(repository);
   const anywhere = { anywhere: true };
   const stranded = runsThatAre("stranded", async (run) => (await find(run)) === "stranded", anywhere);
   const fetched = runsThatAre("waiting to be taken over", (run) => awaitsTakeOver(repository, run), anywhere);

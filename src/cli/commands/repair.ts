@@ -2,8 +2,8 @@ import { chapterProblems } from "../../engine/chapters.ts";
 import { DAMAGED, selectRun } from "../../engine/select.ts";
 import { refusalsOf } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
+import { runLocator } from "../../recovery/location.ts";
 import { repairRun } from "../../recovery/repair.ts";
-import { whereabouts } from "../../recovery/stranded.ts";
 import { spareJournals } from "../../share/spare-journals.ts";
 import { defineCommand } from "../command.ts";
 import { checkRunReference, RUN_REFERENCE } from "../input/flags.ts";
@@ -59,7 +59,7 @@ export default defineCommand({
         state: run.state,
       }),
       async prose(screen) {
-        const place = await whereabouts(repository)(run);
+        const place = await runLocator(repository)(run);
         return describeRepair(
           { run, repair, chapters, apply, place, from: args.from, copies },
           screen,

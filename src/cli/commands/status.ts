@@ -54,7 +54,7 @@ async function listReply(context: Context): Promise<Reply> {
       unavailable_runs: listing.unavailable,
     }),
     async prose(screen) {
-      const { whereabouts } = await import("../../recovery/stranded.ts");
+      const { runLocator } = await import("../../recovery/location.ts");
       const { describeListing, describeNoRuns } = await import("../prose/listing.ts");
       if (listing.runs.length + listing.unavailable.length === 0) {
         const { hasArchives } = await import("../../query/archives.ts");
@@ -62,7 +62,7 @@ async function listReply(context: Context): Promise<Reply> {
       }
       return describeListing(
         listing,
-        await Promise.all(listing.runs.map(({ run }) => run).map(whereabouts(repository))),
+        await Promise.all(listing.runs.map(({ run }) => run).map(runLocator(repository))),
         await unmetChecksOfEach(repository, listing.runs),
         screen,
       );

@@ -8,7 +8,7 @@ import { DEFAULT_BUDGET } from "../../protocol/limits.ts";
 import { type Recovery, startAgain } from "../../protocol/next.ts";
 import { isBlank } from "../../protocol/text.ts";
 import { isSlug } from "../../run/slug.ts";
-import { Screen } from "../../secrets/screen.ts";
+import { Redactor } from "../../secrets/redactor.ts";
 import type { Context, Values } from "../command.ts";
 import { checkBudget, checkNameFlag, integerFlag } from "./flags.ts";
 import { readText } from "./text.ts";
@@ -91,7 +91,7 @@ export async function checkSlug(slug: string): Promise<void> {
       "invalid_slug",
       "A slug is up to 64 letters, digits, dots, dashes and underscores, and starts with a letter or digit.",
     );
-  if ((await new Screen().redact(slug)) !== slug)
+  if ((await new Redactor().redact(slug)) !== slug)
     throw usageError("invalid_slug", "The slug looks like a credential.");
 }
 

@@ -1,6 +1,6 @@
 import type { Listing } from "../../engine/listing.ts";
 import { clip, plural, splitFirstLine } from "../../protocol/text.ts";
-import type { Whereabouts } from "../../recovery/stranded.ts";
+import type { RunLocation } from "../../recovery/location.ts";
 import { roughly } from "../../reports/words.ts";
 import { lastCheckpoint } from "../../run/checkpoints.ts";
 import type { Run } from "../../run/run.ts";
@@ -18,7 +18,7 @@ export const describeNoRuns = (hasArchives: boolean): string =>
 /** `places` and `checks` have one entry for each of `runs`. */
 export function describeListing(
   { runs, unavailable }: Listing,
-  places: Whereabouts[],
+  places: RunLocation[],
   checks: UnmetCheck[][],
   screen: Screen,
 ): string {
@@ -40,7 +40,7 @@ export function describeListing(
   ].join("\n");
 }
 
-function tag({ workspace }: Run, place: Whereabouts | undefined, screen: Screen): string {
+function tag({ workspace }: Run, place: RunLocation | undefined, screen: Screen): string {
   if (place === "here") return "";
   const words =
     place === "fetched"

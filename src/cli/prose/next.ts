@@ -2,7 +2,7 @@
 
 import { SHORT_ID } from "../../protocol/fields.ts";
 import type { Next, Variant } from "../../protocol/next.ts";
-import type { Whereabouts } from "../../recovery/stranded.ts";
+import type { RunLocation } from "../../recovery/location.ts";
 import { nextFor } from "../../run/next.ts";
 import type { Run } from "../../run/run.ts";
 import type { Context } from "../command.ts";
@@ -53,7 +53,7 @@ export function runNextLines(run: Run, where: Where, count?: number): string[] {
 }
 
 /** `runNextLines` for a Run that may not be this worktree's. */
-export function onwardLines(run: Run, place: Whereabouts, where: Where): string[] {
+export function onwardLines(run: Run, place: RunLocation, where: Where): string[] {
   if (place === "here" || run.state === "ended") return runNextLines(run, where);
   if (place === "elsewhere") return runNextLines(run, { root: run.workspace.worktree_root });
   const flags = [...(place === "fetched" ? ["--take-over"] : []), ...rootFlag(where)];

@@ -1,9 +1,9 @@
 // What a redaction did, and what it could not.
 
-import type { TextAddress } from "../../engine/redaction-plan.ts";
 import { plural } from "../../protocol/text.ts";
+import type { TextAddress } from "../../recovery/journal-redaction.ts";
+import type { RunLocation } from "../../recovery/location.ts";
 import type { Redaction } from "../../recovery/redact.ts";
-import type { Whereabouts } from "../../recovery/stranded.ts";
 import { evidenceOf } from "../../run/run.ts";
 import type { Context } from "../command.ts";
 import { type Screen, textLine } from "../screen.ts";
@@ -85,7 +85,7 @@ export function describeRedaction(
   dryRun: boolean,
   screen: Screen,
   context: Context,
-  place: Whereabouts,
+  place: RunLocation,
 ): string {
   const { run, texts, materials, files, wasStopped } = redaction;
   const name = `Run ${screen.id(run.id)} (${textLine(run.slug)})`;

@@ -1,6 +1,7 @@
 // What `relocate` and `checkpoint` tell a person.
-import { OMISSIONS, type Saved } from "../../engine/checkpoint.ts";
+
 import { escapeControls, plural } from "../../protocol/text.ts";
+import { OMISSIONS, type Saved } from "../../recovery/checkpoint.ts";
 import type { RelocationPlan } from "../../recovery/relocate.ts";
 import { unrecordedWords } from "../../recovery/restore.ts";
 import { type Checkpoint, lastCheckpoint, shortCommit } from "../../run/checkpoints.ts";

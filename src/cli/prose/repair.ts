@@ -1,6 +1,6 @@
 import { plural } from "../../protocol/text.ts";
+import type { RunLocation } from "../../recovery/location.ts";
 import type { Repair, RepairResult } from "../../recovery/repair.ts";
-import type { Whereabouts } from "../../recovery/stranded.ts";
 import type { Context } from "../command.ts";
 import { type Screen, textLine } from "../screen.ts";
 import { type Field, fieldLines } from "./fields.ts";
@@ -10,7 +10,7 @@ import { listAddresses } from "./redaction.ts";
 interface Report extends RepairResult {
   chapters: string[];
   apply: boolean;
-  place: Whereabouts;
+  place: RunLocation;
   /** The files that `--from` gave. */
   from: string[];
   /** Those, and then the fetched and archived copies. */

@@ -5,19 +5,28 @@ import { MAX_FILE, plumb, readTreeInto, scratchDirectory } from "./work.ts";
 
 const BATCH_BYTES = MAX_FILE;
 
+export const checkpointRef = (runId: string): string => `refs/slipway/checkpoints/${runId}`;
+
+/** The commit at the Run's ref, if there is one. */
+export async function checkpointTip(root: string, runId: string): Promise<string | undefined> {
+  return (
+    (await plumb(root, ["for-each-ref", "--format=%(objectname)", checkpointRef(runId)])).trim() || undefined
+  );
+}
+
 /** A path that differs between a checkpoint and its base. */
-export interface Change {
+export interface TreeChange {
   path: ByteString;
   baseMode: string;
   mode: string;
   blob: string;
 }
 
-export interface SizedChange extends Change {
+export interface SizedChange extends TreeChange {
   size: number;
 }
 
-export async function changesIn(root: string, base: string | null, tree: string): Promise<Change[]> {
+export async function changesIn(root: string, base: string | null, tree: string): Promise<TreeChange[]> {
   const from = base ?? (await plumb(root, ["hash-object", "-t", "tree", "--stdin"])).trim();
   const output = await plumb(root, ["diff-tree", "-r", "-z", "--no-renames", "--end-of-options", from, tree]);
   return [...output.matchAll(/:(\d+) (\d+) \w+ (\w+) \w\0([^\0]+)\0/g)].map(
@@ -31,10 +40,10 @@ export async function requireSafePaths(root: string, tree: string): Promise<void
   await readTreeInto(scratch.env, root, tree);
 }
 
-const blobList = (changes: Change[]): Buffer => toBytes(changes.map(({ blob }) => `${blob}\n`).join(""));
+const blobList = (changes: TreeChange[]): Buffer => toBytes(changes.map(({ blob }) => `${blob}\n`).join(""));
 
 /** Throws unless every blob is present, and of a size that a checkpoint can hold. */
-export async function withSizes(root: string, changes: Change[]): Promise<SizedChange[]> {
+export async function withSizes(root: string, changes: TreeChange[]): Promise<SizedChange[]> {
   const lines = (await plumb(root, ["cat-file", "--batch-check"], { input: blobList(changes) })).split("\n");
   return changes.map((change, index) => {
     const [, type, size] = lines[index]?.split(" ") ?? [];

@@ -1,6 +1,6 @@
 // The points of a verification, each judged apart from the others. Pure.
 
-import { foldPrefix } from "../../engine/examine.ts";
+import { foldPrefix } from "../../engine/scan-history.ts";
 import { plural } from "../../protocol/text.ts";
 import type { inspectKnownRun } from "../../query/known-runs.ts";
 import { type CheckReport, checkReport } from "../../reports/checks.ts";

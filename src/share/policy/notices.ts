@@ -1,5 +1,5 @@
 // What a reviewer should know of a commit, whatever its evidence says. None of it fails a verification.
-import { type Change, changesIn, contents } from "../../git/checkpoint/content.ts";
+import { changesIn, contents, type TreeChange } from "../../git/checkpoint/content.ts";
 import { MODE } from "../../git/checkpoint/work.ts";
 import { toText } from "../../git/file-names.ts";
 import { GitError, git } from "../../git/git.ts";
@@ -65,7 +65,7 @@ const ARCHIVE_FILE = new RegExp(
 const DECLARED_COPY = new RegExp(`${IN_ARCHIVE}files/(.+)$`);
 
 /** What `changes` write under `ARCHIVE`, other than archives and attestations. */
-async function foreignFiles(root: string, commit: string, changes: Change[]): Promise<string[]> {
+async function foreignFiles(root: string, commit: string, changes: TreeChange[]): Promise<string[]> {
   const written = changes.filter(({ path, mode }) => path.startsWith(ARCHIVE) && mode !== MODE.absent);
   const files = written.filter(({ mode }) => mode.startsWith("100"));
   const others = files.filter(({ path }) => !ARCHIVE_FILE.test(path));
@@ -78,7 +78,7 @@ async function foreignFiles(root: string, commit: string, changes: Change[]): Pr
 }
 
 /** A Run can declare any file, a program too. Its copy is ours only if the tree has the same bytes. */
-async function coveredCopies(root: string, commit: string, files: Change[]): Promise<string[]> {
+async function coveredCopies(root: string, commit: string, files: TreeChange[]): Promise<string[]> {
   const copies = files.flatMap(({ path, blob }) => {
     const source = DECLARED_COPY.exec(toText(path))?.[1];
     return source && !source.startsWith(ARCHIVE) ? [{ path, blob, original: `${commit}:${source}` }] : [];
@@ -91,7 +91,7 @@ async function coveredCopies(root: string, commit: string, files: Change[]): Pro
 }
 
 /** The name counts as well, since one text can be both an attestation and a shell script. */
-async function attestations(root: string, files: Change[]): Promise<string[]> {
+async function attestations(root: string, files: TreeChange[]): Promise<string[]> {
   const named = files.filter(({ path }) => path.endsWith(".json"));
   const objects = await describeObjects(
     root,

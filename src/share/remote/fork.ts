@@ -1,7 +1,8 @@
 // Goes on from a remote's copy of a Run, for when this clone's went another way.
-import { examineBytes } from "../../engine/examine.ts";
+
 import { type ForkOptions, forkHistory } from "../../engine/fork.ts";
 import type { Repository } from "../../engine/repository.ts";
+import { historyFromBytes } from "../../engine/scan-history.ts";
 import type { StartedRun } from "../../engine/start.ts";
 import { runCommand } from "../../protocol/next.ts";
 import { runEvent } from "../../run/events.ts";
@@ -39,7 +40,7 @@ export async function forkRemoteCopy(
   const cleaned = withRedactionsOf(records, ours.journal.records, (events) => [
     ...encodeAll(sealer, [{ at: repository.now(), events }], head),
   ]);
-  const { history, damage } = examineBytes(journalBytes({ records: cleaned ?? records }), id);
+  const { history, damage } = historyFromBytes(journalBytes({ records: cleaned ?? records }), id);
   if (damage) throw invalid(damage.message);
   const readMaterial = (digest: string) =>
     theirs.materials.get(digest) ?? repository.store.readMaterial(id, digest);

@@ -2,8 +2,8 @@
 // Its tree is flat. A name in it is only ever compared, never used as a path.
 
 import * as v from "valibot";
-import { examineBytes } from "../../engine/examine.ts";
 import { neededMaterials } from "../../engine/needed-materials.ts";
+import { historyFromBytes } from "../../engine/scan-history.ts";
 import {
   commitFiles,
   describeObjects,
@@ -124,7 +124,7 @@ export function verifyParcel(runId: string, files: Map<string, Buffer> | Problem
   if (typeof files === "string") return files;
   const [bytes, originBytes] = [files.get(JOURNAL_FILE), files.get(ORIGIN_FILE)];
   if (!bytes) return `it has no ${JOURNAL_FILE}`;
-  const { history, damage } = examineBytes(bytes, runId);
+  const { history, damage } = historyFromBytes(bytes, runId);
   if (damage) return `in its journal, ${escapeControls(damage.message)}`;
   if (holdsRedactedText((history as SealedHistory).journal.records))
     return "its journal still has a text that it says was redacted";

@@ -1,12 +1,12 @@
 // What pushing a Run's checkpoints would send.
-import { checkpointRef } from "../../git/checkpoint/commit.ts";
+import { checkpointRef } from "../../git/checkpoint/content.ts";
 import { MAX_FILE, MAX_TOTAL } from "../../git/checkpoint/work.ts";
 import { git } from "../../git/git.ts";
 import { describeObjects, inGroups, readObjects } from "../../git/objects.ts";
 import { listRunRefs } from "../../git/run-refs.ts";
 import { lastCheckpoint } from "../../run/checkpoints.ts";
 import { evidenceOf, type Run } from "../../run/run.ts";
-import { mayHoldCredential } from "../../secrets/screen.ts";
+import { mayHoldCredential } from "../../secrets/redactor.ts";
 import { type Part, textIn } from "../disclosure.ts";
 import { refuse } from "../errors.ts";
 import { OBJECT_ID } from "./parcel.ts";

@@ -1,6 +1,6 @@
 import { stopSession } from "../../../drive/session/control.ts";
 import { openRepository } from "../../../engine/repository.ts";
-import { whereabouts } from "../../../recovery/stranded.ts";
+import { runLocator } from "../../../recovery/location.ts";
 import { afterStep } from "../../after-step.ts";
 import { defineCommand } from "../../command.ts";
 import { RUN_REFERENCE } from "../../input/flags.ts";
@@ -15,7 +15,7 @@ export default defineCommand({
     const [repository, run] = await sessionRun(args.run, context, WITH_OPEN_SESSION);
     const session = await stopSession(repository, run);
     // The work since the last step is checkpointed too, as its worktree may be the next thing to go.
-    const hasWorktree = ["here", "elsewhere"].includes(await whereabouts(repository)(run));
+    const hasWorktree = ["here", "elsewhere"].includes(await runLocator(repository)(run));
     if (hasWorktree) await afterStep(openRepository(run.workspace), session.run, context.name);
     return sessionReply(session, "stopped", context);
   },

@@ -12,12 +12,12 @@ export type RelocationCode =
   | `restore_${"conflict" | "failed"}`
   | "prune_failed";
 
-export const { failure: refuse } = refusalsOf<RelocationCode>();
+export const { failure: refuseRecovery } = refusalsOf<RelocationCode>();
 
 /** For `catch`: turns a failure of Git or the system into a refusal, and lets any other through. */
 export const failingAs =
   (code: RelocationCode, describe: (cause: string) => string) =>
   (error: unknown): never => {
     if (!(error instanceof GitError || isSystemError(error))) throw error;
-    throw refuse(code, describe(error.message.replace(/\.$/, "")));
+    throw refuseRecovery(code, describe(error.message.replace(/\.$/, "")));
   };

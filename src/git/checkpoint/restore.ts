@@ -1,10 +1,15 @@
 // What a restore would have to do to a worktree, and what stands in its way. Writes nothing.
+
+import { closeSync, fsyncSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { together } from "../../platform/process.ts";
+import { type RawEdits, rawEdits } from "../../platform/raw-edits.ts";
 import { fileType, type RawFiles, type RawStat, rawFiles } from "../../platform/raw-files.ts";
+import { hasCode, systemError } from "../../platform/system-error.ts";
 import { type ByteString, toText } from "../file-names.ts";
 import { stampOf } from "../inspector.ts";
 import type { DirtyPath } from "../status.ts";
-import { type Change, contents, type SizedChange, withSizes } from "./content.ts";
+import { contents, type SizedChange, type TreeChange, withSizes } from "./content.ts";
 import { locate, lstatIfPresent, MODE, OWNER_EXECUTE, plumb } from "./work.ts";
 
 export interface Edits {
@@ -21,10 +26,10 @@ export const ancestorsOf = (path: ByteString): ByteString[] =>
   [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 
 /** HEAD is the checkpoint's base, and `dirty` is what differs from it now. */
-export async function compare(root: string, changes: Change[], dirty: DirtyPath[]): Promise<Edits> {
+export async function compare(root: string, changes: TreeChange[], dirty: DirtyPath[]): Promise<Edits> {
   const site = new Site(root, await rawFiles());
   const edited = new Set(dirty.map(({ path }) => path));
-  const isAsCommitted = ({ path, baseMode }: Change) => baseMode !== MODE.absent && !edited.has(path);
+  const isAsCommitted = ({ path, baseMode }: TreeChange) => baseMode !== MODE.absent && !edited.has(path);
   const edits: Edits = { deletions: [], directories: [], writes: [], conflicts: [] };
   const conflicts = new Set<ByteString>();
 
@@ -38,7 +43,7 @@ export async function compare(root: string, changes: Change[], dirty: DirtyPath[
 
   // Where the file system ignores case, the new name of a renamed file finds the one that is about to go.
   const goneByFoldedName = new Map([...gone].map((path) => [toText(path).toLowerCase(), path]));
-  const isGoing = ({ path }: Change, stat: RawStat): boolean => {
+  const isGoing = ({ path }: TreeChange, stat: RawStat): boolean => {
     const twin = goneByFoldedName.get(toText(path).toLowerCase());
     const found = twin !== undefined && !edited.has(path) && site.look(twin).stat;
     return Boolean(found && stampOf(found) === stampOf(stat));
@@ -72,7 +77,7 @@ const hasMode = (stat: RawStat, mode: string): boolean =>
   mode === MODE.link || Boolean(stat.mode & OWNER_EXECUTE) === (mode === MODE.program);
 
 /** Where Git checks out a symlink as a file that holds its text, so does a restore. */
-async function filesAmong(root: string, changes: Change[]): Promise<SizedChange[]> {
+async function filesAmong(root: string, changes: TreeChange[]): Promise<SizedChange[]> {
   const files = changes.filter(({ mode }) => mode !== MODE.absent && mode !== MODE.submodule);
   const [sized, hasLinks] = await together([
     withSizes(root, files),
@@ -116,7 +121,7 @@ class Site {
     return directories.reverse();
   }
 
-  holds({ path, mode }: Change, stat: RawStat, bytes: Buffer): boolean {
+  holds({ path, mode }: TreeChange, stat: RawStat, bytes: Buffer): boolean {
     const absolute = locate(this.#root, path);
     if (mode === MODE.link)
       return fileType(stat) === "symlink" && this.#files.readLink(absolute).equals(bytes);
@@ -130,5 +135,58 @@ class Site {
 
   #stat(path: ByteString): RawStat | undefined {
     return lstatIfPresent(this.#files, locate(this.#root, path));
+  }
+}
+
+// Makes the edits of a restore. Each path changes in one step, so after a crash it is either as
+// committed or as saved, and comparing again finds just what is left to do.
+
+export async function applyEdits(root: string, tree: string, edits: Edits): Promise<void> {
+  const [disk, files] = await Promise.all([rawEdits(), rawFiles()]);
+  for (const path of edits.deletions) disk.unlink(locate(root, path));
+  for (const path of edits.directories) disk.rmdir(locate(root, path));
+  for (const path of edits.deletions) removeEmptyParents(disk, root, path);
+
+  // In the worktree, since a rename cannot cross file systems. No tree holds a file named after itself.
+  const draft = join(root, `.slipway-restore-${tree}`);
+  rmSync(draft, { force: true });
+  try {
+    for await (const [{ path, mode }, bytes] of contents(root, edits.writes)) {
+      for (const parent of ancestorsOf(path)) {
+        const stat = lstatIfPresent(files, locate(root, parent));
+        if (!stat) disk.mkdir(locate(root, parent));
+        // A forged tree can hold both a symlink and a path through it.
+        else if (fileType(stat) !== "directory")
+          throw systemError("ENOTDIR", `${toText(parent)} is not a directory`);
+      }
+      if (mode === MODE.link) disk.symlink(bytes, Buffer.from(draft));
+      else writeDraft(draft, bytes, mode);
+      disk.rename(Buffer.from(draft), locate(root, path));
+    }
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
+}
+
+function writeDraft(path: string, bytes: Buffer, mode: string): void {
+  const fd = openSync(path, "wx", mode === MODE.program ? 0o777 : 0o666);
+  try {
+    writeFileSync(fd, bytes);
+    // Or a power cut could leave an empty file, which would pass for someone's work.
+    fsyncSync(fd);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+function removeEmptyParents(disk: RawEdits, root: string, path: ByteString): void {
+  for (const parent of ancestorsOf(path).reverse()) {
+    try {
+      disk.rmdir(locate(root, parent));
+    } catch (error) {
+      if (hasCode(error, "ENOTEMPTY", "EEXIST", "EBUSY")) return;
+      if (!hasCode(error, "ENOENT")) throw error;
+    }
   }
 }

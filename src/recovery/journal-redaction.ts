@@ -1,7 +1,6 @@
 // Which texts a secret takes with it, and the events that say so. Pure.
-import { MAX_RECORD } from "../protocol/limits.ts";
-import { isDigestKey, REMOVED_TEXT, type RemovedText, type ReplacedMaterial } from "../protocol/removals.ts";
-import { byteSize, encodedSize } from "../protocol/text.ts";
+import { isDigestKey, REMOVED_TEXT, type RemovedText } from "../protocol/removals.ts";
+import { byteSize } from "../protocol/text.ts";
 import type { EventOf, RunEvent } from "../run/events.ts";
 import { slugFrom, slugWords } from "../run/slug.ts";
 import type { Cut, KnownSecret } from "../secrets/known-secret.ts";
@@ -112,39 +111,4 @@ function cleanedCopy({ commitment, value }: TextPlace, secret: KnownSecret, cut:
   return Array.isArray(value)
     ? { commitment, cleaned_list: value.map(clean) }
     : { commitment, cleaned: clean(value) };
-}
-
-/** Nothing if all three are empty. */
-export function redactionEvents(
-  texts: RemovedText[],
-  materials: ReplacedMaterial[],
-  files: string[],
-): RunEvent[] {
-  const [first = [], ...rest] = inBatches(texts);
-  if (first.length + materials.length + files.length === 0) return [];
-  return [first, ...rest].map((removed_texts, index) => ({
-    type: "texts_redacted",
-    removed_texts,
-    replaced_materials: index === 0 ? materials : [],
-    deleted_files: index === 0 ? files : [],
-  }));
-}
-
-/** What sealing adds to an entry: a salt, a commitment and their frames. */
-const OVERHEAD = 200;
-
-/** So that the event for each batch fits in a record. */
-export function inBatches<Entry extends RemovedText>(entries: Entry[]): Entry[][] {
-  const batches: Entry[][] = [];
-  let room = 0;
-  for (const entry of entries) {
-    const size = encodedSize(entry) + OVERHEAD;
-    if (size > room) {
-      batches.push([]);
-      room = MAX_RECORD / 2;
-    }
-    batches.at(-1)?.push(entry);
-    room -= size;
-  }
-  return batches;
 }

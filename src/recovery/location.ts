@@ -13,10 +13,10 @@ import { hasCode, isSystemError } from "../platform/system-error.ts";
 import type { Run } from "../run/run.ts";
 
 /** `stranded`: its worktree was deleted or moved. `fetched`: it is another clone's, until taken over. */
-export type Whereabouts = "here" | "elsewhere" | "stranded" | "fetched";
+export type RunLocation = "here" | "elsewhere" | "stranded" | "fetched";
 
 /** Returns a function that looks at each worktree once, however many Runs it has. */
-export function whereabouts(repository: Repository): (run: Run) => Promise<Whereabouts> {
+export function runLocator(repository: Repository): (run: Run) => Promise<RunLocation> {
   const isLocal = localTo(repository);
   const seen = new Map<string, Promise<boolean>>();
   return async (run) => {
@@ -30,8 +30,8 @@ export function whereabouts(repository: Repository): (run: Run) => Promise<Where
 }
 
 /** The unfinished Runs that cannot go on until they are relocated. */
-export async function strandedRuns(repository: Repository, { runs }: Listing): Promise<Run[]> {
-  const find = whereabouts(repository);
+export async function runsWithoutWorktree(repository: Repository, { runs }: Listing): Promise<Run[]> {
+  const find = runLocator(repository);
   const stranded: Run[] = [];
   for (const { run, local } of runs) {
     if (!local && run.state !== "ended" && (await find(run)) === "stranded") stranded.push(run);

@@ -1,7 +1,9 @@
 import { join } from "node:path";
-import { checkpointRef, checkpointTip, commitCheckpoint } from "../git/checkpoint/commit.ts";
-import { changesIn } from "../git/checkpoint/content.ts";
-import { type Inventory, takeInventory, writeTree } from "../git/checkpoint/save.ts";
+import { readHistory, requireLocal } from "../engine/load.ts";
+import { mutate } from "../engine/mutate.ts";
+import type { Repository } from "../engine/repository.ts";
+import { changesIn, checkpointRef, checkpointTip } from "../git/checkpoint/content.ts";
+import { commitCheckpoint, type Inventory, takeInventory, writeTree } from "../git/checkpoint/save.ts";
 import { MAX_FILE, MAX_PATHS, MAX_TOTAL } from "../git/checkpoint/work.ts";
 import { nativeDisk } from "../platform/native-disk.ts";
 import { messageOf } from "../platform/system-error.ts";
@@ -11,10 +13,7 @@ import { escapeControls, plural } from "../protocol/text.ts";
 import { type Checkpoint, isSameWork, lastCheckpoint } from "../run/checkpoints.ts";
 import type { Run } from "../run/run.ts";
 import { isWriteForbidden, needsMigration } from "../store/failures.ts";
-import { readHistory, requireLocal } from "./load.ts";
-import { mutate } from "./mutate.ts";
-import { failingAs, refuse } from "./relocation-errors.ts";
-import type { Repository } from "./repository.ts";
+import { failingAs, refuseRecovery } from "./errors.ts";
 
 export interface Saved {
   run: Run;
@@ -72,7 +71,7 @@ const pathCount = ({ kept, deleted, leftOut }: Inventory): number =>
 function requireWithinLimits(inventory: Inventory): void {
   const [paths, bytes] = [pathCount(inventory), inventory.kept.reduce((sum, { size }) => sum + size, 0)];
   if (paths <= MAX_PATHS && bytes <= MAX_TOTAL) return;
-  throw refuse(
+  throw refuseRecovery(
     "checkpoint_too_large",
     `The uncommitted work is ${plural(paths, "path")} and ${Math.ceil(bytes / MIB)} MiB, and a checkpoint holds at most ${MAX_PATHS} and ${MAX_TOTAL / MIB} MiB. Commit some of it, or have Git ignore what is generated.`,
   );
@@ -83,7 +82,7 @@ function requireObjectStore(commonDir: string): void {
     requireWritable(join(commonDir, "objects"));
   } catch (error) {
     if (!isWriteForbidden(error)) throw error;
-    throw refuse(
+    throw refuseRecovery(
       "checkpoint_failed",
       "Git's objects are read-only here, as they are in codex's sandbox. Outside it, slipway checkpoint or slipway session stop saves the work.",
     );

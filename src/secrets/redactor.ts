@@ -1,5 +1,5 @@
 // Every stored text passes through here, so a set of rules is loaded only for a text that has its hint.
-import type { Credential } from "./credential.ts";
+import type { Credential } from "./patterns.ts";
 
 interface Finder {
   /** Something that each of its rules needs in order to match. The tests hold a sample for every rule. */
@@ -21,7 +21,7 @@ export const FINDERS = {
   },
   privateKeys: {
     hint: /PRIVATE KEY|Private-Lines: /,
-    load: async () => (await import("./private-keys.ts")).privateKeys,
+    load: async () => (await import("./patterns.ts")).privateKeys,
   },
   patterns: {
     hint: anyOf(
@@ -53,4 +53,57 @@ export async function findCredentials(text: string, { isCommand = false } = {}):
     else merged.push(credential);
   }
   return merged;
+}
+
+/** Looks for credentials in the texts of one command, and remembers which rules found any. */
+export class Redactor {
+  readonly #rules = new Set<string>();
+
+  get rules(): string[] {
+    return [...this.#rules].sort();
+  }
+
+  /** `text` with `[REDACTED:rule]` for each credential, and all around it intact. */
+  async redact(text: string, { isCommand = false } = {}): Promise<string> {
+    let clean = "";
+    let copied = 0;
+    for (const { rule, start, end } of await findCredentials(text, { isCommand })) {
+      this.#rules.add(rule);
+      clean += `${text.slice(copied, start)}[REDACTED:${rule}]`;
+      copied = end;
+    }
+    return clean + text.slice(copied);
+  }
+
+  /** `redact` for every string in a JSON value. `name` is its key in the object that holds it. */
+  async redactAll<T>(value: T, name?: string): Promise<T> {
+    if (typeof value === "string") return (await this.redact(value, { isCommand: name === "command" })) as T;
+    if (typeof value !== "object" || value === null) return value;
+    const copy = (Array.isArray(value) ? [] : {}) as T;
+    for (const key in value) copy[key] = await this.redactAll(value[key], key);
+    return copy;
+  }
+}
+
+/** Redacts a command as one line, since a word such as `--user` is what gives away the next. */
+export async function redactArgv(argv: readonly string[]): Promise<{ argv: string[]; rules: string[] }> {
+  const line = argv.join(" ");
+  const found = await findCredentials(line, { isCommand: true });
+  let end = -1;
+  // The first credential that does not end before the word. They are in order, and never overlap.
+  let next = 0;
+  const clean = argv.map((word) => {
+    const start = end + 1;
+    end = start + word.length;
+    let kept = "";
+    let copied = start;
+    for (let credential = found[next]; credential && credential.start < end; credential = found[++next]) {
+      if (credential.end <= start) continue;
+      kept += `${line.slice(copied, Math.max(copied, credential.start))}[REDACTED:${credential.rule}]`;
+      copied = Math.min(credential.end, end);
+      if (credential.end > end) break;
+    }
+    return kept + line.slice(copied, end);
+  });
+  return { argv: clean, rules: [...new Set(found.map(({ rule }) => rule))].sort() };
 }

@@ -21,19 +21,21 @@ import type { History } from "./load.ts";
 import type { Repository } from "./repository.ts";
 
 /** With damage, `history` is the records whose sealed parts verify and make sense; undefined if none does. */
-export type Examination =
+export type ScannedHistory =
   | { history: History; damage: undefined }
   | { history: History | undefined; damage: Damage };
 
 /** `readHistory` that reports damage. A journal that cannot even be opened is still refused. */
-export function examineRun({ store }: Pick<Repository, "store">, id: string): Promise<Examination> {
+export function scanHistory({ store }: Pick<Repository, "store">, id: string): Promise<ScannedHistory> {
   return store.hold(id, "shared", (held) => {
     using file = openJournal(held, "read");
-    return isGoJournal(file) ? examineGo(file, id) : examine(scanHeld(held, file, readProjection(held)), id);
+    return isGoJournal(file)
+      ? historyFromGo(file, id)
+      : historyFromScan(scanHeld(held, file, readProjection(held)), id);
   });
 }
 
-export function examineGo(file: Bytes, id: string): Examination {
+export function historyFromGo(file: Bytes, id: string): ScannedHistory {
   const records: JournalRecord<RunEvent>[] = [];
   const history = () => ({ run: replay(records), records, journal: undefined });
   try {
@@ -46,14 +48,14 @@ export function examineGo(file: Bytes, id: string): Examination {
 }
 
 /** An archived or fetched journal. It was not being written, so a last line that is cut is damage too. */
-export function examineBytes(bytes: Buffer, expectedId?: string): Examination {
+export function historyFromBytes(bytes: Buffer, expectedId?: string): ScannedHistory {
   const scan = scanJournal(bytesOf(bytes), new RecordCodec(runEvent), undefined);
   // Before any text that seems lost, since the cut line may be the redaction that names it.
   if (scan.torn) scan.damage = damageAt(scan.records.length + 1, "is cut short");
-  return examine(scan, expectedId);
+  return historyFromScan(scan, expectedId);
 }
 
-export function examine(scan: Scan<RunEvent>, expectedId: string | undefined): Examination {
+export function historyFromScan(scan: Scan<RunEvent>, expectedId: string | undefined): ScannedHistory {
   const { run, count, damage = scan.damage } = foldPrefix(scan.records, expectedId);
   if (!run) return { history: undefined, damage: scan.damage ?? (damage as Damage) };
   const records = scan.records.slice(0, count);

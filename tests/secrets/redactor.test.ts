@@ -2,14 +2,12 @@ import { describe, expect, test } from "bun:test";
 import { generateKeyPairSync } from "node:crypto";
 import * as fc from "fast-check";
 import { OutputTail } from "../../src/engine/output-tail.ts";
-import { redactArgv } from "../../src/secrets/argv.ts";
-import { FINDERS } from "../../src/secrets/scanner.ts";
-import { Screen } from "../../src/secrets/screen.ts";
+import { FINDERS, Redactor, redactArgv } from "../../src/secrets/redactor.ts";
 import { SECRETLINT_RULES } from "../../src/secrets/secretlint.ts";
 import { forAll } from "../support/properties.ts";
 import { POSITIONAL_SAMPLES, pem, SECRETLINT_SAMPLES, TOKEN } from "./samples.ts";
 
-const redact = (text) => new Screen().redact(text);
+const redact = (text) => new Redactor().redact(text);
 const parts = (sample) => (Array.isArray(sample) ? sample : ["", sample, ""]);
 const SAMPLES = Object.entries({ ...SECRETLINT_SAMPLES, ...POSITIONAL_SAMPLES });
 
@@ -67,7 +65,7 @@ test.each([
 test("in a reported or checked command, any word after --password is one", async () => {
   const command = "mysql --password swordfish shop";
   const clean = "mysql --password [REDACTED:secret-argument] shop";
-  expect(await new Screen().redactAll({ activities: [{ command }] })).toEqual({
+  expect(await new Redactor().redactAll({ activities: [{ command }] })).toEqual({
     activities: [{ command: clean }],
   });
   expect((await redactArgv(command.split(" "))).argv).toEqual(clean.split(" "));
