@@ -3,7 +3,7 @@ import { messageOf } from "../platform/system-error.ts";
 import { refusalsOf } from "../protocol/errors.ts";
 import { runCommand } from "../protocol/next.ts";
 import type { WorkspaceIdentity } from "../protocol/workspace.ts";
-import { storePaths } from "../store/paths.ts";
+import { storePaths } from "../store/kind.ts";
 import { checkAdapters } from "./adapters.ts";
 import { type Check, checksNamed } from "./check.ts";
 import { checkConfiguration } from "./configuration.ts";

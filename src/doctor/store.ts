@@ -7,7 +7,7 @@ import { hasCode, isSystemError } from "../platform/system-error.ts";
 import { requireWritable } from "../platform/writable.ts";
 import { sortedSet } from "../protocol/text.ts";
 import { writeAccessRemedy } from "../store/failures.ts";
-import type { StorePaths } from "../store/paths.ts";
+import type { StorePaths } from "../store/kind.ts";
 import { type Check, checksNamed, someOf } from "./check.ts";
 
 const LEGACY_NAMES = ["runtime", "cache", "scope-root", "scopes", "locks", "processes", "repair-backups"];

@@ -9,7 +9,7 @@ import { isRunning } from "../platform/signals.ts";
 import { hasCode } from "../platform/system-error.ts";
 import { TETHER_GRACE_S } from "../platform/tether.ts";
 import { inspectRun } from "../protocol/next.ts";
-import { storePaths } from "../store/paths.ts";
+import { storePaths } from "../store/kind.ts";
 import { refuse } from "./errors.ts";
 
 const AGENT_PID = "agent.pid";

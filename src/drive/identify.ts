@@ -3,7 +3,7 @@ import type { Agent } from "../agents/agent.ts";
 import { linesOf } from "../platform/lines.ts";
 import type { RunEvent } from "../run/events.ts";
 import { type Generation, markerOf } from "../run/generations.ts";
-import { MTIME_SLACK_MS } from "../store/across-runs.ts";
+import { MTIME_SLACK_MS } from "../store/store.ts";
 
 /** Undefined while the agent has not written down the generation's first prompt. */
 export function findConversation(agent: Agent, generation: Generation, offset = 0): string | undefined {

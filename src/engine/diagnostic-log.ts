@@ -7,7 +7,7 @@ import { messageOf } from "../platform/system-error.ts";
 import { count, time } from "../protocol/event-fields.ts";
 import { clip } from "../protocol/text.ts";
 import { Redactor, redactArgv } from "../secrets/redactor.ts";
-import { storePaths } from "../store/paths.ts";
+import { storePaths } from "../store/kind.ts";
 import type { Repository } from "./repository.ts";
 
 const LOG_FILE = "log.jsonl";

@@ -6,8 +6,8 @@ import { evolve } from "../run/evolve.ts";
 import { nextFor } from "../run/next.ts";
 import type { Run } from "../run/run.ts";
 import { actionFits } from "../run/views/action.ts";
+import { projectionOf } from "../store/held.ts";
 import type { Materials } from "../store/materials.ts";
-import { glanceAt } from "../store/projection.ts";
 import { saveHint } from "./candidates.ts";
 import { writeLog } from "./diagnostic-log.ts";
 import { withEvidence } from "./evidence.ts";
@@ -54,7 +54,7 @@ async function underLock(repository: Repository, runId: string, decide: Decide, 
   using writer = await whenFree(repository, runId, () => repository.store.write(runId));
   const run = foldJournal(runId, writer.records);
   if (!foreign) requireLocal(repository, run);
-  writer.settle(glanceAt(run));
+  writer.syncUnacknowledged(projectionOf(run));
 
   const decision = await decide(run, writer.records);
   const events = await withEvidence(repository.worktree, run, decision.events);
@@ -63,7 +63,7 @@ async function underLock(repository: Repository, runId: string, decide: Decide, 
   for (const event of events) evolve(run, event, at);
   requireActionFits(run, nextIfRefused);
 
-  writer.commit({ at, events }, glanceAt(run), decision.materials);
+  writer.commit({ at, events }, projectionOf(run), decision.materials);
   return { run, events };
 }
 

@@ -13,7 +13,7 @@ import { replay } from "../run/evolve.ts";
 import type { Run } from "../run/run.ts";
 import { isSameSettings, pinSettings, type Settings, settingsOf } from "../run/settings.ts";
 import { slugFrom } from "../run/slug.ts";
-import type { Start } from "../store/creation.ts";
+import type { StartClaim } from "../store/directory.ts";
 import { notCommitted } from "../store/failures.ts";
 import { redacted, screenSource } from "./credentials.ts";
 import { writeLog } from "./diagnostic-log.ts";
@@ -38,7 +38,7 @@ export interface StartRequest {
 /** A durable Run. Until `claim.finish()`, the same request takes it over rather than start another. */
 export interface StartedRun {
   run: Run;
-  claim: Start;
+  claim: StartClaim;
 }
 
 export async function startRun(repository: Repository, request: StartRequest): Promise<StartedRun> {
@@ -89,8 +89,11 @@ export async function startRun(repository: Repository, request: StartRequest): P
 }
 
 /** The claim on a matching Run whose `run` command died before it could reply, if there is one. */
-async function takeOver(repository: Repository, matches: (run: Run) => boolean): Promise<Start | undefined> {
-  let taken: Start | undefined;
+async function takeOver(
+  repository: Repository,
+  matches: (run: Run) => boolean,
+): Promise<StartClaim | undefined> {
+  let taken: StartClaim | undefined;
   for (const claim of repository.store.abandonedStarts()) {
     const run = await readRun(repository, claim.runId).catch((error) => {
       if (!(error instanceof SlipwayError)) throw error;

@@ -4,8 +4,8 @@ import { byteSize } from "../protocol/text.ts";
 import type { EventOf, RunEvent } from "../run/events.ts";
 import { slugFrom, slugWords } from "../run/slug.ts";
 import type { Cut, KnownSecret } from "../secrets/known-secret.ts";
-import { type TextPlace, textsOf } from "../store/commitments.ts";
 import type { StoredRecord } from "../store/record.ts";
+import { type TextPlace, textsOf } from "../store/record.ts";
 
 /** Where a text is, for a person. */
 export interface TextAddress {

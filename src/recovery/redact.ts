@@ -13,14 +13,13 @@ import type { RunEvent } from "../run/events.ts";
 import { replay } from "../run/evolve.ts";
 import { evidenceOf, pendingDestructiveRequest, type Run } from "../run/run.ts";
 import { type KnownSecret, MAX_SECRET } from "../secrets/known-secret.ts";
-import { withoutTexts } from "../store/commitments.ts";
+import { filesUnder } from "../store/directory.ts";
 import { during, notKnownDurable } from "../store/failures.ts";
-import { filesUnder } from "../store/files.ts";
-import { type HeldJournal, scanRun } from "../store/held.ts";
+import { type HeldJournal, projectionOf, scanRun } from "../store/held.ts";
 import { reloadJournal, requireIntact } from "../store/journal.ts";
 import { type Frame, splitLine } from "../store/line.ts";
 import { storeMaterials } from "../store/materials.ts";
-import { glanceAt } from "../store/projection.ts";
+import { withoutTexts } from "../store/record.ts";
 import { encodeAll, replaceJournal } from "../store/replace.ts";
 import { type DoomedText, planTexts } from "./journal-redaction.ts";
 
@@ -74,7 +73,7 @@ export function redactRun(
       replaceJournal(
         held,
         lines,
-        () => glanceAt(run),
+        () => projectionOf(run),
         () => storeMaterials(held.disk, held.paths, id, cleaned),
       );
       during("file_remove", notKnownDurable(held), () => deleteFiles(held, doomed));

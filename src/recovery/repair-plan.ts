@@ -5,8 +5,7 @@ import { inBatches, redactionEvents } from "../run/decide/redact.ts";
 import { decideStop } from "../run/decide/stop.ts";
 import type { EventOf, RunEvent } from "../run/events.ts";
 import type { Run } from "../run/run.ts";
-import { type TextPlace, textsOf } from "../store/commitments.ts";
-import type { StoredRecord } from "../store/record.ts";
+import { type StoredRecord, type TextPlace, textsOf } from "../store/record.ts";
 import { addressOf, type TextAddress } from "./journal-redaction.ts";
 
 /** Names each text that `kept` lacks and does not account for. `amendments` may be from records that are lost. */

@@ -9,9 +9,15 @@ import type { RunEvent } from "../run/events.ts";
 import { replay } from "../run/evolve.ts";
 import type { Run } from "../run/run.ts";
 import { journalInvalid } from "../store/failures.ts";
-import { type HeldJournal, isGoJournal, openJournal, readProjection } from "../store/held.ts";
+import {
+  acknowledgedHead,
+  type HeldJournal,
+  isGoJournal,
+  openJournal,
+  projectionOf,
+  readProjection,
+} from "../store/held.ts";
 import { bytesOf, type Damage, reloadJournal, scanJournal } from "../store/journal.ts";
-import { acknowledgedHead, glanceAt } from "../store/projection.ts";
 import { type Head, NewerRecordError, type StoredRecord } from "../store/record.ts";
 import { encodeAll, keepOriginal, replaceJournal } from "../store/replace.ts";
 import { salvage } from "../store/salvage.ts";
@@ -106,7 +112,7 @@ function repairHeld(held: HeldJournal<RunEvent>, { apply, copies }: RepairOption
     replaceJournal(
       held,
       lines,
-      () => glanceAt(run),
+      () => projectionOf(run),
       () => {
         if (original) keepOriginal(held, original);
         if (found.needsTakeOver) markArrival(held, null);

@@ -4,8 +4,8 @@ import { materialReplacements } from "../protocol/removals.ts";
 import type { Archive } from "../query/archives.ts";
 import { redactionEvents } from "../run/decide/redact.ts";
 import type { EventOf, RunEvent } from "../run/events.ts";
-import { textsOf, withoutTexts } from "../store/commitments.ts";
 import type { StoredRecord } from "../store/record.ts";
+import { textsOf, withoutTexts } from "../store/record.ts";
 
 export type Records = StoredRecord<RunEvent>[];
 

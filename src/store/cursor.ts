@@ -1,13 +1,12 @@
 // Reads a journal one record at a time, from where an earlier reading stopped.
 import type { Amendment } from "../protocol/removals.ts";
-import { type HeldJournal, openJournal, readProjection, scanHeld } from "./held.ts";
+import { acknowledgedHead, type HeldJournal, openJournal, readProjection, scanHeld } from "./held.ts";
 import { type Bytes, isTorn, lineBefore, lines, requireIntact } from "./journal.ts";
 import { splitLine } from "./line.ts";
-import { acknowledgedHead } from "./projection.ts";
 import { type Head, headOf, type RecordCodec, RecordError, type StoredRecord } from "./record.ts";
 
 /** A record that has been read, and the offset at which its line ends. */
-export interface Cursor extends Head {
+export interface JournalCursor extends Head {
   offset: number;
 }
 
@@ -15,13 +14,13 @@ export interface RecordStream<Event> {
   /** The journal was replaced since the cursor was taken. Forget what was read: `records` starts from the first. */
   isReplaced: boolean;
   /** Verified, each with the cursor to continue from. It throws on reaching damage. */
-  records: Iterable<{ record: StoredRecord<Event>; cursor: Cursor }>;
+  records: Iterable<{ record: StoredRecord<Event>; cursor: JournalCursor }>;
 }
 
 /** `use` must finish with the stream before it returns. With no cursor, the stream starts from the first record. */
 export function readFrom<Event extends Amendment, T>(
   held: HeldJournal<Event>,
-  cursor: Cursor | undefined,
+  cursor: JournalCursor | undefined,
   use: (stream: RecordStream<Event>) => T,
 ): T {
   using file = openJournal(held, "read");
@@ -30,7 +29,7 @@ export function readFrom<Event extends Amendment, T>(
 }
 
 /** A redaction keeps every hash but shortens lines, so it is the offset that reveals one. */
-function endsAt(file: Bytes, { offset, hash }: Cursor): boolean {
+function endsAt(file: Bytes, { offset, hash }: JournalCursor): boolean {
   const line = offset <= file.size() ? lineBefore(file, offset) : undefined;
   return line !== undefined && splitLine(line)?.hash === hash;
 }
@@ -38,7 +37,7 @@ function endsAt(file: Bytes, { offset, hash }: Cursor): boolean {
 function* recordsAfter<Event extends Amendment>(
   held: HeldJournal<Event>,
   file: Bytes,
-  start: Cursor | undefined,
+  start: JournalCursor | undefined,
 ) {
   const projection = readProjection(held);
   const acknowledged = acknowledgedHead(projection);

@@ -6,7 +6,7 @@ import { readSmallFile, replaceFile } from "../platform/durable.ts";
 import { nativeDisk } from "../platform/native-disk.ts";
 import { isSystemError } from "../platform/system-error.ts";
 import { digest } from "../protocol/digest.ts";
-import { storePaths } from "./paths.ts";
+import { storePaths } from "./kind.ts";
 
 const MAX_HINT = 64 * 1024 * 1024;
 

@@ -1,9 +1,10 @@
-// Where a journal is, and opening it under its lock.
+// Opens a journal under its lock, and reads the projection beside it.
 import { join } from "node:path";
 import type * as v from "valibot";
 import type { Disk, DiskFile, Lock, LockMode } from "../platform/disk.ts";
 import { readSmallFile, whenLocked } from "../platform/durable.ts";
 import { hasCode, isSystemError, messageOf } from "../platform/system-error.ts";
+import { DIGEST_PATTERN } from "../protocol/digest.ts";
 import type { Amendment } from "../protocol/removals.ts";
 import {
   busy,
@@ -15,10 +16,15 @@ import {
   storeUnavailable,
 } from "./failures.ts";
 import { type Bytes, JournalError, lines, type Scan, scanJournal } from "./journal.ts";
-import type { JournalKind, JournalRef } from "./kind.ts";
-import { type JournalPaths, journalPaths, type StorePaths, storePaths } from "./paths.ts";
-import { acknowledgedHead, MAX_PROJECTION } from "./projection.ts";
-import { RecordCodec } from "./record.ts";
+import {
+  type JournalKind,
+  type JournalPaths,
+  type JournalRef,
+  journalPaths,
+  type StorePaths,
+  storePaths,
+} from "./kind.ts";
+import { FORMAT_VERSION, type Head, RecordCodec } from "./record.ts";
 
 /** The journals of one kind in one repository. */
 export interface Folder<Event> {
@@ -130,3 +136,42 @@ export function isGoJournal(file: Bytes): boolean {
     return false;
   }
 }
+
+// The projection is a small file beside a journal, such as run.json. It names the last record that was
+// acknowledged, which reveals a journal that lost its end. It is never a source of state.
+
+export const MAX_PROJECTION = 64 * 1024;
+
+/** What a Run's projection tells someone who looks through the store by hand. It holds no free text. */
+export interface RunProjection {
+  state: string;
+  updated_at: string;
+}
+
+/** What a kind of journal adds to its projection. */
+export type ProjectionFields = RunProjection | { summary?: unknown };
+
+export function encodeProjection({ kind, id }: JournalRef, head: Head, fields: ProjectionFields): Buffer {
+  return Buffer.from(`${JSON.stringify({ format: FORMAT_VERSION, [kind.idKey]: id, ...head, ...fields })}\n`);
+}
+
+/** Empty for a projection that is absent or is not JSON. */
+export function parseProjection(projection: Uint8Array | undefined): Record<string, unknown> {
+  try {
+    return JSON.parse(new TextDecoder().decode(projection)) ?? {};
+  } catch {
+    return {};
+  }
+}
+
+/** Undefined for a projection that is absent or garbage: it then acknowledges nothing. */
+export function acknowledgedHead(projection: Uint8Array | undefined): Head | undefined {
+  const { sequence, hash } = parseProjection(projection);
+  if (typeof sequence !== "number" || !Number.isInteger(sequence) || sequence < 1) return undefined;
+  return typeof hash === "string" && DIGEST_PATTERN.test(hash) ? { sequence, hash } : undefined;
+}
+
+export const projectionOf = (run: { state: string; updatedAt: string }): RunProjection => ({
+  state: run.state,
+  updated_at: run.updatedAt,
+});

@@ -3,7 +3,7 @@ import type { DiskFile } from "../platform/disk.ts";
 import { noteGarbage } from "../platform/garbage.ts";
 import { expectBulkWork } from "../platform/runtime.ts";
 import { MAX_RECORD } from "../protocol/limits.ts";
-import type { Amendment } from "../protocol/removals.ts";
+import type { Amendment, RemovedText } from "../protocol/removals.ts";
 import { RUNS } from "./kind.ts";
 import {
   type Head,
@@ -13,7 +13,6 @@ import {
   RecordError,
   type StoredRecord,
 } from "./record.ts";
-import { type Removal, resolveRemovals } from "./removals.ts";
 
 /** The records of a journal whose sealed parts verify, up to the first that does not. */
 export interface Scan<Event> {
@@ -181,4 +180,37 @@ export function* lines(file: Bytes, size: number, from = 0, blockSize = MAX_RECO
     if (start === 0) return yield block.subarray(0, MAX_RECORD);
     offset += start;
   }
+}
+
+/** A text that is no longer in its line. */
+export interface Removal {
+  commitment: string;
+  /** The record that held it. */
+  sequence: number;
+  /** The later event that names it, and its record. With none, the loss is damage. */
+  namedBy: { type: string; sequence: number } | undefined;
+  /** Whether a cleaned copy is read in its place. No signature over the original covers that. */
+  isCleaned: boolean;
+}
+
+/** Replaces each record that lacks a text with one that has its cleaned copy. Oldest first. */
+function resolveRemovals<Event extends Amendment>(
+  records: StoredRecord<Event>[],
+  codec: RecordCodec<Event>,
+): Removal[] {
+  if (records.every(({ missing }) => missing.length === 0)) return [];
+  const named = new Map<string, RemovedText & Pick<Removal, "namedBy">>();
+  const removals: Removal[] = [];
+  // Newest first: only a later event accounts for a text, and a cleaned copy may have been cleaned again.
+  for (const { line, sequence, missing } of records.toReversed()) {
+    for (const commitment of missing.toReversed()) {
+      const { namedBy, cleaned, cleaned_list } = named.get(commitment) ?? {};
+      removals.push({ commitment, sequence, namedBy, isCleaned: (cleaned ?? cleaned_list) !== undefined });
+    }
+    if (missing.length > 0) records[sequence - 1] = codec.decode(line, records[sequence - 2], named);
+    for (const { type, removed_texts = [] } of records[sequence - 1]?.events ?? []) {
+      for (const text of removed_texts) named.set(text.commitment, { ...text, namedBy: { type, sequence } });
+    }
+  }
+  return removals.reverse();
 }

@@ -15,25 +15,25 @@ export const SEALED_START = HASH_END + SEALED_OPEN.length;
 export const SALT_END = SALT_OPEN.length + 32;
 export const TEXT_START = SALT_END + TEXT_OPEN.length;
 
-/** Part of a line. It is a string only if it is ASCII, so either way it is exactly the stored bytes. */
-export type Part = string | Buffer;
+/** LinePart of a line. It is a string only if it is ASCII, so either way it is exactly the stored bytes. */
+export type LinePart = string | Buffer;
 
 export interface StoredText extends SaltedText {
-  json: Part;
+  json: LinePart;
   /** What its bytes hash to; undefined if its frame is broken. */
   commitment: string | undefined;
 }
 
 export interface Frame {
   hash: string;
-  sealed: Part;
+  sealed: LinePart;
   texts: StoredText[];
 }
 
-type Cut = (start: number, end: number) => Part;
+type Cut = (start: number, end: number) => LinePart;
 
 /** The line, with its line feed. */
-export function joinLine(hash: string, sealed: Part, texts: SaltedText[]): Buffer {
+export function joinLine(hash: string, sealed: LinePart, texts: SaltedText[]): Buffer {
   const stored = texts.map(({ salt, json }) => `${SALT_OPEN}${salt}${TEXT_OPEN}${json}}`);
   return Buffer.from(`${HASH_OPEN}${hash}${SEALED_OPEN}${sealed}${TEXTS_OPEN}${stored}${CLOSE}`);
 }
@@ -58,11 +58,11 @@ export function splitLine(line: Buffer, asBytes = false): Frame | undefined {
   };
 }
 
-const PLACE = /^\{"format":\d+,"sequence":(\d+),"at":"[^"]*","previous":(?:null|"([^"]*)")/;
+const POSITION = /^\{"format":\d+,"sequence":(\d+),"at":"[^"]*","previous":(?:null|"([^"]*)")/;
 
 /** Where in the chain a sealed part says that it belongs. */
-export function placeOf(sealed: Buffer): { sequence: number; previous: string | null } | undefined {
-  const match = PLACE.exec(sealed.toString("latin1", 0, 256));
+export function chainPosition(sealed: Buffer): { sequence: number; previous: string | null } | undefined {
+  const match = POSITION.exec(sealed.toString("latin1", 0, 256));
   return match ? { sequence: Number(match[1]), previous: match[2] ?? null } : undefined;
 }
 

@@ -6,7 +6,7 @@ import { failure } from "../protocol/errors.ts";
 import { MAX_CHAPTER } from "../protocol/limits.ts";
 import { inspectRun } from "../protocol/next.ts";
 import { materialDigest } from "../protocol/source/catalog.ts";
-import type { JournalPaths } from "./paths.ts";
+import type { JournalPaths } from "./kind.ts";
 
 /** Chapter texts by `material_sha256`. */
 export type Materials = ReadonlyMap<string, string>;

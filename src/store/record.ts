@@ -1,26 +1,29 @@
 // One record of the journal, to and from its line. docs/journal.md is the specification.
+
 import * as v from "valibot";
 import { digest } from "../protocol/digest.ts";
 import { type RemovedText, standIn } from "../protocol/removals.ts";
 import {
+  chainPosition,
   type Frame,
   joinLine,
-  type Part,
-  placeOf,
+  type LinePart,
   SEALED_START,
   type StoredText,
   splitLine,
 } from "./line.ts";
 import {
+  type Commitment,
+  extractTexts,
   LazyText,
   type Reader,
   type Reveal,
   readerFor,
   readUnknown,
+  type SaltedText,
   ShapeError,
   unknownTypeTest,
-} from "./reader.ts";
-import { extractTexts, type SaltedText } from "./texts.ts";
+} from "./texts.ts";
 
 export const FORMAT_VERSION = 1;
 
@@ -129,12 +132,12 @@ export class RecordCodec<Event> {
     return { ...record, events: events.filter((event) => !isSkipped(event)), skipped };
   }
 
-  /** `decode` that takes the line's own word for which record is before it. */
+  /** `decode` without the record before it, whose sequence and hash are taken from the line itself. */
   decodeAlone(line: Buffer): StoredRecord<Event> {
-    const place = placeOf(line.subarray(SEALED_START));
+    const position = chainPosition(line.subarray(SEALED_START));
     return this.decode(
       line,
-      place?.previous ? { sequence: place.sequence - 1, hash: place.previous } : undefined,
+      position?.previous ? { sequence: position.sequence - 1, hash: position.previous } : undefined,
     );
   }
 }
@@ -145,7 +148,7 @@ const FORMAT_FIELD = /^\{"format":(\d+)/;
 const claimsNewerFormat = (line: Buffer): boolean =>
   Number(/"sealed":\{"format":(\d+)/.exec(line.toString("latin1"))?.[1]) > FORMAT_VERSION;
 
-/** A version that is merely damaged gives itself away: with ours in its place, the hash matches. */
+/** Tells a newer format from a damaged version number: with ours put back, a damaged line matches its hash. */
 export function isNewerThanItsHash({ hash, sealed }: Pick<Frame, "hash" | "sealed">): boolean {
   const text = sealed.toString();
   const asOurs = text.replace(FORMAT_FIELD, `{"format":${FORMAT_VERSION}`);
@@ -159,7 +162,7 @@ function describeUnframed(line: Buffer): string {
   return text === "\n" ? "is blank" : "is not a journal record";
 }
 
-function parse(json: Part): unknown {
+function parse(json: LinePart): unknown {
   try {
     return JSON.parse(json.toString()) ?? {};
   } catch {
@@ -169,7 +172,7 @@ function parse(json: Part): unknown {
 
 const LONG_TEXT = 1024;
 
-const lazily = (json: Part) => new LazyText(() => parse(json));
+const lazily = (json: LinePart) => new LazyText(() => parse(json));
 
 /** Changes `events` in place. The texts that remain are in the order of their commitments. */
 function revealTexts(
@@ -206,4 +209,48 @@ function revealTexts(
       : new RecordError(`has a malformed event at ${error.message}`);
   }
   return { missing, hasStrayText: revealed < texts.length };
+}
+
+export interface TextPlace {
+  commitment: string;
+  /** The index of its event in the record's `events`, or -1 if that event was skipped. */
+  event: number;
+  /** The keys that lead to it from that event, such as `["outcome", "summary"]`. */
+  path: string[];
+  /** As it is read: the stand-in, if it was removed. */
+  value: string | string[];
+  isRemoved: boolean;
+}
+
+type Fields = Record<string, unknown>;
+
+/** In stored order, removed ones included. */
+export function textsOf({ line, events, missing, skipped }: StoredRecord<unknown>): TextPlace[] {
+  const sealed = JSON.parse((splitLine(line) as Frame).sealed.toString()) as { events: Fields[] };
+  const removed = new Set(missing);
+  const places: TextPlace[] = [];
+  const visit = (stored: unknown, read: unknown, event: number, path: string[]): void => {
+    if (typeof stored !== "object" || stored === null) return;
+    if ("$text" in stored) {
+      const commitment = (stored as Commitment).$text;
+      const value = read as TextPlace["value"];
+      places.push({ commitment, event, path, value, isRemoved: removed.has(commitment) });
+      return;
+    }
+    for (const [key, child] of Object.entries(stored))
+      visit(child, (read as Fields)[key], event, [...path, key]);
+  };
+  let known = 0;
+  for (const [position, event] of sealed.events.entries()) {
+    if (skipped?.has(position)) visit(event, skipped.get(position), -1, []);
+    else visit(event, events[known], known++, []);
+  }
+  return places;
+}
+
+/** `record` itself if its line has none of these commitments' texts. Only `line` is changed, so read it again. */
+export function withoutTexts<Stored extends { line: Buffer }>(record: Stored, gone: Set<unknown>): Stored {
+  const { hash, sealed, texts } = splitLine(record.line) as Frame;
+  const kept = texts.filter(({ commitment }) => !gone.has(commitment));
+  return kept.length === texts.length ? record : { ...record, line: joinLine(hash, sealed, kept) };
 }

@@ -4,11 +4,11 @@ import { replaceFile } from "../platform/durable.ts";
 import { MAX_RECORD } from "../protocol/limits.ts";
 import { during, notAdmitted, notKnownDurable, projectionStale, recordTooLarge } from "./failures.ts";
 import type { HeldJournal } from "./held.ts";
+import { encodeProjection, type ProjectionFields } from "./held.ts";
 import { type JournalKind, RUNS } from "./kind.ts";
-import { encodeProjection, type ProjectionFields } from "./projection.ts";
 import { type Head, headOf, type JournalRecord, type RecordCodec, type StoredRecord } from "./record.ts";
 
-export type Line = Head & { line: Buffer };
+type Line = Head & { line: Buffer };
 
 /**
  * `lines` is read once and may throw, which leaves everything as it was. `beforeRename` then makes durable

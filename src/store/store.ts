@@ -1,12 +1,20 @@
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import type * as v from "valibot";
 import type { Disk, Lock, LockMode } from "../platform/disk.ts";
-import { readSmallFile } from "../platform/durable.ts";
+import { readSmallFile, whenLocked } from "../platform/durable.ts";
 import { messageOf } from "../platform/system-error.ts";
 import type { Amendment } from "../protocol/removals.ts";
-import { abandonedStarts, type Start, startJournal } from "./creation.ts";
+import {
+  abandonedStarts,
+  appendSideFile,
+  removeJournal,
+  type StartClaim,
+  sizeOfFiles,
+  startJournal,
+  sweepRemovals,
+} from "./directory.ts";
 import { during, notAdmitted, storeUnavailable } from "./failures.ts";
-import { appendSideFile, removeJournal, sizeOfFiles, sweepRemovals } from "./files.ts";
 import {
   type Folder,
   type HeldJournal,
@@ -25,6 +33,9 @@ import { type Materials, readMaterial } from "./materials.ts";
 import type { JournalRecord } from "./record.ts";
 import { encodeAll } from "./replace.ts";
 import { Writer } from "./writer.ts";
+
+/** Some filesystems round a modification time down by this much. */
+export const MTIME_SLACK_MS = 2000;
 
 const NO_LOCK: Lock = { isDetached: () => false, [Symbol.dispose]() {} };
 
@@ -114,6 +125,19 @@ export class Store<Event extends Amendment> {
     this.#inspect(() => sweepRemovals(this.#folder.disk, this.#folder.paths.folder, this.#names()));
   }
 
+  /** For a decision that depends on several journals. It excludes only others who take it. Take it before any journal's lock. */
+  lockAll(): Promise<Lock> {
+    return whenLocked(this.#folder.disk, this.#folder.paths.store, "exclusive", (lock) => lock);
+  }
+
+  /** Those of `ids` whose journals may have been written at `time` or later. */
+  writtenSince(ids: string[], time: number): string[] {
+    return ids.filter((id) => {
+      const stats = statSync(this.#locate(id).paths.journal, { throwIfNoEntry: false });
+      return stats !== undefined && stats.mtimeMs >= time - MTIME_SLACK_MS;
+    });
+  }
+
   /** The bytes of all files in the journal's directory. */
   async size(id: string): Promise<number> {
     const { directory } = this.#locate(id).paths;
@@ -136,8 +160,8 @@ export class Store<Event extends Amendment> {
     await this.hold(id, "exclusive", (held) => appendSideFile(held, name, bytes, limit));
   }
 
-  /** The new journal is visible at once, but acknowledged only by a writer's `settle`. */
-  async create(id: string, first: JournalRecord<Event>, materials: Materials): Promise<Start> {
+  /** The new journal is visible at once, but acknowledged only by a writer's `syncUnacknowledged`. */
+  async create(id: string, first: JournalRecord<Event>, materials: Materials): Promise<StartClaim> {
     const journal = this.#locate(id);
     const lines = [journalBytes({ records: [...encodeAll(journal, [first])] })];
     try {
@@ -148,7 +172,7 @@ export class Store<Event extends Amendment> {
   }
 
   /** The caller disposes of each. */
-  abandonedStarts(): Start[] {
+  abandonedStarts(): StartClaim[] {
     return during("create", notAdmitted(this.#folder.paths.store), () => [
       ...abandonedStarts(this.#folder, this.#names()),
     ]);

@@ -3,11 +3,19 @@
 import type { DiskFile } from "../platform/disk.ts";
 import { MAX_RECORD } from "../protocol/limits.ts";
 import type { Amendment } from "../protocol/removals.ts";
-import { placeJournal } from "./creation.ts";
+import { placeJournal } from "./directory.ts";
 import { during, notCommitted, notKnownDurable, recordTooLarge } from "./failures.ts";
-import { type Located, lockJournal, openJournal, readProjection, scanHeld } from "./held.ts";
+import {
+  acknowledgedHead,
+  type Located,
+  lockJournal,
+  MAX_PROJECTION,
+  openJournal,
+  parseProjection,
+  readProjection,
+  scanHeld,
+} from "./held.ts";
 import { isTorn, type Journal, journalSize, lineBefore, requireIntact } from "./journal.ts";
-import { acknowledgedHead, MAX_PROJECTION, parseProjection } from "./projection.ts";
 import {
   type Head,
   headOf,
@@ -73,7 +81,7 @@ export async function appendRecord<Event extends Amendment, Summary>(
       if (Buffer.byteLength(JSON.stringify(after)) > MAX_SUMMARY)
         throw new RangeError(`A journal's summary may take at most ${MAX_SUMMARY} bytes`);
       const writer = new Writer({ ...held, file, projection, journal: found, end: found.end });
-      writer.settle({ summary: before });
+      writer.syncUnacknowledged({ summary: before });
       writer.commit(record, { summary: after });
     },
     { waitMs: deadline - performance.now() },

@@ -11,9 +11,9 @@ import {
   recordTooLarge,
 } from "./failures.ts";
 import type { HeldJournal } from "./held.ts";
+import { encodeProjection, type ProjectionFields } from "./held.ts";
 import { type Journal, journalBytes } from "./journal.ts";
 import { type Materials, storeMaterials } from "./materials.ts";
-import { encodeProjection, type ProjectionFields } from "./projection.ts";
 import { type Head, headOf, type JournalRecord, type StoredRecord } from "./record.ts";
 
 export interface OpenJournal<Event> extends HeldJournal<Event> {
@@ -25,7 +25,7 @@ export interface OpenJournal<Event> extends HeldJournal<Event> {
   projection: Buffer | undefined;
 }
 
-/** One mutation's hold on a journal: `settle`, then at most one `commit`. It is exclusive until disposed. */
+/** One mutation's hold on a journal: `syncUnacknowledged`, then at most one `commit`. It is exclusive until disposed. */
 export class Writer<Event extends Amendment> implements Disposable {
   readonly #open: OpenJournal<Event>;
   #projection: Buffer | undefined;
@@ -40,12 +40,12 @@ export class Writer<Event extends Amendment> implements Disposable {
   }
 
   /** Makes durable any record that an interrupted mutation wrote, before a reply can rest on it. */
-  settle(fields: ProjectionFields): void {
+  syncUnacknowledged(fields: ProjectionFields): void {
     const { disk, file, journal, paths } = this.#open;
     if (journal.acknowledged === journal.head.sequence) return;
     during("journal_settle", notKnownDurable(this.#open), () => {
       // A failed sync can leave pages marked clean that never reached the disk, and a second sync
-      // would pass over them. Writing the same bytes again makes it look.
+      // would skip them. Writing the same bytes again marks them dirty.
       const bytes = journalBytes({
         records: journal.records.filter(({ sequence }) => sequence > journal.acknowledged),
       });
@@ -97,8 +97,8 @@ export class Writer<Event extends Amendment> implements Disposable {
     if (paths.lockFile && disk.kind(paths.lockFile) === "missing")
       disk.open(paths.lockFile, "create")[Symbol.dispose]();
     if (journal.torn) {
-      // Or a crash in the next append could splice the old fragment and the new into one bad line.
-      // One byte stays until that is durable, so that whoever follows a kill here does it again.
+      // The fragment must be gone durably, or a crash in the next append could join old and new into one bad line.
+      // One byte of it stays until the sync is done, so that if this process is killed, the next repeats the sync.
       file.truncate(this.#open.end + 1);
       file.sync();
       file.truncate(this.#open.end);

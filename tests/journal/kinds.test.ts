@@ -9,13 +9,12 @@ import { readSmallFile, replaceFile } from "../../src/platform/durable.ts";
 import { nativeDisk } from "../../src/platform/native-disk.ts";
 import { freeText, freeTextList } from "../../src/protocol/event-fields.ts";
 import { runEvent } from "../../src/run/events.ts";
-import { textsOf, withoutTexts } from "../../src/store/commitments.ts";
 import { readFrom } from "../../src/store/cursor.ts";
-import { readerFor } from "../../src/store/reader.ts";
-import { countSkipped, RecordCodec } from "../../src/store/record.ts";
+import { countSkipped, RecordCodec, textsOf, withoutTexts } from "../../src/store/record.ts";
 import { replaceJournal } from "../../src/store/replace.ts";
 import { Store } from "../../src/store/store.ts";
 import { appendRecord } from "../../src/store/tail.ts";
+import { readerFor } from "../../src/store/texts.ts";
 import { MemoryDisk } from "../simulation/memory-disk.ts";
 import { AT, addNote, counter, NOTES, notebook, noted, noteEvent } from "./notes.ts";
 

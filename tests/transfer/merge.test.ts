@@ -4,9 +4,8 @@ import * as fc from "fast-check";
 import { redactionEvents } from "../../src/run/decide/redact.ts";
 import { runEvent } from "../../src/run/events.ts";
 import { holdsRedactedText, merge, relate } from "../../src/share/merge.ts";
-import { textsOf, withoutTexts } from "../../src/store/commitments.ts";
 import { bytesOf, journalBytes, requireIntact, scanJournal } from "../../src/store/journal.ts";
-import { RecordCodec } from "../../src/store/record.ts";
+import { RecordCodec, textsOf, withoutTexts } from "../../src/store/record.ts";
 import { forAll } from "../support/properties.ts";
 
 const codec = new RecordCodec(runEvent);

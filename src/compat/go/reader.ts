@@ -2,8 +2,8 @@
 import type { RunEvent } from "../../run/events.ts";
 import { HistoryError } from "../../run/history-error.ts";
 import type { Run } from "../../run/run.ts";
+import { projectionOf, type RunProjection } from "../../store/held.ts";
 import { type Bytes, damageAt, JournalError, LINE_FEED, lines } from "../../store/journal.ts";
-import { type Glance, glanceAt } from "../../store/projection.ts";
 import type { JournalRecord } from "../../store/record.ts";
 import { type GoRecord, parseGoRecord } from "./record.ts";
 import { GoTranslator } from "./translate.ts";
@@ -22,8 +22,8 @@ export class GoReader implements Iterable<JournalRecord<RunEvent>> {
   }
 
   /** For run.json, once all is read. */
-  get glance(): Glance {
-    return glanceAt(this.#translator.outline as Run);
+  get glance(): RunProjection {
+    return projectionOf(this.#translator.outline as Run);
   }
 
   *[Symbol.iterator](): Generator<JournalRecord<RunEvent>> {

@@ -15,7 +15,7 @@ import type { RunEvent } from "../../run/events.ts";
 import { type Generation, generationsOf, markerOf } from "../../run/generations.ts";
 import type { Run } from "../../run/run.ts";
 import { settingsOf } from "../../run/settings.ts";
-import { storePaths } from "../../store/paths.ts";
+import { storePaths } from "../../store/kind.ts";
 import { Claim } from "../claim.ts";
 import { refuse } from "../errors.ts";
 import {

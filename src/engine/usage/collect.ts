@@ -7,7 +7,7 @@ import type { Cursor, StoredEntry, TrackedConversation } from "../../run/events/
 import type { Run } from "../../run/run.ts";
 import { type CountedReplies, cursorsOf } from "../../run/usage/history.ts";
 import { Tally } from "../../run/usage/tally.ts";
-import { MTIME_SLACK_MS } from "../../store/across-runs.ts";
+import { MTIME_SLACK_MS } from "../../store/store.ts";
 
 export interface Scope {
   run: Run;

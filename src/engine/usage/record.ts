@@ -8,7 +8,6 @@ import type { EventOf, RunEvent } from "../../run/events.ts";
 import { evidenceOf, type Run } from "../../run/run.ts";
 import { CountedReplies, conversationsOf, distinct, isSameConversation } from "../../run/usage/history.ts";
 import { type Bill, withBill } from "../../run/usage/tally.ts";
-import { lockAcrossRuns, writtenSince } from "../../store/across-runs.ts";
 import { runBusy } from "../../store/failures.ts";
 import { awaitsTakeOver } from "../arrival.ts";
 import { type History, peekRun, requireLocal } from "../load.ts";
@@ -57,7 +56,7 @@ export async function recordUsage(
 async function recordBatch(repository: Repository, runId: string, request: UsageRequest) {
   // A busy Run is waited for here, before the lock across Runs would make every other Run wait too.
   await repository.store.hold(runId, "exclusive", () => {});
-  using _ = await lockAcrossRuns(repository.workspace.git_common_dir).catch((error) => {
+  using _ = await repository.store.lockAll().catch((error) => {
     throw hasCode(error, "EBUSY") ? runBusy(runId, true) : error;
   });
   let found: Found = { events: [], hasMore: false };
@@ -78,12 +77,11 @@ async function recordBatch(repository: Repository, runId: string, request: Usage
  */
 async function rivalsOf(repository: Repository, run: Run): Promise<Run[]> {
   const others = repository.store.ids().filter((id) => id !== run.id);
-  const loads = writtenSince(repository.workspace.git_common_dir, others, Date.parse(run.createdAt)).map(
-    (id) =>
-      peekRun(repository, id).catch((error) => {
-        if (!(error instanceof SlipwayError) || isBusy(error)) throw error;
-        return [];
-      }),
+  const loads = repository.store.writtenSince(others, Date.parse(run.createdAt)).map((id) =>
+    peekRun(repository, id).catch((error) => {
+      if (!(error instanceof SlipwayError) || isBusy(error)) throw error;
+      return [];
+    }),
   );
   return (await Promise.all(loads)).flat();
 }

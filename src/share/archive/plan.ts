@@ -20,7 +20,7 @@ import {
 } from "../../query/archives.ts";
 import type { Run } from "../../run/run.ts";
 import { isSlug, slugFrom } from "../../run/slug.ts";
-import { filesUnder } from "../../store/files.ts";
+import { filesUnder } from "../../store/directory.ts";
 import { partsOf, type RunCopy, readOwnCopy } from "../copy.ts";
 import { type Part, textIn } from "../disclosure.ts";
 import { refuse } from "../errors.ts";

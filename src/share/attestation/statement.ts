@@ -11,8 +11,8 @@ import type { Prices } from "../../reports/usage/prices.ts";
 import type { Tree } from "../../run/events/audit.ts";
 import type { RunEvent } from "../../run/events.ts";
 import { evidenceOf, type Run } from "../../run/run.ts";
-import { textsOf } from "../../store/commitments.ts";
 import type { Journal } from "../../store/journal.ts";
+import { textsOf } from "../../store/record.ts";
 
 export const STATEMENT_TYPE = "https://in-toto.io/Statement/v1";
 export const PREDICATE_TYPE = "urn:slipway:run:v1";

@@ -11,13 +11,19 @@ import { escapeControls } from "../../protocol/text.ts";
 import type { Archive } from "../../query/archives.ts";
 import { type RunEvent, runEvent } from "../../run/events.ts";
 import type { Run } from "../../run/run.ts";
-import { placeJournal } from "../../store/creation.ts";
+import { placeJournal } from "../../store/directory.ts";
 import { during, notAdmitted, notKnownDurable } from "../../store/failures.ts";
-import { type HeldJournal, locate, openFolder, scanRun } from "../../store/held.ts";
+import {
+  encodeProjection,
+  type HeldJournal,
+  locate,
+  openFolder,
+  projectionOf,
+  scanRun,
+} from "../../store/held.ts";
 import { reloadJournal, requireIntact } from "../../store/journal.ts";
 import { RUNS } from "../../store/kind.ts";
 import { storeMaterials } from "../../store/materials.ts";
-import { encodeProjection, glanceAt } from "../../store/projection.ts";
 import { encodeAll, replaceJournal } from "../../store/replace.ts";
 import { refuse } from "../errors.ts";
 import {
@@ -63,7 +69,7 @@ export async function admit(
         redacted: false,
       };
     if (archive && hasFurtherRedaction(archive, journal.records)) throw wouldUndoRedaction(archive);
-    const projection = encodeProjection({ kind: RUNS, id: run.id }, journal.head, glanceAt(run));
+    const projection = encodeProjection({ kind: RUNS, id: run.id }, journal.head, projectionOf(run));
     // Placed together, so that the Run is never seen without the file that marks it as foreign.
     const beside = { [RUNS.files.projection]: projection, [ARRIVAL_FILE]: newArrival(rootCommits) };
     const runs = openFolder(disk, repository.workspace.git_common_dir, runEvent, RUNS);
@@ -106,7 +112,8 @@ function update(held: HeldJournal<RunEvent>, parcel: Parcel, at: string): Admiss
     if (merged) markArrival(held, parcel.rootCommits);
   };
   // A fetch that died after its rename has left run.json behind.
-  if (merged || acknowledged < ours.length) replaceJournal(held, records, () => glanceAt(run), beforeRename);
+  if (merged || acknowledged < ours.length)
+    replaceJournal(held, records, () => projectionOf(run), beforeRename);
   during("file_remove", notKnownDurable(held), () => deleteReplacedChapters(held, run));
   return { result: RESULTS[relate(ours, theirs)], run, records: count(ours, theirs), redacted };
 }

@@ -1,13 +1,14 @@
-// A journal's directory is built aside and renamed into place, so that it is never seen half made.
+// A journal's directory: creating, listing, measuring and deleting it, and the files beside the journal.
+// It is built aside and renamed into place, and renamed away to be deleted, so that it is never seen half there.
 import { join } from "node:path";
 import type { Disk, Lock } from "../platform/disk.ts";
 import { createFile, whenLocked } from "../platform/durable.ts";
 import { hasCode } from "../platform/system-error.ts";
 import { SlipwayError } from "../protocol/errors.ts";
 import { busy, during, notAdmitted, notKnownDurable } from "./failures.ts";
-import type { Folder, Located } from "./held.ts";
+import type { Folder, HeldJournal, Located } from "./held.ts";
+import { journalPaths } from "./kind.ts";
 import { type Materials, storeMaterials } from "./materials.ts";
-import { journalPaths } from "./paths.ts";
 
 const PREFIX = ".starting-";
 /** The name of the unfinished directory inside the one that holds it. */
@@ -21,7 +22,7 @@ export interface Contents {
 }
 
 /** The claim on a journal whose ID nobody has been told yet. */
-export interface Start extends Disposable {
+export interface StartClaim extends Disposable {
   runId: string;
   /** Call once the ID has reached the caller. */
   finish(): void;
@@ -32,7 +33,7 @@ export interface Start extends Disposable {
  * until the caller has been told the ID. One that is found unlocked is therefore from a command that died,
  * whose retry can take over that journal instead of starting a second.
  */
-export async function startJournal(journal: Located<unknown>, contents: Contents): Promise<Start> {
+export async function startJournal(journal: Located<unknown>, contents: Contents): Promise<StartClaim> {
   const { id, disk, paths } = journal;
   const holder = join(paths.folder, PREFIX + id);
   for (const directory of [paths.store, paths.folder, holder]) disk.ensureDirectory(directory);
@@ -97,7 +98,7 @@ function buildAndRename(
 }
 
 /** Claims each journal whose `startJournal` died after the rename, and clears away those that died before it. */
-export function* abandonedStarts({ disk, paths }: Folder<unknown>, names: string[]): Generator<Start> {
+export function* abandonedStarts({ disk, paths }: Folder<unknown>, names: string[]): Generator<StartClaim> {
   for (const name of names.filter((each) => each.startsWith(PREFIX))) {
     const holder = join(paths.folder, name);
     const lock = tryLockIfPresent(disk, holder);
@@ -122,7 +123,7 @@ function tryLockIfPresent(disk: Disk, directory: string): Lock | undefined {
   }
 }
 
-function claim(disk: Disk, holder: string, runId: string, lock: Lock): Start {
+function claim(disk: Disk, holder: string, runId: string, lock: Lock): StartClaim {
   return {
     runId,
     finish() {
@@ -134,4 +135,77 @@ function claim(disk: Disk, holder: string, runId: string, lock: Lock): Start {
     },
     [Symbol.dispose]: () => lock[Symbol.dispose](),
   };
+}
+
+const REMOVING = ".removing-";
+
+/** Every regular file under `directory`, by its path from there with forward slashes. No symlink is followed. */
+export function filesUnder(disk: Disk, directory: string): string[] {
+  return disk
+    .list(directory)
+    .sort()
+    .flatMap((name) => {
+      const kind = disk.kind(join(directory, name));
+      if (kind === "directory")
+        return filesUnder(disk, join(directory, name)).map((each) => `${name}/${each}`);
+      return kind === "file" ? [name] : [];
+    });
+}
+
+export function sizeOfFiles(disk: Disk, directory: string): number {
+  let total = 0;
+  for (const name of filesUnder(disk, directory)) {
+    try {
+      using file = disk.open(join(directory, name), "read");
+      total += file.size();
+    } catch (error) {
+      // A draft that a mutation has renamed meanwhile.
+      if (!hasCode(error, "ENOENT")) throw error;
+    }
+  }
+  return total;
+}
+
+/** The rename is the deletion: its new name is no valid ID, and `sweepRemovals` clears up after a crash. */
+export function removeJournal(held: HeldJournal<unknown>): void {
+  const { id, disk, paths } = held;
+  const renamed = join(paths.folder, REMOVING + id);
+  during("remove", notAdmitted(paths.store), () => {
+    disk.remove(renamed);
+    disk.rename(paths.directory, renamed);
+  });
+  during("remove", notKnownDurable(held), () => {
+    disk.syncDirectory(paths.folder);
+    disk.remove(renamed);
+  });
+}
+
+export function sweepRemovals(disk: Disk, folder: string, names: string[]): void {
+  const renamed = names.filter((name) => name.startsWith(REMOVING));
+  // The rename must be durable first, or a power cut could bring back the directory with some of its files gone.
+  if (renamed.length > 0) disk.syncDirectory(folder);
+  for (const name of renamed) disk.remove(join(folder, name));
+}
+
+/** Not synced. A file that would pass `limit` first becomes `NAME.1`, which replaces the one before. */
+export function appendSideFile(
+  { disk, paths }: HeldJournal<unknown>,
+  name: string,
+  bytes: Uint8Array,
+  limit: number,
+): void {
+  const path = join(paths.directory, name);
+  if (disk.kind(path) !== "missing") {
+    {
+      using file = disk.open(path, "update");
+      const size = file.size();
+      if (size + bytes.length <= limit) {
+        file.write(size, bytes);
+        return;
+      }
+    }
+    disk.rename(path, `${path}.1`);
+  }
+  using file = disk.open(path, "create");
+  file.write(0, bytes);
 }
