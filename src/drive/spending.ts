@@ -2,11 +2,11 @@
 import type { Agent } from "../agents/agent.ts";
 import { type Bookmark, type Counter, scanTranscript } from "../agents/usage/scan.ts";
 import { NO_TOKENS, type Tokens } from "../protocol/tokens.ts";
-import { pricesFor } from "../reports/usage/built-in-prices.ts";
 import { costOf, type Subtotal, subtotal } from "../reports/usage/cost.ts";
 import { type Entry, ledgerOf } from "../reports/usage/ledger.ts";
 import type { Prices } from "../reports/usage/prices.ts";
-import { dollars } from "../reports/usage/words.ts";
+import { pricesFor } from "../reports/usage/prices.ts";
+import { dollars } from "../reports/words.ts";
 import type { Run } from "../run/run.ts";
 import { refuse } from "./errors.ts";
 import type { Spent } from "./progress.ts";

@@ -2,7 +2,7 @@
 import type { DestructiveRequest } from "../protocol/outcome.ts";
 import type { RunEvent } from "../run/events.ts";
 import type { Run } from "../run/run.ts";
-import type { Records } from "./subject.ts";
+import type { RunRecords } from "./timeline.ts";
 
 export interface Decision {
   kind: "question" | "destructive_scope" | "source_choice" | "check_consent";
@@ -21,7 +21,7 @@ export interface Decision {
 
 const ISSUE_CHANGED = "The Issue has changed. Keep the pinned requirements, or adopt the new ones?";
 
-export function decisionsOf(run: Run, records: Records): Decision[] {
+export function decisionsOf(run: Run, records: RunRecords): Decision[] {
   const decisions: Decision[] = [];
   const blank = { action_id: null, answer: null, scope: null, superseded_by: null, inherited: false };
   for (const { at, events } of records) {

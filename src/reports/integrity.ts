@@ -1,10 +1,25 @@
-// Whether the record is whole, and what has ever been done to it.
+// Whether a Run's journal is intact, and which repairs, redactions and migrations it has had.
+
 import { plural } from "../protocol/text.ts";
 import type { Run } from "../run/run.ts";
-import { describeEvent } from "./event-words.ts";
-import type { Subject } from "./subject.ts";
+import { describeEvent, type RunRecords } from "./timeline.ts";
 
 const AMENDMENTS = ["journal_repaired", "texts_lost", "texts_redacted", "run_migrated"];
+
+/** As much of a Run as could be trusted, and what is wrong with the rest. */
+export interface InspectedRun {
+  id: string;
+  history:
+    | {
+        run: Run;
+        records: RunRecords;
+        /** Undefined for a Run in the Go tool's format, which has no chain. */
+        journal: { head: { sequence: number; hash: string }; torn: boolean; removals: unknown[] } | undefined;
+      }
+    | undefined;
+  damage: { line: number; message: string; isNewer: boolean } | undefined;
+  materials: { checked: number; problems: string[] };
+}
 
 export interface Integrity {
   /** `unsealed`: it is in the Go tool's format. `newer`: a later slipway wrote it. */
@@ -31,7 +46,7 @@ const amendmentsOf = (run: Run) =>
       summary: describeEvent(event, run)?.summary ?? event.type,
     }));
 
-export function integrityOf({ id, history, damage, materials }: Subject): Integrity {
+export function integrityOf({ id, history, damage, materials }: InspectedRun): Integrity {
   const journal = history?.journal;
   const problems = [
     ...(damage ? [`In the journal, ${damage.message}.`] : []),

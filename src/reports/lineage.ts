@@ -8,7 +8,7 @@ import type { ActionKind } from "../protocol/vocabulary.ts";
 import type { EventOf, SnapshotDelta } from "../run/events.ts";
 import type { Run, Step } from "../run/run.ts";
 import { applyDelta } from "../run/snapshot-delta.ts";
-import type { Records } from "./subject.ts";
+import type { RunRecords } from "./timeline.ts";
 
 export interface Input extends FileHash {
   kind: "goal" | "chapter" | "answer" | "file";
@@ -45,7 +45,7 @@ interface Draft extends Omit<ActionLineage, "outputs"> {
 }
 
 /** With `today` unknown throughout: see `compareWithToday`. */
-export function lineageOf(run: Run, records: Records): ActionLineage[] {
+export function lineageOf(run: Run, records: RunRecords): ActionLineage[] {
   const drafts = new Map<string, Draft>();
   const given = givenInputs(run);
   let latest: Draft | undefined;

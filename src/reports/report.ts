@@ -1,16 +1,28 @@
 // All that `show` says of a Run, as its JSON has it.
 import { framed } from "../protocol/digest.ts";
+import type { HashedFile } from "../protocol/file-hash.ts";
 import type { Finding } from "../protocol/outcome.ts";
+import type { Snapshot } from "../protocol/snapshot.ts";
 import { requestAttestation, revisionOf } from "../run/attestation.ts";
 import { finalTree } from "../run/check-verdict.ts";
+import type { Tree } from "../run/events/audit.ts";
 import { evidenceOf, type Run } from "../run/run.ts";
 import { settingsOf } from "../run/settings.ts";
 import { checkReport } from "./checks.ts";
 import { decisionsOf } from "./decisions.ts";
+import type { Integrity } from "./integrity.ts";
 import type { ActionLineage } from "./lineage.ts";
-import type { Records, Today } from "./subject.ts";
-import { timelineOf } from "./timeline.ts";
+import { type RunRecords, timelineOf } from "./timeline.ts";
 import type { CostReport } from "./usage/cost.ts";
+
+/** The Run's worktree as it is now. */
+export interface Today {
+  /** What its checks are held against, unless it has ended. */
+  tree: Tree | null;
+  snapshot: Snapshot | undefined;
+  /** Each output, once as Git sees it and once with symlinks followed. */
+  files: HashedFile[];
+}
 
 export function headerOf(run: Run) {
   return {
@@ -40,7 +52,13 @@ export function checksOf(run: Run, today: Pick<Today, "tree">) {
 
 export type Checks = ReturnType<typeof checksOf>;
 
-export function bodyOf(run: Run, records: Records, today: Today, lineage: ActionLineage[], cost: CostReport) {
+export function bodyOf(
+  run: Run,
+  records: RunRecords,
+  today: Today,
+  lineage: ActionLineage[],
+  cost: CostReport,
+) {
   return {
     request: requestOf(run),
     decisions: decisionsOf(run, records),
@@ -97,4 +115,14 @@ function attestationOf(run: Run, { snapshot }: Today) {
     snapshot_hash: step?.observed?.snapshot_hash ?? null,
     observations: step?.outcome?.observations ?? [],
   };
+}
+
+export interface RunReport {
+  id: string;
+  /** The path of the diagnostic log, if there is one. */
+  log: string | null;
+  integrity: Integrity;
+  header: Header | undefined;
+  /** Withheld if the journal is damaged. */
+  body: Body | undefined;
 }

@@ -1,10 +1,18 @@
-// Every Action and interruption in order.
+// A Run's Actions and other events in order, each with a one-line summary. Nothing here is escaped.
+
+import { commandWords } from "../protocol/command-words.ts";
 import type { Outcome } from "../protocol/outcome.ts";
+import { plural } from "../protocol/text.ts";
 import type { ActionKind } from "../protocol/vocabulary.ts";
-import type { Run, Step } from "../run/run.ts";
+import { endingWords, succeeded } from "../run/check-verdict.ts";
+import { checkLabel } from "../run/decide/check.ts";
+import type { EventOf, RunEvent } from "../run/events.ts";
+import { credentialsFound } from "../run/notes.ts";
+import { evidenceOf, type Run, type Step } from "../run/run.ts";
 import type { Tone } from "./document.ts";
-import { describeEvent } from "./event-words.ts";
-import type { Records } from "./subject.ts";
+import { durationWords, shortHash } from "./words.ts";
+
+export type RunRecords = readonly { at: string; events: readonly RunEvent[] }[];
 
 export type ActionStatus = Outcome["status"] | "skipped" | "interrupted" | "open";
 
@@ -25,7 +33,7 @@ export interface ActionEntry {
   observations: string[];
 }
 
-export interface EventEntry {
+interface EventEntry {
   /** The event's own. */
   type: string;
   at: string;
@@ -47,7 +55,20 @@ export const isAction = (entry: TimelineEntry): entry is ActionEntry => entry.ty
 export const actionName = ({ number, kind }: Pick<ActionEntry, "number" | "kind">): string =>
   `#${number} ${kind}`;
 
-export function timelineOf(run: Run, records: Records): TimelineEntry[] {
+/** How to refer to the Action with this ID. */
+export type Namer = (actionId: string | null) => string | undefined;
+
+export function namerOf(timeline: TimelineEntry[]): Namer {
+  const actions = new Map(timeline.filter(isAction).map((entry) => [entry.action_id, entry]));
+  return (actionId) => {
+    if (actionId === null) return undefined;
+    const action = actions.get(actionId);
+    // An Action that is not on the timeline was inherited.
+    return action ? actionName(action) : "the parent Run";
+  };
+}
+
+export function timelineOf(run: Run, records: RunRecords): TimelineEntry[] {
   const entries: TimelineEntry[] = [];
   let latest: ActionEntry | undefined;
   for (const [index, { at, events }] of records.entries()) {
@@ -92,4 +113,117 @@ function actionEntry({ id, index, kind, issuedAt, task, outcome, skipped, voided
     result: (outcome?.implementation ?? outcome?.review)?.result ?? null,
     observations: outcome?.observations ?? [],
   };
+}
+
+interface EventWords {
+  summary: string;
+  tone?: Tone;
+}
+
+/** Null for an event that another part of the report presents. */
+type Describers = {
+  [Type in RunEvent["type"]]: ((event: EventOf<Type>, run: Run) => string | EventWords | undefined) | null;
+};
+
+const notable = (summary: string): EventWords => ({ summary, tone: "notable" });
+const bad = (summary: string): EventWords => ({ summary, tone: "bad" });
+const spaced = (code: string): string => code.replaceAll("_", " ");
+
+const MOVES = {
+  stranded: "as its worktree was gone",
+  taken_over: "from a worktree that still existed",
+  fetched: "from another clone",
+};
+const ORIGINS = { new: "started", resume: "resumed", fork: "forked" };
+
+const DESCRIBERS: Describers = {
+  action_issued: null,
+  outcome_submitted: null,
+  action_skipped: null,
+  action_voided: null,
+  git_observed: null,
+  settings_pinned: null,
+  files_declared: null,
+  outputs_hashed: null,
+  usage_observed: null,
+  usage_reported: null,
+  usage_unobserved: null,
+  step_inherited: null,
+  state_imported: null,
+
+  run_started: ({ budget }) => `Started, with a budget of ${plural(budget, "Action")}`,
+  run_paused: ({ reason }) => notable(`Paused: ${spaced(reason)}`),
+  run_stopped: () => notable("Stopped"),
+  run_resumed: ({ budget }) => `Resumed, with a budget of ${plural(budget, "Action")}`,
+  run_ended: () => "Ended",
+  answer_recorded: ({ confirmed }) => (confirmed ? notable("A destructive scope was confirmed") : "Answered"),
+  suggestion_dropped: () => notable("A suggested step was not issued"),
+  git_unobserved: ({ reason }) => bad(`Git could not be observed: ${reason}`),
+  credentials_found: (event) => notable(credentialsFound(event).replace(/^\w+: /, "")),
+
+  source_refreshed: ({ change }) =>
+    `The Issue was read again: ${change === "unchanged" ? "unchanged" : "changed, but not in its requirements"}`,
+  source_refresh_skipped: () => "Went on with the pinned Issue, without reading it again",
+  candidate_offered: ({ fault }) =>
+    notable(
+      fault
+        ? `The Issue is no longer a valid Change: ${fault.message}`
+        : "The Issue's requirements have changed",
+    ),
+  candidate_resolved: ({ choice }) =>
+    choice === "adopt" ? "The changed Issue was adopted" : "The pinned Issue was kept",
+
+  checks_allowed: ({ names }) => `Consent was given to run ${names.join(", ")}`,
+  check_ran: (event) => ({
+    summary: `Check ${event.name ?? commandWords(event.argv)} ${endingWords(event)} after ${durationWords(event.duration_ms)}`,
+    tone: succeeded(event) ? "good" : "bad",
+  }),
+  check_dropped({ series }, run) {
+    const ran = evidenceOf(run, "check_ran").find(({ event }) => event.series === series);
+    return notable(`${ran ? `Check ${checkLabel(ran.event)}` : "A check"} was dropped`);
+  },
+  final_tree_observed: ({ tree }) => (tree ? undefined : notable("The final tree could not be read")),
+
+  run_relocated: ({ workspace, reason }) => notable(`Moved to ${workspace.worktree_root}, ${MOVES[reason]}`),
+  checkpoint_saved: ({ commit, path_count, left_out }) =>
+    `Checkpoint ${shortHash(commit)} saved, with ${plural(path_count, "changed path")}${left_out.length > 0 ? `; ${left_out.length} left out` : ""}`,
+  checkpoint_restored: ({ commit }) => `Checkpoint ${shortHash(commit)} restored`,
+
+  generation_started: ({ agent, origin, read_only, tmux, work_dir }) =>
+    `A ${read_only ? "read-only " : ""}${agent} conversation was ${ORIGINS[origin]} ${tmux ? "in tmux" : "by drive"}, in ${work_dir}`,
+  conversation_identified: ({ conversation_id }) => `The conversation's ID is ${conversation_id}`,
+  generation_ended: ({ code }) =>
+    code ? bad(`The session failed to start: ${spaced(code)}`) : "The session was stopped",
+  attempt_started: () => "The agent was called",
+  attempt_finished: ({ code, detail, duration_ms }) =>
+    code
+      ? bad(
+          `The attempt failed after ${durationWords(duration_ms)}: ${spaced(code)}${detail && `: ${detail}`}`,
+        )
+      : `The agent gave an Outcome after ${durationWords(duration_ms)}`,
+  fix_round_started: () => notable("A round of fixes began"),
+
+  run_forked: ({ parent_run_id, parent_head }) =>
+    `Forked from Run ${parent_run_id}${parent_head ? `, as of its line ${parent_head.sequence}` : ""}`,
+  run_migrated: () =>
+    notable("Converted from the Go tool's format. The earlier records were first sealed at this time"),
+  texts_redacted: ({ removed_texts, replaced_materials }) =>
+    notable(
+      `Redacted: ${plural(removed_texts.length, "text")} removed, ${plural(replaced_materials.length, "chapter")} replaced`,
+    ),
+  texts_lost: ({ removed_texts }) =>
+    bad(`A repair found ${plural(removed_texts.length, "text")} changed or missing`),
+  journal_repaired: ({ line, lost_records, restored_records }) =>
+    bad(
+      `Repaired after damage at line ${line}: ${plural(lost_records, "record")} lost, ${restored_records} restored from a copy`,
+    ),
+};
+
+/** Undefined for an event that has no line of its own. */
+export function describeEvent(event: RunEvent, run: Run): EventWords | undefined {
+  const describe = DESCRIBERS[event.type] as
+    | ((event: RunEvent, run: Run) => string | EventWords | undefined)
+    | null;
+  const words = describe?.(event, run);
+  return typeof words === "string" ? { summary: words } : words;
 }

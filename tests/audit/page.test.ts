@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import * as fc from "fast-check";
 import { chromium } from "playwright-core";
+import { timelineChart } from "../../src/reports/html/charts.ts";
 import { html } from "../../src/reports/html/html.ts";
-import { timelineChart } from "../../src/reports/html/timeline-chart.ts";
 import { testWith } from "../support/tools.ts";
 import { eventfulRun, implementing } from "./support.ts";
 

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { readFileSync, writeFileSync } from "node:fs";
 import { readHistory } from "../../src/engine/load.ts";
 import { findWorkspace, openRepository } from "../../src/engine/repository.ts";
-import { measureRun } from "../../src/reports/stats/measures.ts";
+import { measureRun } from "../../src/reports/stats/report.ts";
 import { asking, suggesting } from "../support/outcomes.ts";
 import { actionArgs } from "../support/sandbox.ts";
 import { onTerminal } from "../support/terminal.ts";

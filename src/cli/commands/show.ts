@@ -1,18 +1,16 @@
 import { logPath } from "../../engine/diagnostic-log.ts";
-import { lookAtToday } from "../../engine/inspect.ts";
 import type { History } from "../../engine/load.ts";
 import type { Repository } from "../../engine/repository.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
-import { describeDamage, inspectKnownRun } from "../../query/known-runs.ts";
+import { describeDamage, inspectKnownRun, lookAtToday } from "../../query/known-runs.ts";
 import { integrityOf } from "../../reports/integrity.ts";
 import { compareWithToday, lineageOf, outputPaths } from "../../reports/lineage.ts";
-import { outline, type Report } from "../../reports/outline.ts";
-import { type Body, bodyOf, type Header, headerOf } from "../../reports/report.ts";
+import { type Body, bodyOf, type Header, headerOf, type RunReport } from "../../reports/report.ts";
 import { bannerOf } from "../../reports/sections/record.ts";
-import { pricesFor } from "../../reports/usage/built-in-prices.ts";
+import { outline } from "../../reports/sections/run.ts";
 import { costReport } from "../../reports/usage/cost.ts";
 import { ledgerOf } from "../../reports/usage/ledger.ts";
-import type { Prices } from "../../reports/usage/prices.ts";
+import { type Prices, pricesFor } from "../../reports/usage/prices.ts";
 import { defineCommand } from "../command.ts";
 import { checkRunReference, RUN_REFERENCE } from "../input/flags.ts";
 import { PRICES_FLAG, readUserPrices } from "../input/prices.ts";
@@ -23,7 +21,7 @@ import { textLine } from "../screen.ts";
 import { writePage } from "../write-page.ts";
 
 export default defineCommand({
-  description: "Report on a Run: what was asked and decided, what ran, and what it cost",
+  description: "RunReport on a Run: what was asked and decided, what ran, and what it cost",
   examples: ["show", "show add-a-csv-export --html report.html"],
   args: {
     run: RUN_REFERENCE,
@@ -43,7 +41,7 @@ export default defineCommand({
     const repository = await context.repository();
     const subject = await inspectKnownRun(repository, reference);
     const { id, history, damage, archive } = subject;
-    const report: Report = {
+    const report: RunReport = {
       id,
       log: logPath(repository, id),
       integrity: integrityOf(subject),
@@ -82,7 +80,7 @@ async function gather(
   return bodyOf(run, records, today, compareWithToday(lineage, today.files), costReport(ledger, prices));
 }
 
-async function savePage(file: string, report: Report, banner: string | undefined): Promise<string> {
+async function savePage(file: string, report: RunReport, banner: string | undefined): Promise<string> {
   const { runPage } = await import("../../reports/html/run-page.ts");
   // The page is for others, to whom a path on this machine says nothing.
   const log = report.log && `slipway log ${report.id}`;
@@ -119,7 +117,7 @@ const WITHHELD: Record<keyof Body, null> = {
   cost: null,
 };
 
-const toJson = ({ id, log, integrity, header, body }: Report, page: string | undefined) => ({
+const toJson = ({ id, log, integrity, header, body }: RunReport, page: string | undefined) => ({
   contract_version: CONTRACT_VERSION,
   run_id: id,
   ...(header ?? UNKNOWN_HEADER),

@@ -1,13 +1,10 @@
 import { awaitsTakeOver } from "../../engine/arrival.ts";
-import { treeToday, worktreeOf } from "../../engine/inspect.ts";
 import type { Repository } from "../../engine/repository.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
-import { listKnownRuns } from "../../query/known-runs.ts";
-import { statsCsv } from "../../reports/stats/csv.ts";
-import { type Measures, measureRun } from "../../reports/stats/measures.ts";
-import { statsReport, type Unavailable } from "../../reports/stats/report.ts";
-import { pricesFor } from "../../reports/usage/built-in-prices.ts";
+import { listKnownRuns, treeToday, worktreeOf } from "../../query/known-runs.ts";
+import { type Measures, measureRun, statsReport, type Unavailable } from "../../reports/stats/report.ts";
+import { pricesFor } from "../../reports/usage/prices.ts";
 import { finalTree } from "../../run/check-verdict.ts";
 import type { Tree } from "../../run/events/audit.ts";
 import { evidenceOf, type Run } from "../../run/run.ts";
@@ -15,6 +12,7 @@ import { defineCommand } from "../command.ts";
 import { PRICES_FLAG, readUserPrices } from "../input/prices.ts";
 import { parseSince } from "../input/since.ts";
 import { SPECRUNNER_FLAG } from "../input/specrunner.ts";
+
 import { textLine } from "../screen.ts";
 
 export default defineCommand({
@@ -50,7 +48,7 @@ export default defineCommand({
 
     let written: string | undefined;
     if (args.html !== undefined) {
-      const { statsPage } = await import("../../reports/stats/page.ts");
+      const { statsPage } = await import("../../reports/html/stats-page.ts");
       written = (await import("../write-page.ts")).writePage(args.html, statsPage(report));
     }
     if (args.csv || (written && !context.json))
@@ -58,7 +56,7 @@ export default defineCommand({
     return {
       json: () => ({ contract_version: CONTRACT_VERSION, ...report }),
       async prose(screen) {
-        if (args.csv) return statsCsv(report.runs, textLine);
+        if (args.csv) return (await import("../prose/stats.ts")).statsCsv(report.runs);
         return written
           ? `Wrote ${textLine(written)}`
           : (await import("../prose/stats.ts")).describeStats(report, screen);

@@ -1,12 +1,11 @@
 import { treeOrNull } from "../../engine/evidence.ts";
-import { treeToday, worktreeOf } from "../../engine/inspect.ts";
 import { localTo } from "../../engine/load.ts";
 import type { Repository } from "../../engine/repository.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
-import { inspectKnownRun } from "../../query/known-runs.ts";
+import { inspectKnownRun, treeToday, worktreeOf } from "../../query/known-runs.ts";
+import { branchNotice, type RelevanceNotice, treeNotice } from "../../query/verify.ts";
 import { integrityOf } from "../../reports/integrity.ts";
-import { branchNotice, type RelevanceNotice, treeNotice } from "../../reports/relevance.ts";
 import { checksOf } from "../../reports/report.ts";
 import { checksSection } from "../../reports/sections/evidence.ts";
 import { integritySection } from "../../reports/sections/record.ts";

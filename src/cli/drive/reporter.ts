@@ -6,7 +6,7 @@ import { STDOUT, writeAll } from "../../platform/stdio.ts";
 import { hasCode } from "../../platform/system-error.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { clip, plural } from "../../protocol/text.ts";
-import { costWords, thousands } from "../../reports/usage/words.ts";
+import { costWords, thousands } from "../../reports/words.ts";
 import type { Run } from "../../run/run.ts";
 import type { Reply } from "../command.ts";
 import { writeJson } from "../json.ts";

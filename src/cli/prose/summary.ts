@@ -4,7 +4,7 @@ import { byteSize, plural } from "../../protocol/text.ts";
 import { type CheckRow, checkReport } from "../../reports/checks.ts";
 import { type Decision, decisionsOf } from "../../reports/decisions.ts";
 import { commandBeside } from "../../reports/sections/evidence.ts";
-import { costWords, thousands } from "../../reports/usage/words.ts";
+import { costWords, thousands } from "../../reports/words.ts";
 import type { Facts, Statement } from "../../share/attestation/statement.ts";
 import { codeBlock, codeSpan } from "./markdown.ts";
 

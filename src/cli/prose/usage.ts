@@ -1,8 +1,7 @@
+import type { EntryRow, UsageReport } from "../../query/usage.ts";
 import type { Unavailable } from "../../reports/stats/report.ts";
 import type { Subtotal } from "../../reports/usage/cost.ts";
-import type { EntryRow, UsageReport } from "../../reports/usage/report.ts";
-import { costNotes, costWords, dollars, thousands } from "../../reports/usage/words.ts";
-import { timeWords } from "../../reports/words.ts";
+import { costNotes, costWords, dollars, thousands, timeWords } from "../../reports/words.ts";
 import { type Screen, textLine } from "../screen.ts";
 import { figureTable } from "./figure-table.ts";
 

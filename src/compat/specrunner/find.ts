@@ -9,8 +9,16 @@ import { pathsIn } from "../../platform/paths-in.ts";
 import { isSystemError } from "../../platform/system-error.ts";
 import { refusalsOf, SlipwayError } from "../../protocol/errors.ts";
 import { describeEncoding } from "../../protocol/text.ts";
-import { attemptEvent, lineageEvent, stateFile, usageFile } from "./files.ts";
-import { type Job, type JobFiles, jobOf, slugOfFolder } from "./job.ts";
+import {
+  attemptEvent,
+  type Job,
+  type JobFiles,
+  jobOf,
+  lineageEvent,
+  slugOfFolder,
+  stateFile,
+  usageFile,
+} from "./job.ts";
 
 const { usageError, failure } = refusalsOf<
   "specrunner_not_found" | "job_unreadable" | "run_not_found" | "run_id_ambiguous"

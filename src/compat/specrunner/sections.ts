@@ -15,8 +15,7 @@ import {
 import { costSection } from "../../reports/sections/evidence.ts";
 import type { CostReport } from "../../reports/usage/cost.ts";
 import { durationWords, shortHash, timeWords } from "../../reports/words.ts";
-import type { LineageEvent } from "./files.ts";
-import type { Attempt, Job } from "./job.ts";
+import type { Attempt, Job, LineageEvent } from "./job.ts";
 
 const UNVERIFIED = "SpecRunner's files have no hash chain, so everything here is its own word.";
 const TORN = "The last line of events.jsonl is cut short, and is left out.";

@@ -1,7 +1,11 @@
 // Charts as rows of SVG measured in percent, beside labels that are ordinary text and so wrap and scale.
+
+import { ACTION_KINDS } from "../../protocol/vocabulary.ts";
+import { actionName, isAction, type TimelineEntry } from "../timeline.ts";
+import { durationWords, timeWords } from "../words.ts";
 import { type Html, html } from "./html.ts";
 
-export interface Bar {
+interface Bar {
   label: string;
   /** Null is unknown, and gets no bar. */
   value: number | null;
@@ -11,7 +15,7 @@ export interface Bar {
   colour?: string;
 }
 
-export interface Span {
+interface Span {
   /** Fractions of the whole width. */
   from: number;
   to: number;
@@ -20,7 +24,7 @@ export interface Span {
   title: string;
 }
 
-export interface Lane {
+interface Lane {
   label: string;
   spans: Span[];
   text: string;
@@ -37,7 +41,7 @@ function rectangle({ from, to, colour, title }: Span): Html {
 }
 
 /** Spans on one shared axis, whose two ends `axis` names. */
-export function laneChart(caption: string, lanes: Lane[], axis?: [start: string, end: string]): Html {
+function laneChart(caption: string, lanes: Lane[], axis?: [start: string, end: string]): Html {
   const rows = lanes.map(
     ({ label, spans, text }) =>
       html`<span>${label}</span><svg role="img" aria-label="${label}: ${text}">${spans.map(rectangle)}</svg><span class="number">${text}</span>\n`,
@@ -54,4 +58,93 @@ export function barChart(caption: string, bars: Bar[]): Html {
     spans: value ? [{ from: 0, to: value / largest, colour, title: `${label}: ${text}` }] : [],
   });
   return laneChart(caption, bars.map(lane));
+}
+
+/** The most that one wait may take of the axis, as a share of the time spent working. */
+const LONGEST_WAIT = 0.08;
+
+interface Interval {
+  from: number;
+  to: number;
+  colour: string;
+  title: string;
+}
+
+/** The Run as lanes on one time axis. */
+export function timelineChart(timeline: TimelineEntry[], until: string): Html {
+  const since = timeline[0]?.at ?? until;
+  const end = Date.parse(until);
+  const actions = timeline.filter(isAction);
+  const worked = (kind: string): Interval[] =>
+    actions
+      .filter((action) => action.kind === kind)
+      .map((action) => ({
+        from: Date.parse(action.at),
+        to: Date.parse(action.ended_at ?? until),
+        colour: action.status === "error" ? "bad" : kind,
+        title: `${actionName(action)}: ${action.status.replace("_", " ")}`,
+      }));
+  const checks = timeline.flatMap((entry): Interval[] => {
+    if (isAction(entry) || !entry.ran) return [];
+    const from = Date.parse(entry.ran.started_at);
+    return [{ from, to: from + entry.ran.duration_ms, colour: entry.tone ?? "faint", title: entry.summary }];
+  });
+  const waits = waitsIn(timeline, end);
+  const { position, isShortened } = axisOf(Date.parse(since), end, waits);
+
+  const lane = (label: string, intervals: Interval[]): Lane => ({
+    label,
+    spans: intervals.map(({ from, to, colour, title }) => ({
+      from: position(from),
+      to: position(to),
+      colour,
+      title,
+    })),
+    text: durationWords(lengthOf(intervals)),
+  });
+  const lanes = [
+    ...ACTION_KINDS.map((kind) => lane(kind, worked(kind))),
+    lane("checks", checks),
+    lane("waiting", waits),
+  ];
+  return laneChart(
+    `Time by step${isShortened ? " (long waits are drawn shorter than they were)" : ""}`,
+    lanes.filter(({ spans }) => spans.length > 0),
+    [timeWords(since), timeWords(until)],
+  );
+}
+
+const lengthOf = (intervals: Interval[]): number =>
+  intervals.reduce((sum, { from, to }) => sum + Math.max(to - from, 0), 0);
+
+/** From each pause or stop to the next Action. */
+function waitsIn(timeline: TimelineEntry[], end: number): Interval[] {
+  const waits: Interval[] = [];
+  let open: Interval | undefined;
+  for (const entry of timeline) {
+    if (open && isAction(entry)) {
+      open.to = Date.parse(entry.at);
+      open = undefined;
+    } else if (!open && (entry.type === "run_paused" || entry.type === "run_stopped")) {
+      open = { from: Date.parse(entry.at), to: end, colour: "notable", title: entry.summary ?? "" };
+      waits.push(open);
+    }
+  }
+  return waits;
+}
+
+/** Where a time lies, from 0 to 1. A night's pause would otherwise squeeze all work into a sliver. */
+function axisOf(start: number, end: number, waits: Interval[]) {
+  const cap = Math.max(end - start - lengthOf(waits), 1) * LONGEST_WAIT;
+  const long = waits.filter(({ from, to }) => to - from > cap);
+  const drawn = (time: number): number =>
+    long.reduce(
+      (at, { from, to }) => at - Math.min(Math.max(time - from, 0), to - from) * (1 - cap / (to - from)),
+      time - start,
+    );
+  const whole = drawn(end) || 1;
+  return {
+    position: (time: number) => Math.min(Math.max(drawn(time) / whole, 0), 1),
+    isShortened: long.length > 0,
+  };
 }

@@ -3,16 +3,12 @@ import { clip, plural, splitFirstLine } from "../../protocol/text.ts";
 import { ACTION_KINDS } from "../../protocol/vocabulary.ts";
 import { counts, droppedIn } from "../checks.ts";
 import { type Block, type Entry, type Field, type Line, phrasesOf, type Section } from "../document.ts";
-import type { Report } from "../outline.ts";
-import type { Body } from "../report.ts";
+import type { Body, RunReport } from "../report.ts";
 import { INTEGRITY_TONES, STATE_TONES } from "../sections/record.ts";
 import { isAction } from "../timeline.ts";
-import { costWords, UNKNOWN } from "../usage/words.ts";
-import { durationWords, timeWords } from "../words.ts";
-import { barChart } from "./charts.ts";
-import { type Content, html } from "./html.ts";
-import { anchorOf, type Figure, figures, page, section, table } from "./page.ts";
-import { timelineChart } from "./timeline-chart.ts";
+import { costWords, durationWords, timeWords, UNKNOWN } from "../words.ts";
+import { barChart, timelineChart } from "./charts.ts";
+import { anchorOf, type Content, type Figure, figures, html, page, section, table } from "./html.ts";
 
 const MAX_HEADING = 160;
 
@@ -20,7 +16,7 @@ const LIMITS =
   "Summaries, findings and notes are the agent's word. Checks, trees and hashes are what slipway saw. None of it proves that the change is right, and this page is not signed.";
 
 /** `banner` says why the rest is withheld. */
-export function runPage(report: Report, sections: Section[], banner: string | undefined): string {
+export function runPage(report: RunReport, sections: Section[], banner: string | undefined): string {
   const { id, header, body } = report;
   const heading = clip(splitFirstLine(body?.request.goal ?? header?.slug ?? id)[0].trim(), MAX_HEADING);
   const charts = body && header && [timelineChart(body.timeline, header.updated_at), costChart(body)];
@@ -38,7 +34,7 @@ ${sections.map(({ title, blocks }) => section(title, blocks.map(blockMarkup)))}
 }
 
 function headline(
-  { header, integrity }: Report,
+  { header, integrity }: RunReport,
   { timeline, checks, passes_checks, findings, cost }: Body,
 ): Figure[] {
   const passed = checks.filter(({ status }) => status === "passed").length;

@@ -20,11 +20,18 @@ import {
 } from "../document.ts";
 import type { ActionLineage, Input, Output } from "../lineage.ts";
 import type { Body, Checks } from "../report.ts";
-import { actionName } from "../timeline.ts";
+import { actionName, type Namer } from "../timeline.ts";
 import type { Subtotal } from "../usage/cost.ts";
-import { costNotes, costWords, thousands, UNKNOWN } from "../usage/words.ts";
-import { durationWords, hashWords, shortHash, timeWords } from "../words.ts";
-import type { Namer } from "./story.ts";
+import {
+  costNotes,
+  costWords,
+  durationWords,
+  hashWords,
+  shortHash,
+  thousands,
+  timeWords,
+  UNKNOWN,
+} from "../words.ts";
 
 export const CHECK_TONES: Record<CheckStatus, Tone> = {
   passed: "good",

@@ -1,9 +1,7 @@
 // Statistics in plain words, for the terminal and for the page. Nothing here is escaped.
 import { plural } from "../../protocol/text.ts";
-import { costWords, estimateNote, UNKNOWN, unpricedNote } from "../usage/words.ts";
-import { durationWords } from "../words.ts";
-import type { Outcome } from "./measures.ts";
-import type { StatsReport, StatsRow } from "./report.ts";
+import { costWords, durationWords, estimateNote, UNKNOWN, unpricedNote } from "../words.ts";
+import type { Outcome, StatsReport, StatsRow } from "./report.ts";
 
 export const secondsWords = (seconds: number | null, unknown = "-"): string =>
   seconds === null ? unknown : durationWords(seconds * 1000);

@@ -1,4 +1,6 @@
 // What one entry costs: by the user's prices, else by the agent's own figure, else by a built-in table.
+
+import type { MatchLogic, ModelInfo, ModelPrice } from "@pydantic/genai-prices";
 import { TOKEN_KINDS, type Tokens } from "../../protocol/tokens.ts";
 import type { Entry } from "./ledger.ts";
 
@@ -11,7 +13,7 @@ export interface PriceSource {
   date: string;
 }
 
-export interface PriceTable {
+interface PriceTable {
   source: PriceSource;
   ratesFor(model: string, entry: Entry): Rates | undefined;
 }
@@ -28,9 +30,9 @@ export interface Price {
   source?: PriceSource;
 }
 
-export const undated = (model: string): string => model.replace(/-\d{8}$/, "");
+const undated = (model: string): string => model.replace(/-\d{8}$/, "");
 
-export const userRates = (user: Prices["user"], model: string): Rates | undefined =>
+const userRates = (user: Prices["user"], model: string): Rates | undefined =>
   user.get(model) ?? user.get(undated(model));
 
 export function priceOf(entry: Entry, { user, builtIn }: Prices): Price | undefined {
@@ -54,4 +56,75 @@ function charge(tokens: Tokens, rates: Rates | undefined): number | undefined {
     millionths += tokens[kind] * rate;
   }
   return millionths / 1e6;
+}
+
+/** Models newer than the published table, at the rates that claude's own `costUSD` works out to. */
+const CLAUDE_RATES = new Map<string, Rates>([
+  ["claude-fable-5-2", { input: 8, output: 40, cache_read: 0.2, cache_write_5m: 10, cache_write_1h: 16 }],
+  ["claude-opus-5-6", { input: 4, output: 20, cache_read: 0.2, cache_write_5m: 5, cache_write_1h: 8 }],
+  ["claude-sonnet-5-6", { input: 2, output: 10, cache_read: 0.1, cache_write_5m: 2.5, cache_write_1h: 4 }],
+]);
+
+const CLAUDE_TABLE: PriceTable = {
+  source: { name: "list prices of claude 2.1.358", date: "2026-12-25" },
+  ratesFor: (model) => CLAUDE_RATES.get(model),
+};
+
+/** `user` and the built-in tables. The large one is loaded only if one of `entries` needs it. */
+export async function pricesFor(entries: Entry[], user: Prices["user"] = new Map()): Promise<Prices> {
+  const models = new Set(entries.map((entry) => entry.model));
+  const isKnown = (model: string) => userRates(user, model) || CLAUDE_RATES.has(undated(model));
+  return {
+    user,
+    builtIn: models.values().every(isKnown) ? [CLAUDE_TABLE] : [CLAUDE_TABLE, await published()],
+  };
+}
+
+async function published(): Promise<PriceTable> {
+  const { findProvider } = await import("@pydantic/genai-prices");
+  const listed = ["anthropic", "openai"].flatMap((providerId) => findProvider({ providerId })?.models ?? []);
+  // By exact name: the package's own matching would give a new model the price of an old one.
+  const models = new Map([
+    ...listed.flatMap((model) => aliasesOf(model).map((alias) => [alias, model] as const)),
+    ...listed.map((model) => [model.id, model] as const),
+  ]);
+  return {
+    source: { name: "@pydantic/genai-prices 0.1.13", date: "2026-10-15" },
+    ratesFor(name, { at, largestPrompt = 0 }) {
+      const model = models.get(name);
+      const price = model && inForce(model, at);
+      return price && ratesAt(price, largestPrompt);
+    },
+  };
+}
+
+/** The table files `gpt-5.1-codex` under `gpt-5.1`, and `claude-3-opus` under `claude-3-opus-latest`. */
+const aliasesOf = ({ id, match }: ModelInfo): string[] => [id.replace(/-latest$/, ""), ...wholeNames(match)];
+
+function wholeNames(match: MatchLogic): string[] {
+  if ("or" in match) return match.or.flatMap(wholeNames);
+  return "equals" in match ? [match.equals] : [];
+}
+
+function inForce({ prices }: ModelInfo, at: string): ModelPrice | undefined {
+  if (!Array.isArray(prices)) return prices;
+  return prices.findLast(
+    ({ constraint }) => !constraint || (constraint.type === "start_date" && constraint.start_date <= at),
+  )?.prices;
+}
+
+/** A prompt past a tier's start puts the whole reply at that tier's rate. */
+function ratesAt(price: ModelPrice, promptSize: number): Rates {
+  const rate = (key: string) => {
+    const value = price[`${key}_mtok`];
+    if (typeof value !== "object") return value;
+    return value.tiers.findLast(({ start }) => promptSize > start)?.price ?? value.base;
+  };
+  return {
+    input: rate("input"),
+    output: rate("output"),
+    cache_read: rate("cache_read"),
+    cache_write_5m: rate("cache_write"),
+    cache_write_1h: rate("cache_write_1h"),
+  };
 }

@@ -1,16 +1,15 @@
 // Gathers the facts for a Statement, and signs it.
 
 import { treeOrNull } from "../../engine/evidence.ts";
-import { worktreeOf } from "../../engine/inspect.ts";
 import type { Repository } from "../../engine/repository.ts";
 import { findCommit } from "../../git/commit.ts";
 import { rootCommits } from "../../git/history.ts";
 import { committedTree } from "../../git/tree.ts";
-import { inspectKnownRun } from "../../query/known-runs.ts";
+import { inspectKnownRun, worktreeOf } from "../../query/known-runs.ts";
 import { integrityOf } from "../../reports/integrity.ts";
-import { pricesFor } from "../../reports/usage/built-in-prices.ts";
 import { ledgerOf } from "../../reports/usage/ledger.ts";
 import type { Prices } from "../../reports/usage/prices.ts";
+import { pricesFor } from "../../reports/usage/prices.ts";
 import { finalTree } from "../../run/check-verdict.ts";
 import type { Tree } from "../../run/events/audit.ts";
 import type { Run } from "../../run/run.ts";

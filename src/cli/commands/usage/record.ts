@@ -4,7 +4,7 @@ import { CONTRACT_VERSION } from "../../../protocol/fields.ts";
 import { inspectRun } from "../../../protocol/next.ts";
 import { MAX_TOKENS, type Tokens, tokenTotal } from "../../../protocol/tokens.ts";
 import { totalsOf } from "../../../reports/usage/cost.ts";
-import { thousands } from "../../../reports/usage/words.ts";
+import { thousands } from "../../../reports/words.ts";
 import { stepsStartingWith } from "../../../run/decide/address.ts";
 import { decideReportUsage, type UsageClaim } from "../../../run/decide/report-usage.ts";
 import type { Run, Step } from "../../../run/run.ts";

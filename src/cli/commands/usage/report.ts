@@ -1,17 +1,11 @@
 import { CONTRACT_VERSION } from "../../../protocol/fields.ts";
 import { plural } from "../../../protocol/text.ts";
 import { listKnownRuns, readKnownRun } from "../../../query/known-runs.ts";
+import { type Account, entryRows, GROUPINGS, type Grouping, usageReport } from "../../../query/usage.ts";
 import type { Unavailable } from "../../../reports/stats/report.ts";
-import { pricesFor } from "../../../reports/usage/built-in-prices.ts";
 import { ledgerOf } from "../../../reports/usage/ledger.ts";
 import type { Prices } from "../../../reports/usage/prices.ts";
-import {
-  type Account,
-  entryRows,
-  GROUPINGS,
-  type Grouping,
-  usageReport,
-} from "../../../reports/usage/report.ts";
+import { pricesFor } from "../../../reports/usage/prices.ts";
 import type { Run } from "../../../run/run.ts";
 import { defineCommand, type Reply } from "../../command.ts";
 import { checkRunReference, RUN_REFERENCE } from "../../input/flags.ts";

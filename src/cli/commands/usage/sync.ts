@@ -4,7 +4,7 @@ import { plural } from "../../../protocol/text.ts";
 import { addTokens, NO_TOKENS, tokenTotal } from "../../../protocol/tokens.ts";
 import { totalsOf } from "../../../reports/usage/cost.ts";
 import { ledgerOf } from "../../../reports/usage/ledger.ts";
-import { gapWords, thousands } from "../../../reports/usage/words.ts";
+import { gapWords, thousands } from "../../../reports/words.ts";
 import { defineCommand } from "../../command.ts";
 import { checkRunReference, RUN_REFERENCE } from "../../input/flags.ts";
 import { textLine } from "../../screen.ts";

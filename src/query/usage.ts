@@ -8,9 +8,9 @@ import {
   subtotalsBy,
   type TokenTotals,
   totalsOf,
-} from "./cost.ts";
-import { type Entry, type Ledger, mergeLedgers } from "./ledger.ts";
-import { type Price, type Prices, priceOf } from "./prices.ts";
+} from "../reports/usage/cost.ts";
+import { type Entry, type Ledger, mergeLedgers } from "../reports/usage/ledger.ts";
+import { type Price, type Prices, priceOf } from "../reports/usage/prices.ts";
 
 export const GROUPINGS = ["model", "day", "run", "step"] as const;
 export type Grouping = (typeof GROUPINGS)[number];

@@ -1,10 +1,6 @@
 import { SHORT_ID } from "../../protocol/fields.ts";
 import { plural } from "../../protocol/text.ts";
-import { barChart } from "../html/charts.ts";
-import { type Content, html } from "../html/html.ts";
-import { figures, page, section, table } from "../html/page.ts";
-import { costWords } from "../usage/words.ts";
-import type { StatsReport, StatsRow } from "./report.ts";
+import type { StatsReport, StatsRow } from "../stats/report.ts";
 import {
   FIGURE_HEADINGS,
   figureCells,
@@ -12,7 +8,10 @@ import {
   secondsWords,
   statsNotes,
   summaryFigures,
-} from "./words.ts";
+} from "../stats/words.ts";
+import { costWords } from "../words.ts";
+import { barChart } from "./charts.ts";
+import { type Content, figures, html, page, section, table } from "./html.ts";
 
 const MAX_BARS = 12;
 

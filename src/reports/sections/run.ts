@@ -1,4 +1,5 @@
-// What was asked, who decided what, what happened, and what was found.
+// The sections of `show` in their order, and those that tell what was asked, decided, done and found.
+
 import { STALE_REASONS } from "../../run/attestation.ts";
 import type { Decision } from "../decisions.ts";
 import {
@@ -14,24 +15,37 @@ import {
   strong,
   type Tone,
 } from "../document.ts";
-import type { Body } from "../report.ts";
-import { type ActionEntry, type ActionStatus, actionName, isAction } from "../timeline.ts";
+import type { Body, RunReport } from "../report.ts";
+import {
+  type ActionEntry,
+  type ActionStatus,
+  actionName,
+  isAction,
+  type Namer,
+  namerOf,
+} from "../timeline.ts";
 import { durationWords, shortHash } from "../words.ts";
+import { checksSection, costSection, lineageSection } from "./evidence.ts";
+import { headerSection, integritySection } from "./record.ts";
 
-/** How to refer to the Action with this ID. */
-export type Namer = (actionId: string | null) => string | undefined;
-
-export function namerOf({ timeline }: Body): Namer {
-  const actions = new Map(timeline.filter(isAction).map((entry) => [entry.action_id, entry]));
-  return (actionId) => {
-    if (actionId === null) return undefined;
-    const action = actions.get(actionId);
-    // An Action that is not on the timeline was inherited.
-    return action ? actionName(action) : "the parent Run";
-  };
+export function outline({ id, log, integrity, header, body }: RunReport): Section[] {
+  const opening = [headerSection(id, header, log), integritySection(integrity)];
+  if (!body) return opening;
+  const name = namerOf(body.timeline);
+  return [
+    ...opening,
+    requestSection(body),
+    decisionsSection(body, name),
+    timelineSection(body),
+    findingsSection(body, name),
+    checksSection(body),
+    lineageSection(body, name),
+    attestationSection(body, name),
+    costSection(body),
+  ];
 }
 
-export function requestSection({ request }: Body): Section {
+function requestSection({ request }: Body): Section {
   const { goal, issue, budget, review, required_checks, track_usage, checkpoint } = request;
   const terms = [
     `budget ${budget}`,
@@ -58,7 +72,7 @@ const DECISION_TONES: Record<Decision["status"], Tone> = {
   superseded: "faint",
 };
 
-export function decisionsSection({ decisions }: Body, name: Namer): Section {
+function decisionsSection({ decisions }: Body, name: Namer): Section {
   const entry = ({
     kind,
     status,
@@ -117,7 +131,7 @@ function actionEntry(action: ActionEntry): Entry {
   };
 }
 
-export function timelineSection({ timeline }: Body): Section {
+function timelineSection({ timeline }: Body): Section {
   const entries = timeline.map(
     (entry): Entry =>
       isAction(entry)
@@ -127,10 +141,7 @@ export function timelineSection({ timeline }: Body): Section {
   return { title: "Timeline", blocks: [{ kind: "entries", entries }] };
 }
 
-export function findingsSection(
-  { findings, known_issues, uncertainties, timeline }: Body,
-  name: Namer,
-): Section {
+function findingsSection({ findings, known_issues, uncertainties, timeline }: Body, name: Namer): Section {
   const entries = findings.map(
     ({ action_id, location, summary, detail }): Entry => ({
       title: [code(location), strong(summary), faint(`(${name(action_id)})`)],
@@ -155,7 +166,7 @@ export function findingsSection(
   return { title: "Findings", blocks: [entriesOr(none, entries), { kind: "fields", fields }] };
 }
 
-export function attestationSection({ request_attestation: attestation }: Body, name: Namer): Section {
+function attestationSection({ request_attestation: attestation }: Body, name: Namer): Section {
   const {
     status,
     reason,
