@@ -1,7 +1,7 @@
 // The environment that an agent is started in.
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import { realPath } from "../platform/real-path.ts";
+import { realPath } from "../platform/files.ts";
 import { hasCode } from "../platform/system-error.ts";
 import type { Agent, Place } from "./agent.ts";
 import { AGENTS } from "./registry.ts";

@@ -2,9 +2,8 @@
 // so no credential travels. An agent only appends to them: of two copies one begins the other, or they diverged.
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { openRegularFile } from "../platform/descriptor.ts";
 import type { Disk } from "../platform/disk.ts";
-import { realPath } from "../platform/real-path.ts";
+import { openRegularFile, realPath } from "../platform/files.ts";
 import { hasCode } from "../platform/system-error.ts";
 
 const CHUNK = 1024 * 1024;

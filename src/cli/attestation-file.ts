@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { readSettingsFile } from "../config/json-file.ts";
-import { replaceFile } from "../platform/durable.ts";
+import { replaceFile } from "../platform/disk.ts";
 import { nativeDisk } from "../platform/native-disk.ts";
 import { isSystemError } from "../platform/system-error.ts";
 import { byteSize } from "../protocol/text.ts";

@@ -1,8 +1,7 @@
 // `verify --attestation`.
 
-import { commandWords } from "../protocol/command-words.ts";
 import { CONTRACT_VERSION } from "../protocol/fields.ts";
-import { plural } from "../protocol/text.ts";
+import { commandWords, plural } from "../protocol/text.ts";
 import { badge, code, faint, type Line, type Section, strong } from "../reports/document.ts";
 import { commandBeside } from "../reports/sections/evidence.ts";
 import { shortHash } from "../reports/words.ts";

@@ -3,7 +3,7 @@
 import { isUtf8 } from "node:buffer";
 import { statSync } from "node:fs";
 import * as v from "valibot";
-import { realPath } from "../platform/real-path.ts";
+import { realPath } from "../platform/files.ts";
 import { readFileAtMost } from "../platform/stdio.ts";
 import { hasCode, isSystemError, messageOf } from "../platform/system-error.ts";
 import type { SlipwayError } from "../protocol/errors.ts";

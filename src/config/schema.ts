@@ -1,6 +1,6 @@
 // The configuration file's contents, and what is said about a wrong one.
 import * as v from "valibot";
-import { CHECK_NAME_RULE, isCheckName, MAX_CHECK_TIMEOUT_SEC } from "../protocol/check-name.ts";
+import { CHECK_NAME_RULE, isCheckName, MAX_CHECK_TIMEOUT_SEC } from "../protocol/limits.ts";
 
 const MAX_CHECKS = 100;
 

@@ -1,10 +1,10 @@
 // The store as a directory: what else is in it, who can read it, and whether it can grow.
 import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { isOwnerOnly } from "../platform/owner-only.ts";
+import { requireWritable } from "../platform/files.ts";
 import type { Storage } from "../platform/storage-probe.ts";
+import { isOwnerOnly } from "../platform/storage-probe.ts";
 import { hasCode, isSystemError } from "../platform/system-error.ts";
-import { requireWritable } from "../platform/writable.ts";
 import { sortedSet } from "../protocol/text.ts";
 import { writeAccessRemedy } from "../store/failures.ts";
 import type { StorePaths } from "../store/kind.ts";

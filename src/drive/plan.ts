@@ -8,7 +8,7 @@ import { AGENTS } from "../agents/registry.ts";
 import { findDivergence, type Transplant } from "../agents/transplant.ts";
 import { awaitsTakeOver } from "../engine/arrival.ts";
 import type { Repository } from "../engine/repository.ts";
-import { isDirectory } from "../platform/is-directory.ts";
+import { isDirectory } from "../platform/files.ts";
 import { runCommand } from "../protocol/next.ts";
 import { planRelocation, type RelocationPlan } from "../recovery/relocate.ts";
 import { lastCheckpoint } from "../run/checkpoints.ts";

@@ -3,7 +3,7 @@
 // which is made here and never sent. The file is outside the journal so that a fetch adds no record.
 import { join } from "node:path";
 import * as v from "valibot";
-import { replaceFile } from "../platform/durable.ts";
+import { replaceFile } from "../platform/disk.ts";
 import { evidenceOf, type Run } from "../run/run.ts";
 import type { HeldJournal } from "../store/held.ts";
 import type { Repository } from "./repository.ts";

@@ -1,5 +1,5 @@
 // The files that an agent says an Action reads and writes.
-import { hashFiles } from "../git/hash-files.ts";
+import { hashFiles } from "../git/inspector.ts";
 import { refusal } from "../run/decide/common.ts";
 import type { EventOf } from "../run/events.ts";
 import type { Run } from "../run/run.ts";

@@ -2,9 +2,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { takeTracedProcesses } from "../platform/process-trace.ts";
+import { takeTracedProcesses } from "../platform/process.ts";
 import { messageOf } from "../platform/system-error.ts";
-import { count, time } from "../protocol/event-fields.ts";
+import { count, time } from "../protocol/fields.ts";
 import { clip } from "../protocol/text.ts";
 import { Redactor, redactArgv } from "../secrets/redactor.ts";
 import { storePaths } from "../store/kind.ts";

@@ -1,7 +1,7 @@
 // What is recorded beside the events that settle an Action: its outputs, and at the end the Run's tree.
 import { GitError } from "../git/git.ts";
-import type { Symlinks } from "../git/hash-files.ts";
-import type { HashedFile } from "../protocol/file-hash.ts";
+import type { Symlinks } from "../git/inspector.ts";
+import type { HashedFile } from "../protocol/snapshot.ts";
 import { sortedSet } from "../protocol/text.ts";
 import type { Tree } from "../run/events/audit.ts";
 import type { EventOf, RunEvent } from "../run/events.ts";

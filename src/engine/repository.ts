@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
-import { type DiscoveryOptions, discoverWorkspace } from "../git/discover.ts";
+import { type DiscoveryOptions, discoverWorkspace, ensureMark, readMark } from "../git/discover.ts";
 import { GitError } from "../git/git.ts";
-import { ensureMark, readMark } from "../git/mark.ts";
 import { committedPaths, observe } from "../git/observe.ts";
 import { nativeDisk } from "../platform/native-disk.ts";
 import { failure, usageError } from "../protocol/errors.ts";
@@ -57,7 +56,7 @@ export function openRepository(workspace: WorkspaceIdentity): Repository {
       observe: () => observe(root),
       committedPaths: (from, to) => committedPaths(root, from, to),
       tree: async () => (await import("../git/tree.ts")).workingTree(workspace),
-      hashFiles: async (...which) => (await import("../git/hash-files.ts")).hashFiles(root, ...which),
+      hashFiles: async (...which) => (await import("../git/inspector.ts")).hashFiles(root, ...which),
       readMark: () => readMark(disk, gitDir),
       ensureMark: () => ensureMark(disk, gitDir),
     },

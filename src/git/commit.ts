@@ -1,11 +1,12 @@
 // What one commit is, and what it changed.
 import { digest } from "../protocol/digest.ts";
+import type { WorkspaceIdentity } from "../protocol/workspace.ts";
 import { changesIn, contents, type TreeChange } from "./checkpoint/content.ts";
 import { MAX_FILE, MODE } from "./checkpoint/work.ts";
-import { GitError, git } from "./git.ts";
-import { hasAnyCommit } from "./history.ts";
-import { describeObjects, type GitObject } from "./objects.ts";
-import { ARCHIVE } from "./tree.ts";
+import { GitError, git, gitLines } from "./git.ts";
+import { describeObjects, type GitObject, hasAnyCommit } from "./objects.ts";
+import { ScratchIndex } from "./scratch-index.ts";
+import { ARCHIVE, writeTree } from "./tree.ts";
 
 /** The full ID of the commit that `revision` names, if there is one. */
 export async function findCommit(root: string, revision: string): Promise<string | undefined> {
@@ -22,7 +23,7 @@ export async function findCommit(root: string, revision: string): Promise<string
 
 export interface Commit {
   id: string;
-  /** Its first; null for a root. */
+  /** The first parent; null for a root. */
   parent: string | null;
   /** When it was committed, in milliseconds. */
   time: number;
@@ -76,7 +77,39 @@ async function describeAvailable(root: string, ids: string[]): Promise<Map<strin
       "--ignore-missing",
       "--stdin",
     ];
-    const local = await git(root, args, { input: `${ids.join("\n")}\n` });
-    return describeObjects(root, String(local).split("\n").slice(0, -1));
+    const local = await gitLines(root, args, { input: `${ids.join("\n")}\n` });
+    return describeObjects(root, local);
   }
+}
+
+const DIFF = ["diff-tree", "-p", "--binary", "--full-index", "--no-renames"];
+
+/**
+ * For each of `bases`, the tree with the commit's patch applied. This finds what the work looked like before
+ * a rebase or a squash, whose original commits may be gone. A base that is missing or conflicts is left out.
+ */
+export async function treesWithPatch(
+  workspace: WorkspaceIdentity,
+  { id, parent }: Commit,
+  bases: string[],
+): Promise<Map<string, string>> {
+  const trees = new Map<string, string>();
+  if (parent === null || bases.length === 0) return trees;
+  const paths = ["--", `:(exclude)${ARCHIVE}`];
+  const patch = await git(workspace.worktree_root, [...DIFF, parent, id, ...paths]).catch(ignoreRefusal);
+  if (!patch) return trees;
+  const apply = async (base: string) => {
+    using index = new ScratchIndex(workspace);
+    await index.readTree(base);
+    // A merge, since the lines around a hunk may be what others changed meanwhile.
+    await index.git(["apply", "--cached", "--3way", "--whitespace=nowarn"], { input: patch });
+    trees.set(base, await writeTree(index));
+  };
+  await Promise.all(bases.map((base) => apply(base).catch(ignoreRefusal)));
+  return trees;
+}
+
+/** If Git refuses, or the patch is too large to hold, there is no such tree. A timeout is still an error. */
+function ignoreRefusal(error: unknown): undefined {
+  if (!(error instanceof GitError) || error.timedOut) throw error;
 }

@@ -1,7 +1,9 @@
+// Which worktree a command is in: its paths, and the mark that tells it from an earlier one at the same path.
 import { existsSync, statSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { realPath } from "../platform/real-path.ts";
-import { messageOf } from "../platform/system-error.ts";
+import { type Disk, readSmallFile, replaceFile, whenLocked } from "../platform/disk.ts";
+import { realPath } from "../platform/files.ts";
+import { hasCode, messageOf } from "../platform/system-error.ts";
 import { decodeUtf8 } from "../protocol/text.ts";
 import { type WorkspaceIdentity, workspaceIdentity } from "../protocol/workspace.ts";
 import { GitError, git } from "./git.ts";
@@ -49,4 +51,29 @@ async function askGitForWorkspace(directory: string): Promise<WorkspaceIdentity>
   if (answers.length !== QUESTIONS.length)
     answers = await Promise.all(QUESTIONS.map((question) => ask(question)));
   return workspaceIdentity(...(answers.map(realPath) as [string, string, string]));
+}
+
+// The mark is a random ID in a worktree's own Git directory. It is deleted with the worktree, so that a new
+// worktree at the same path, which has the same identity, does not inherit the old one's Runs.
+const markPath = (gitDir: string) => join(gitDir, "slipway-workspace");
+
+export function readMark(disk: Disk, gitDir: string): string | null {
+  return readSmallFile(disk, markPath(gitDir), 256)?.toString().trim() || null;
+}
+
+/** The worktree's mark, made durable. Null where a sandbox forbids writing one. */
+export async function ensureMark(disk: Disk, gitDir: string): Promise<string | null> {
+  try {
+    if (readMark(disk, gitDir) === null) {
+      await whenLocked(disk, gitDir, "exclusive", (lock) => {
+        using _ = lock;
+        if (readMark(disk, gitDir) === null)
+          replaceFile(disk, markPath(gitDir), Buffer.from(`${crypto.randomUUID()}\n`));
+      });
+    }
+    disk.syncDirectory(gitDir);
+  } catch (error) {
+    if (!hasCode(error, "EACCES", "EPERM", "EROFS")) throw error;
+  }
+  return readMark(disk, gitDir);
 }

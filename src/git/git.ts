@@ -76,3 +76,8 @@ export async function git(
   if (result.exitCode === 0) return result.stdout;
   throw new GitError(result.stderr.toString() || `git ${args[0]} exited with ${result.exitCode}`);
 }
+
+/** `git`, for a command that prints lines of text. */
+export async function gitLines(directory: string, args: string[], options?: GitOptions): Promise<string[]> {
+  return (await git(directory, args, options)).toString().split("\n").slice(0, -1);
+}

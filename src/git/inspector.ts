@@ -1,17 +1,20 @@
-import { fileType, type RawFile, type RawFiles, type RawStat } from "../platform/raw-files.ts";
+// Hashes the worktree's files. Observations and lineage share these limits, so that their hashes compare.
+import { dirname, isAbsolute, join, relative, sep } from "node:path";
+import { realPath } from "../platform/files.ts";
+import { fileType, type RawFile, type RawFiles, type RawStat, rawFiles } from "../platform/raw-files.ts";
 import { createSha256 } from "../platform/sha256.ts";
 import { hasCode, isSystemError } from "../platform/system-error.ts";
 import { digest, digestOf, type TaggedField, tagged } from "../protocol/digest.ts";
 import { MAX_CONTENT_HASHED } from "../protocol/limits.ts";
-import type { PathEntry } from "../protocol/snapshot.ts";
-import { type ByteString, toBytes } from "./file-names.ts";
+import { type FileHash, type HashedFile, hashOf, type PathEntry, unhashed } from "../protocol/snapshot.ts";
+import { type ByteString, toByteString, toBytes } from "./file-names.ts";
 
 const MAX_HASHED_FILE = 16 * 1024 * 1024;
 const SAMPLE = 64 * 1024;
 const DEADLINE_MS = 5000;
 export const MAX_NESTED_ENTRIES = 20_000;
 
-export interface Sighting {
+interface Inspection {
   found: Omit<PathEntry, "path" | "category" | "state" | "stamp">;
   stat?: RawStat;
 }
@@ -36,7 +39,7 @@ export class Inspector {
     this.#files = files;
   }
 
-  inspect(absolutePath: ByteString): Sighting {
+  inspect(absolutePath: ByteString): Inspection {
     const path = toBytes(absolutePath);
     let stat: RawStat | undefined;
     try {
@@ -74,7 +77,7 @@ export class Inspector {
     return digestOf(hasher);
   }
 
-  #describe(path: Buffer, stat: RawStat): Sighting["found"] {
+  #describe(path: Buffer, stat: RawStat): Inspection["found"] {
     const type = fileType(stat);
     if (type === "file") return this.#describeFile(path, stat);
     if (type !== "symlink") return { observation: "non_regular", size: stat.size };
@@ -87,7 +90,7 @@ export class Inspector {
     };
   }
 
-  #describeFile(path: Buffer, stat: RawStat): Sighting["found"] {
+  #describeFile(path: Buffer, stat: RawStat): Inspection["found"] {
     const { size } = stat;
     const known = { size, modified_unix_nano: String(stat.mtimeNs) };
     const isSampled = size > MAX_HASHED_FILE;
@@ -147,4 +150,41 @@ function orUndefined<T>(look: () => T): T | undefined {
     if (isSystemError(error)) return undefined;
     throw error;
   }
+}
+
+/** Git's view of a symlink is the path in it; a reader's is the file that it leads to. */
+export type Symlinks = "follow" | "as-git";
+
+/** How `toText` writes a name that is not UTF-8, which cannot be told from one that really has this in it. */
+const ESCAPED_BYTE = /\\x[89a-f][0-9a-f]/;
+
+export function isInside(root: string, path: string): boolean {
+  const rest = relative(root, path);
+  return rest !== ".." && !rest.startsWith(`..${sep}`) && !isAbsolute(rest);
+}
+
+/** Never fails, and reads nothing outside `root`, whatever the paths are. */
+export async function hashFiles(root: string, paths: string[], symlinks: Symlinks): Promise<HashedFile[]> {
+  const inspector = new Inspector(await rawFiles());
+  const hash = (path: string): FileHash => {
+    const absolute = join(root, path);
+    if (isAbsolute(path) || !isInside(root, absolute)) return unhashed("outside_worktree");
+    const resolved = symlinks === "follow" ? absolute : dirname(absolute);
+    let real: string;
+    try {
+      real = join(realPath(resolved), relative(resolved, absolute));
+    } catch (error) {
+      return unhashed(hasCode(error, "ENOENT", "ENOTDIR") ? "missing" : "unreadable");
+    }
+    if (!isInside(root, real)) return unhashed("outside_worktree");
+    const { found, stat } = inspector.inspect(toByteString(real));
+    return stat && fileType(stat) === "other" ? unhashed("unreadable") : hashOf(found);
+  };
+  return paths.map((path) => {
+    const found = hash(path);
+    return {
+      path,
+      ...(found.reason === "missing" && ESCAPED_BYTE.test(path) ? unhashed("unreadable") : found),
+    };
+  });
 }

@@ -2,8 +2,7 @@
 // Whatever is unusual is left to Git, so that the two never disagree.
 import { accessSync, constants, existsSync, lstatSync, readFileSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
-import { openRegularFile } from "../platform/descriptor.ts";
-import { realPath } from "../platform/real-path.ts";
+import { openRegularFile, realPath } from "../platform/files.ts";
 import { isSystemError } from "../platform/system-error.ts";
 
 /** Its paths are real and absolute. */

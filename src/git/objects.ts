@@ -1,5 +1,6 @@
-// Reads and writes any number of Git objects with one process, and touches neither index nor worktree.
-import { type GitOptions, git } from "./git.ts";
+// Reads and writes Git's objects, any number of them with one process. It touches neither index nor worktree.
+import { together } from "../platform/process.ts";
+import { type GitOptions, git, gitLines } from "./git.ts";
 
 const TIMEOUT_MS = 600_000;
 /** The most that `cat-file --batch` prints around one object: its ID, type and size. */
@@ -11,7 +12,7 @@ export interface GitObject {
   size: number;
 }
 
-export interface TreeEntry {
+interface TreeEntry {
   mode: string;
   name: string;
   id: string;
@@ -124,4 +125,21 @@ export async function commitFiles(
   )
     .toString()
     .trim();
+}
+
+/**
+ * The commits with no parent behind `commit`, which every clone has in common. Null before the first
+ * commit, and in a shallow clone, where Git would pass off the oldest that it has as roots.
+ */
+export async function rootCommits(root: string, commit = "HEAD"): Promise<string[] | null> {
+  const [[isShallow], roots] = await together([
+    gitLines(root, ["rev-parse", "--is-shallow-repository"]),
+    gitLines(root, ["rev-list", "--max-parents=0", "--ignore-missing", commit, "--"]),
+  ]);
+  return isShallow === "true" || roots.length === 0 ? null : roots.sort();
+}
+
+export async function hasAnyCommit(root: string, ids: string[]): Promise<boolean> {
+  const types = await gitLines(root, ["cat-file", "--batch-check=%(objecttype)"], { input: ids.join("\n") });
+  return types.includes("commit");
 }

@@ -1,10 +1,18 @@
+// Takes a snapshot of the worktree, with the digests that the protocol defines over it.
 import { together } from "../platform/process.ts";
 import { fileType, type RawFiles, rawFiles } from "../platform/raw-files.ts";
 import { createSha256 } from "../platform/sha256.ts";
-import { digest, digestOf } from "../protocol/digest.ts";
-import { type Observation, type PathEntry, UNBORN } from "../protocol/snapshot.ts";
+import { digest, digestOf, type TaggedField, tagged } from "../protocol/digest.ts";
+import { MAX_CONTENT_HASHED } from "../protocol/limits.ts";
+import {
+  type Observation,
+  type PathEntry,
+  type Snapshot,
+  type SnapshotTotals,
+  UNBORN,
+} from "../protocol/snapshot.ts";
+import { byteSize } from "../protocol/text.ts";
 import { toByteString, toText } from "./file-names.ts";
-import { buildSnapshot } from "./fingerprints.ts";
 import { GitError, git } from "./git.ts";
 import { Inspector, stampOf } from "./inspector.ts";
 import { type DirtyPath, parseStatus, STATUS_ARGS } from "./status.ts";
@@ -23,7 +31,7 @@ export async function observe(root: string): Promise<Observation> {
     ]);
     const status = parseStatus(output, root, files);
     const inspector = new Inspector(files);
-    const seen = await survey({ root, files, inspector, depth: 0 }, status.paths);
+    const seen = await inspectPaths({ root, files, inspector, depth: 0 }, status.paths);
     const measured = {
       head: status.head,
       index_fingerprint: digestOf(index),
@@ -43,22 +51,22 @@ export async function observe(root: string): Promise<Observation> {
   }
 }
 
-interface Site {
+interface Scan {
   root: string;
   files: RawFiles;
   inspector: Inspector;
   depth: number;
 }
 
-async function survey(site: Site, paths: DirtyPath[]) {
-  const root = toByteString(site.root);
+async function inspectPaths(scan: Scan, paths: DirtyPath[]) {
+  const root = toByteString(scan.root);
   const [content, stats] = [createSha256(), createSha256()];
   const entries: PathEntry[] = [];
   let isComplete = true;
 
   for (const dirty of paths) {
     const absolute = `${root}/${dirty.path}`;
-    const { found, stat } = site.inspector.inspect(absolute);
+    const { found, stat } = scan.inspector.inspect(absolute);
     const entry: PathEntry = {
       path: toText(dirty.path),
       category: dirty.category,
@@ -69,7 +77,7 @@ async function survey(site: Site, paths: DirtyPath[]) {
     let contentStamp = statStamp;
 
     if (stat && fileType(stat) === "directory") {
-      [contentStamp, statStamp] = await stampDirectory(site, dirty, absolute);
+      [contentStamp, statStamp] = await stampDirectory(scan, dirty, absolute);
       entry.stamp = digest(contentStamp);
     } else if (stat && (found.observation === "regular" || found.observation === "symlink")) {
       contentStamp = `${found.observation} ${found.content_sha256} ${stat.mode & OWNER_EXECUTE}`;
@@ -88,23 +96,23 @@ async function survey(site: Site, paths: DirtyPath[]) {
 
 /** Git lists a repository inside the worktree as one path, however much changes in it. */
 async function stampDirectory(
-  site: Site,
+  scan: Scan,
   dirty: DirtyPath,
   absolute: string,
 ): Promise<[content: string, stat: string]> {
-  const root = `${site.root}/${toText(dirty.path)}`;
+  const root = `${scan.root}/${toText(dirty.path)}`;
   // A name that is not UTF-8 cannot be passed to a process.
-  if (dirty.isDirtySubmodule && site.depth < MAX_SUBMODULE_DEPTH && toByteString(root) === absolute) {
-    const status = parseStatus(await git(root, STATUS_ARGS), root, site.files);
+  if (dirty.isDirtySubmodule && scan.depth < MAX_SUBMODULE_DEPTH && toByteString(root) === absolute) {
+    const status = parseStatus(await git(root, STATUS_ARGS), root, scan.files);
     // Its own limits, so that the protocol's count of hashed bytes is of the worktree alone.
-    const inspector = new Inspector(site.files);
-    const seen = await survey({ ...site, root, inspector, depth: site.depth + 1 }, status.paths);
-    site.inspector.nestedLimitExceeded ||= inspector.nestedLimitExceeded;
+    const inspector = new Inspector(scan.files);
+    const seen = await inspectPaths({ ...scan, root, inspector, depth: scan.depth + 1 }, status.paths);
+    scan.inspector.nestedLimitExceeded ||= inspector.nestedLimitExceeded;
     const state = `${status.head} ${status.fingerprint}`;
     return [`${state} ${seen.contentDigest}`, `${state} ${seen.statDigest}`];
   }
   // Any other directory has its files listed one by one, or is a submodule that matches its commit.
-  const stamp = dirty.isDirtySubmodule || dirty.path.endsWith("/") ? site.inspector.stampTree(absolute) : "";
+  const stamp = dirty.isDirtySubmodule || dirty.path.endsWith("/") ? scan.inspector.stampTree(absolute) : "";
   return [stamp, stamp];
 }
 
@@ -120,5 +128,72 @@ export async function committedPaths(root: string, from: string, to: string): Pr
   } catch (error) {
     if (error instanceof GitError) return undefined;
     throw error;
+  }
+}
+
+const MAX_LISTED_COST = 512 * 1024;
+
+type Measured = Omit<
+  SnapshotTotals,
+  "snapshot_hash" | "path_count" | "path_fingerprint" | "details_truncated"
+>;
+
+/** `entries` are all the dirty paths, sorted. */
+export function buildSnapshot(measured: Measured, entries: PathEntry[]): Snapshot {
+  let cost = 0;
+  const listed = entries.filter((entry) => {
+    cost += listingCost(entry);
+    return cost <= MAX_LISTED_COST;
+  });
+  const totals = {
+    ...measured,
+    path_count: entries.length,
+    path_fingerprint: tagged(withEntries([["path_count", entries.length]], entries)),
+    details_truncated: listed.length < entries.length,
+  };
+  const header: TaggedField[] = [
+    ["version", 1],
+    ["head", totals.head],
+    ["index_fingerprint", totals.index_fingerprint],
+    ["status_fingerprint", totals.status_fingerprint],
+    ["path_count", totals.path_count],
+    ["path_fingerprint", totals.path_fingerprint],
+    ["details_truncated", totals.details_truncated],
+    ["content_observation_complete", totals.content_observation_complete],
+    ["content_bytes_hashed", totals.content_bytes_hashed],
+    ["content_byte_limit", MAX_CONTENT_HASHED],
+    ["content_byte_limit_exceeded", totals.content_byte_limit_exceeded],
+    ["content_deadline_exceeded", totals.content_deadline_exceeded],
+    ["retained_path_count", listed.length],
+  ];
+  return {
+    totals: { ...totals, snapshot_hash: tagged(withEntries(header, listed)) },
+    paths: new Map(listed.map((entry) => [entry.path, entry])),
+  };
+}
+
+function listingCost({
+  path,
+  category,
+  state,
+  observation,
+  content_sha256,
+  content_fingerprint_kind,
+}: PathEntry): number {
+  const digests = (content_sha256?.length ?? 0) + (content_fingerprint_kind?.length ?? 0);
+  return 12 * byteSize(path) + 6 * (category.length + state.length + observation.length) + digests + 320;
+}
+
+function* withEntries(header: TaggedField[], entries: PathEntry[]): Generator<TaggedField> {
+  yield* header;
+  for (const entry of entries) {
+    yield ["path", entry.path];
+    yield ["category", entry.category];
+    yield ["state", entry.state];
+    yield ["observation", entry.observation];
+    yield ["size", entry.size ?? "unknown"];
+    yield ["modified_unix_nano", entry.modified_unix_nano ?? "unknown"];
+    yield ["content_sha256", entry.content_sha256 ?? ""];
+    yield ["content_fingerprint_kind", entry.content_fingerprint_kind ?? ""];
   }
 }

@@ -7,7 +7,6 @@ import { hasCode, isSystemError } from "../platform/system-error.ts";
 import type { WorkspaceIdentity } from "../protocol/workspace.ts";
 import { type ByteString, toByteString, toBytes } from "./file-names.ts";
 import { GitError, type GitOptions, git } from "./git.ts";
-import { FULL_INDEX, listing, readTree } from "./read-tree.ts";
 
 // In turn: no post-index-change hook, no shared index file in the Git directory, no new
 // assume-unchanged bits, and no refusal over line ends.
@@ -124,4 +123,33 @@ function asGitError<T>(work: () => T): T {
   } catch (error) {
     throw isSystemError(error) ? new GitError(`the index could not be copied: ${error.message}`) : error;
   }
+}
+
+/** In a partial clone, Git downloads every missing file when it turns a full index into a sparse one. */
+export const FULL_INDEX = ["-c", "index.sparse=false"];
+
+/** Runs Git with `GIT_INDEX_FILE` set to the private index. */
+type GitOnIndex = (args: string[], options?: GitOptions) => Promise<unknown>;
+
+/** For a listing, which in a large repository is longer than `git` would keep. */
+async function listing(git: GitOnIndex, args: string[]): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  await git(args, { onStdout: (chunk) => chunks.push(chunk) });
+  return Buffer.concat(chunks);
+}
+
+const countEntries = (list: Buffer): number =>
+  list.reduce((count, byte) => (byte === 0 ? count + 1 : count), 0);
+
+/**
+ * Fills a private index from a tree. `git read-tree` would make a partial clone download every file that it lacks.
+ * The index must be empty, and every Git that is run on it needs `FULL_INDEX`.
+ * Throws unless Git would check out every path: it refuses `..`, `.git` and their disguises.
+ */
+export async function readTree(git: GitOnIndex, revision: string): Promise<void> {
+  const entries = await listing(git, ["ls-tree", "-r", "-z", "--end-of-options", revision]);
+  await git(["update-index", "-z", "--index-info"], { input: entries });
+  // Git only warns of a path that it leaves out.
+  if (countEntries(await listing(git, ["ls-files", "-z"])) !== countEntries(entries))
+    throw new GitError("its tree has an invalid path");
 }

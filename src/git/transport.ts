@@ -1,6 +1,6 @@
 // Moves the refs that it is given to and from a remote, and no others, whatever the configuration asks for.
 import { together } from "../platform/process.ts";
-import { GitError, type GitOptions, git } from "./git.ts";
+import { GitError, type GitOptions, git, gitLines } from "./git.ts";
 
 const TIMEOUT_MS = 3_600_000;
 
@@ -12,8 +12,7 @@ function overNetwork(): GitOptions {
   return { env: Object.fromEntries(passed) as Record<string, string>, timeoutMs: TIMEOUT_MS };
 }
 
-const askRemotes = async (root: string, ...args: string[]): Promise<string[]> =>
-  (await git(root, ["remote", ...args], overNetwork())).toString().split("\n").slice(0, -1);
+const askRemotes = (root: string, ...args: string[]) => gitLines(root, ["remote", ...args], overNetwork());
 
 export const remoteNames = (root: string): Promise<string[]> => askRemotes(root);
 
@@ -45,7 +44,7 @@ export async function mirrorRefs(root: string, remote: string, refspecs: string[
   await git(root, ["fetch", ...flags, "--", remote, ...refspecs], overNetwork());
 }
 
-export interface RefUpdate {
+interface RefUpdate {
   name: string;
   commit: string;
   /** What the remote must still have at `name`; empty for nothing. */

@@ -16,7 +16,7 @@ const MAX_SUBMODULE_DEPTH = 8;
 const TREE_MODE = "40000";
 const STATUS = [...STATUS_ARGS, "--no-renames"];
 
-export interface WorkingTree {
+interface WorkingTree {
   id: string;
   /** A digest of what the tree cannot show: edits in submodules, and nested repositories. */
   nested: string | null;

@@ -1,7 +1,7 @@
 // Builds an Issue's envelope from GitHub's GraphQL API.
 import * as v from "valibot";
 import { describeIssue } from "../protocol/fields.ts";
-import { ClassificationError, readManifest } from "../protocol/source/manifest.ts";
+import { ClassificationError, readManifest } from "../protocol/source/classify.ts";
 import { normaliseLineEnds } from "../protocol/text.ts";
 import { GhError, GITHUB_COM, ghApi, ghJson } from "./gh.ts";
 

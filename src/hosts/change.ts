@@ -1,5 +1,5 @@
 // install and uninstall: select, plan every host, then apply all the plans as one transaction.
-import { whenLocked } from "../platform/durable.ts";
+import { whenLocked } from "../platform/disk.ts";
 import { nativeDisk } from "../platform/native-disk.ts";
 import { isSystemError } from "../platform/system-error.ts";
 import type { WorkspaceIdentity } from "../protocol/workspace.ts";

@@ -13,8 +13,8 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { basename, dirname } from "node:path/posix";
-import { openDescriptor } from "../platform/descriptor.ts";
 import type { Disk } from "../platform/disk.ts";
+import { openDescriptor } from "../platform/files.ts";
 import { hasCode, messageOf } from "../platform/system-error.ts";
 import { ancestorsOf, type Found, look } from "./worktree-files.ts";
 

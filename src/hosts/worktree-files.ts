@@ -1,7 +1,7 @@
 // Looks at paths in the worktree. The only symlink that it passes through is one to another of its directories.
 import { existsSync, lstatSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
-import { realPath } from "../platform/real-path.ts";
+import { realPath } from "../platform/files.ts";
 import { isSystemError } from "../platform/system-error.ts";
 
 const MAX_FILE = 1024 * 1024;

@@ -1,8 +1,7 @@
 // Every number and signature here is from xnu's bsd/sys: fcntl.h, errno.h, mount.h and cdefs.h.
 import { intReader, openLibrary } from "./ffi.ts";
 import { type Filesystem, kindOf } from "./filesystem.ts";
-import { errnoOf, flockWith } from "./libc.ts";
-import type { PosixCalls } from "./posix-disk.ts";
+import { errnoOf, flockWith, type PosixCalls } from "./posix-disk.ts";
 import { errnoError } from "./system-error.ts";
 
 const F_FULLFSYNC = 51;

@@ -1,3 +1,8 @@
+// The interface through which the store reaches the disk, and the durable operations that are built on it.
+import * as fs from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type { RegularFile } from "./files.ts";
+import { hasCode, systemError } from "./system-error.ts";
 /**
  * Everything that the store asks of an operating system. No method follows a symlink in the
  * last component of its path, and failures are thrown with a `code` as node:fs throws them.
@@ -35,4 +40,83 @@ export interface DiskFile extends Disposable {
 export interface Lock extends Disposable {
   /** Whether the locked directory is no longer the one at its path, so that the lock guards nothing. */
   isDetached(): boolean;
+}
+
+/** Wraps an open file. Disposing of the result closes it. */
+export function diskFile(file: RegularFile, sync: (fd: number) => void): DiskFile {
+  const { fd } = file;
+  return {
+    size: () => file.stats.size,
+    read(offset, length) {
+      const bytes = Buffer.allocUnsafe(length);
+      let filled = 0;
+      while (filled < length) {
+        const count = fs.readSync(fd, bytes, filled, length - filled, offset + filled);
+        if (count === 0) break;
+        filled += count;
+      }
+      return bytes.subarray(0, filled);
+    },
+    write(offset, bytes) {
+      // On a full disk the first write is merely short; only the next one fails.
+      for (let done = 0; done < bytes.length; ) {
+        done += fs.writeSync(fd, bytes, done, bytes.length - done, offset + done);
+      }
+    },
+    truncate: (size) => fs.ftruncateSync(fd, size),
+    sync: () => sync(fd),
+    [Symbol.dispose]: file[Symbol.dispose],
+  };
+}
+
+export const LOCK_WAIT_MS = 5000;
+const LONGEST_PAUSE_MS = 25;
+
+/**
+ * Waits for a lock and hands it to `use`, which must release it. Fails with EBUSY after `waitMs`.
+ * A free lock is handed over before the first `await`, so any number of these can be pending at once.
+ */
+export async function whenLocked<T>(
+  disk: Pick<Disk, "tryLock">,
+  directory: string,
+  mode: LockMode,
+  use: (lock: Lock) => T,
+  waitMs = LOCK_WAIT_MS,
+): Promise<T> {
+  let deadline: number | undefined;
+  for (let pause = 2; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
+    const lock = disk.tryLock(directory, mode);
+    if (lock) return use(lock);
+    deadline ??= performance.now() + waitMs;
+    if (performance.now() > deadline) throw systemError("EBUSY", `${directory} is locked by another process`);
+    await new Promise((resolve) => setTimeout(resolve, pause));
+  }
+}
+
+/** Creates a file and syncs its content. Its name is durable once its directory is synced. */
+export function createFile(disk: Disk, path: string, bytes: Uint8Array): void {
+  using file = disk.open(path, "create");
+  file.write(0, bytes);
+  file.sync();
+}
+
+/** Gives `path` its new content whole or not at all. The caller holds the lock on its directory. */
+export function replaceFile(disk: Disk, path: string, bytes: Uint8Array): void {
+  // One fixed name, so that crashes leave at most one such file behind.
+  const draft = join(dirname(path), `.${basename(path)}.tmp`);
+  if (disk.kind(draft) !== "missing") disk.remove(draft);
+  createFile(disk, draft, bytes);
+  disk.rename(draft, path);
+}
+
+/** The content of a small file; undefined if it is absent, not a regular file or larger than `limit`. */
+export function readSmallFile(disk: Disk, path: string, limit: number): Buffer | undefined {
+  try {
+    using file = disk.open(path, "read");
+    const size = file.size();
+    return size > limit ? undefined : file.read(0, size);
+  } catch (error) {
+    if (hasCode(error, "ENOENT", "ELOOP", "EINVAL", "EISDIR")) return undefined;
+    throw error;
+  }
 }

@@ -18,7 +18,7 @@ interface Signature {
 
 type Values<Types> = { -readonly [I in keyof Types]: NativeTypes[Types[I] & keyof NativeTypes] };
 
-export type Library<Signatures extends Record<string, Signature>> = {
+type Library<Signatures extends Record<string, Signature>> = {
   [Name in keyof Signatures]: (
     ...args: Values<Signatures[Name]["parameters"]> & unknown[]
   ) => NativeTypes[Signatures[Name]["result"]];

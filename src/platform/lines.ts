@@ -1,7 +1,7 @@
 // Reads another program's JSON Lines file, of any size, in bounded memory.
 import { constants, readSync } from "node:fs";
-import { openDescriptor } from "./descriptor.ts";
-import { noteGarbage } from "./garbage.ts";
+import { openDescriptor } from "./files.ts";
+import { noteGarbage } from "./runtime.ts";
 
 export const MAX_LINE = 16 * 1024 * 1024;
 const FIRST_BUFFER = 64 * 1024;

@@ -1,7 +1,8 @@
+// `RawFiles` and `RawEdits` through libc, for Deno, whose node:fs cannot take a name that is not UTF-8.
 import { constants } from "node:fs";
 import { intReader, openLibrary } from "./ffi.ts";
 import { LIBC } from "./linux.ts";
-import type { RawFiles } from "./raw-files.ts";
+import type { RawEdits, RawFiles } from "./raw-files.ts";
 import { errnoError } from "./system-error.ts";
 
 const AT_FDCWD = -100;
@@ -14,9 +15,9 @@ const PATH_MAX = 4096;
 const STATX = { length: 256, mode: 28, size: 40, ctime: 96, mtime: 112 };
 const DIRENT = { length: 16, name: 19 };
 
-export const cString = (path: Buffer) => Buffer.concat([path], path.length + 1);
+const cString = (path: Buffer) => Buffer.concat([path], path.length + 1);
 
-export function linuxRawFiles(): RawFiles {
+export function linuxRawFiles(): RawFiles & RawEdits {
   const libc = openLibrary(LIBC, {
     statx: { parameters: ["i32", "buffer", "i32", "u32", "buffer"], result: "i32" },
     readlink: { parameters: ["buffer", "buffer", "usize"], result: "i64" },
@@ -24,6 +25,11 @@ export function linuxRawFiles(): RawFiles {
     open: { parameters: ["buffer", "i32"], result: "i32" },
     pread: { parameters: ["i32", "buffer", "usize", "i64"], result: "i64" },
     close: { parameters: ["i32"], result: "i32" },
+    mkdir: { parameters: ["buffer", "u32"], result: "i32" },
+    rmdir: { parameters: ["buffer"], result: "i32" },
+    unlink: { parameters: ["buffer"], result: "i32" },
+    rename: { parameters: ["buffer", "buffer"], result: "i32" },
+    symlink: { parameters: ["buffer", "buffer"], result: "i32" },
     __errno_location: { parameters: [], result: "pointer" },
   });
   const errno = intReader(libc.__errno_location());
@@ -75,5 +81,10 @@ export function linuxRawFiles(): RawFiles {
           checked("pread", libc.pread(file.fd, buffer, BigInt(buffer.length), BigInt(offset))),
       };
     },
+    mkdir: (path) => checked("mkdir", libc.mkdir(cString(path), 0o777)),
+    rmdir: (path) => checked("rmdir", libc.rmdir(cString(path))),
+    unlink: (path) => checked("unlink", libc.unlink(cString(path))),
+    rename: (from, to) => checked("rename", libc.rename(cString(from), cString(to))),
+    symlink: (target, path) => checked("symlink", libc.symlink(cString(target), cString(path))),
   };
 }

@@ -66,7 +66,7 @@ export class OutputPipe implements Disposable {
     const timer = setInterval(() => {
       const hasNews = this.#chunks !== lastSeen;
       lastSeen = this.#chunks;
-      // Time that the sink takes over one chunk is no silence of the command's.
+      // While the sink is busy with a chunk, the lack of new ones does not mean that the command is silent.
       if (hasNews ? ++lingers === MAX_LINGERS : !this.#isAtSink) this.#source?.cancel();
     }, LINGER_MS);
     await this.#copying;

@@ -1,8 +1,8 @@
+// The `Disk` of Linux and macOS, and the handling of C calls that the two share.
 import * as fs from "node:fs";
-import { openDescriptor, openRegularFile } from "./descriptor.ts";
-import type { Disk, LockMode } from "./disk.ts";
-import { diskFile } from "./disk-file.ts";
-import { hasCode, systemError } from "./system-error.ts";
+import { type Disk, diskFile, type LockMode } from "./disk.ts";
+import { openDescriptor, openRegularFile } from "./files.ts";
+import { errnoError, hasCode, systemError } from "./system-error.ts";
 
 /** The calls that node:fs lacks, or whose meaning it does not promise. */
 export interface PosixCalls {
@@ -62,4 +62,32 @@ function ensureDirectory(path: string): void {
   }
   if (!stats.isDirectory()) throw systemError("ENOTDIR", `${path} is not a directory`);
   if ((stats.mode & 0o777) !== 0o700) fs.chmodSync(path, 0o700);
+}
+
+const LOCK_SH = 1;
+const LOCK_EX = 2;
+const LOCK_NB = 4;
+const EINTR = 4;
+
+/** `tryLock` from flock(2), on a system whose EWOULDBLOCK is `wouldBlock`. */
+export function flockWith(
+  flock: (fd: number, operation: number) => number,
+  errno: () => number,
+  wouldBlock: number,
+): PosixCalls["tryLock"] {
+  return (fd, mode) => {
+    if (flock(fd, (mode === "shared" ? LOCK_SH : LOCK_EX) | LOCK_NB) === 0) return true;
+    const cause = errno();
+    if (cause === wouldBlock || cause === EINTR) return false;
+    throw errnoError(cause, "flock");
+  };
+}
+
+/** Makes a call until no signal interrupts it. Returns its errno, or 0 if it succeeded. */
+export function errnoOf(call: () => number, errno: () => number): number {
+  while (call() === -1) {
+    const cause = errno();
+    if (cause !== EINTR) return cause;
+  }
+  return 0;
 }

@@ -1,7 +1,6 @@
-import { traceProcess } from "./process-trace.ts";
+// Runs the programs that slipway itself needs, such as Git, and keeps a trace of them for the diagnostic log.
 import { deno } from "./runtime.ts";
 import { messageOf, systemError } from "./system-error.ts";
-import { locateProgram } from "./windows/locate.ts";
 
 export interface ProcessOptions {
   /** The child's whole environment. */
@@ -129,3 +128,55 @@ function spawn([name, ...args]: [string, ...string[]], { env, cwd, input }: Proc
     kill: (signal) => void (running && child.kill(signal)),
   };
 }
+
+/**
+ * Finds a program on the PATH of `env`. Given a bare name, Bun would look in the current
+ * directory first, and run a `git.exe` that came with the repository.
+ */
+export function locateProgram(program: string, env: Record<string, string | undefined>): string {
+  if (deno || /[\\/]/.test(program)) return program;
+  const PATH = Object.entries(env).find(([name]) => name.toUpperCase() === "PATH")?.[1];
+  const found = Bun.which(program, { PATH });
+  if (!found) throw systemError("ENOENT", `${program} is not on PATH`);
+  return found;
+}
+
+export const HAS_PSEUDOTERMINALS = process.platform !== "win32";
+
+/** Lets a program have our terminal until it exits. Returns whether it succeeded. */
+export function handOverTerminal(
+  [program, ...args]: [string, ...string[]],
+  env: Record<string, string>,
+): boolean {
+  // Loaded only here, since it would slow the start of every command.
+  const { spawnSync } = process.getBuiltinModule("node:child_process");
+  const { status, error } = spawnSync(program, args, { env, stdio: "inherit" });
+  if (error) throw error;
+  return status === 0;
+}
+
+/** A process that this invocation ran. It is remembered until a diagnostic log takes it. */
+interface TracedProcess {
+  argv: readonly string[];
+  startedAt: number;
+  durationMs: number;
+  exitCode?: number | null;
+  error?: string;
+}
+
+/** A command that never writes a log must not collect them for ever. */
+const MAX_KEPT = 500;
+
+const finished: TracedProcess[] = [];
+
+/** Call before starting a process, and call the result once it has ended or failed to start. */
+export function traceProcess(argv: readonly string[]) {
+  const startedAt = Date.now();
+  return (end: Pick<TracedProcess, "exitCode" | "error">): void => {
+    if (finished.push({ argv, startedAt, durationMs: Date.now() - startedAt, ...end }) > MAX_KEPT)
+      finished.shift();
+  };
+}
+
+/** Those that have ended since the last call. */
+export const takeTracedProcesses = (): TracedProcess[] => finished.splice(0);

@@ -1,3 +1,6 @@
+// Which runtime this is, and what it knows of this process.
+import { existsSync, readFileSync } from "node:fs";
+
 /** The part of Deno's API that this folder calls. Bun's types come from bun-types. */
 interface DenoApi {
   version: { deno: string };
@@ -33,7 +36,7 @@ interface DenoApi {
 /** Deno's global when it runs the source; undefined under Bun. */
 export const deno = (globalThis as { Deno?: DenoApi }).Deno;
 
-/** The executable starts with a reluctant JIT, which suits a step. Call this before work that is much longer. */
+/** The executable delays JIT compilation, which suits a short command. Call this before long work to undo that. */
 export function expectBulkWork(): void {
   if (!deno) Bun.unsafe.setJITPolicy(1);
 }
@@ -42,3 +45,33 @@ export const runtimeName = (): string => (deno ? `deno ${deno.version.deno}` : `
 
 export const platformName = (): string =>
   `${process.platform === "win32" ? "windows" : process.platform}-${process.arch}`;
+
+const BETWEEN_COLLECTIONS = 8 * 1024 * 1024;
+
+let sinceCollection = 0;
+
+/** For a loop that decodes much and keeps little: left to itself, Bun lets hundreds of megabytes pile up. */
+export function noteGarbage(bytes: number): void {
+  sinceCollection += bytes;
+  if (deno || sinceCollection < BETWEEN_COLLECTIONS) return;
+  sinceCollection = 0;
+  Bun.gc(true);
+}
+
+/** The argv that starts this same slipway, whether or not it is on anyone's PATH. */
+export function ownCommand(): string[] {
+  const { execPath, argv } = process;
+  if (deno) return [execPath, "run", "-A", "--no-lock", argv[1] as string];
+  return Bun.isStandaloneExecutable ? [execPath] : [execPath, Bun.main];
+}
+
+const RAW_ARGUMENTS = "/proc/self/cmdline";
+
+/**
+ * Whether `argument` is known not to have been UTF-8. The runtime replaces each bad byte with U+FFFD.
+ * Only Linux's /proc has the original bytes, which show whether the user really typed that character.
+ */
+export const isGarbled = (argument: string): boolean =>
+  argument.includes("\ufffd") &&
+  existsSync(RAW_ARGUMENTS) &&
+  !process.getBuiltinModule("node:buffer").isUtf8(readFileSync(RAW_ARGUMENTS));

@@ -1,6 +1,6 @@
 // `process.stdout` takes milliseconds to set up and can cut a pipe short, so this uses bare descriptors.
 import { constants, fstatSync, readSync, writeSync } from "node:fs";
-import { openRegularFile } from "./descriptor.ts";
+import { openRegularFile } from "./files.ts";
 import { hasCode } from "./system-error.ts";
 
 export const STDIN = 0;

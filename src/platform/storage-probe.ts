@@ -3,16 +3,16 @@ import { lstatSync, readdirSync, statfsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { darwinFilesystem, openLibSystem } from "./darwin.ts";
 import type { Disk } from "./disk.ts";
+import { isDirectory, realPath } from "./files.ts";
 import type { Filesystem } from "./filesystem.ts";
-import { isDirectory } from "./is-directory.ts";
-import { linuxFilesystem } from "./linux-filesystem.ts";
+import { linuxFilesystem } from "./linux.ts";
 import { nativeDisk } from "./native-disk.ts";
-import { realPath } from "./real-path.ts";
 import { messageOf } from "./system-error.ts";
-import { windowsFilesystem } from "./windows/filesystem.ts";
+import { openAcls } from "./windows/acl.ts";
+import { windowsFilesystem } from "./windows/disk.ts";
 import { openKernel32 } from "./windows/kernel32.ts";
 
-export type Attempt = { result: "ok" } | { result: "failed" | "untried"; reason: string };
+type ProbeResult = { result: "ok" } | { result: "failed" | "untried"; reason: string };
 
 /**
  * What a sync that succeeded means here.
@@ -20,16 +20,16 @@ export type Attempt = { result: "ok" } | { result: "failed" | "untried"; reason:
  * - `file_fsync_only`: Windows flushes a file's content, but documents no way to flush its name.
  * - `drive_cache`: macOS refused F_FULLFSYNC, and plain fsync leaves data in the drive's own cache.
  */
-export type SyncPromise = "full" | "file_fsync_only" | "drive_cache";
+type SyncPromise = "full" | "file_fsync_only" | "drive_cache";
 
 export interface Storage {
   /** The directory that was examined: the one asked for, or its nearest ancestor that is one. */
   directory: string;
   filesystem: Filesystem | null;
   freeBytes: number | null;
-  lock: Attempt;
-  fileSync: Attempt;
-  directorySync: Attempt;
+  lock: ProbeResult;
+  fileSync: ProbeResult;
+  directorySync: ProbeResult;
   promise: SyncPromise;
 }
 
@@ -40,7 +40,7 @@ export function probeStorage(path: string): Storage {
   const isWindows = process.platform === "win32";
   let promise: SyncPromise = isWindows ? "file_fsync_only" : "full";
 
-  function attempt(work: (disk: Disk) => void): Attempt {
+  function attempt(work: (disk: Disk) => void): ProbeResult {
     try {
       work(
         nativeDisk(() => {
@@ -79,7 +79,7 @@ export function probeStorage(path: string): Storage {
   };
 }
 
-const untried = (reason: string): Attempt => ({ result: "untried", reason });
+const untried = (reason: string): ProbeResult => ({ result: "untried", reason });
 
 function filesystemOf(directory: string): Filesystem {
   if (process.platform === "win32") return windowsFilesystem(openKernel32(), directory);
@@ -114,4 +114,13 @@ function orNull<T>(look: () => T): T | null {
   } catch {
     return null;
   }
+}
+
+let acls: ReturnType<typeof openAcls> | undefined;
+
+/** Whether other users are shut out of a file or directory: by its mode, or on Windows by its ACL. */
+export function isOwnerOnly(path: string): boolean {
+  if (process.platform !== "win32") return (lstatSync(path).mode & 0o077) === 0;
+  acls ??= openAcls(openKernel32());
+  return acls.isOwnerOnly(path);
 }

@@ -5,15 +5,13 @@ import { existsSync } from "node:fs";
 import { constants } from "node:os";
 import { resolve } from "node:path";
 import { OutputPipe } from "./output-pipe.ts";
-import { traceProcess } from "./process-trace.ts";
+import { locateProgram, traceProcess } from "./process.ts";
+import { ENDING_SIGNALS, signalGroup } from "./signals.ts";
 import { hasCode, messageOf } from "./system-error.ts";
-import { tether } from "./tether.ts";
 import { batchArguments, isBatchFile } from "./windows/batch.ts";
-import { locateProgram } from "./windows/locate.ts";
 
 /** How long a command has to clean up before it is killed. */
 const GRACE_MS = 3000;
-const FORWARDED = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 const IS_WINDOWS = process.platform === "win32";
 
 export interface Supervision {
@@ -119,7 +117,7 @@ class ProcessGroup implements Disposable {
     if (this.#abort?.aborted) this.#onAbort();
   }
 
-  readonly #listeners = FORWARDED.map((name) => [name, () => this.#end("interrupt", name)] as const);
+  readonly #listeners = ENDING_SIGNALS.map((name) => [name, () => this.#end("interrupt", name)] as const);
   readonly #onAbort = () => this.#end("interrupt", "SIGTERM");
 
   /** A command that finished by itself may leave a daemon behind; one that was cut short leaves nothing. */
@@ -154,14 +152,9 @@ class ProcessGroup implements Disposable {
   #send(signal: NodeJS.Signals): void {
     const pid = this.#leader;
     if (pid === undefined) return;
-    try {
-      if (IS_WINDOWS)
-        spawn(locateProgram("taskkill", process.env), ["/pid", String(pid), "/t", "/f"], { stdio: "ignore" });
-      else process.kill(-pid, signal);
-    } catch (error) {
-      // The group is gone. macOS says EPERM of one that holds only zombies.
-      if (!hasCode(error, "ESRCH", "EPERM")) throw error;
-    }
+    if (IS_WINDOWS)
+      spawn(locateProgram("taskkill", process.env), ["/pid", String(pid), "/t", "/f"], { stdio: "ignore" });
+    else signalGroup(pid, signal);
   }
 
   [Symbol.dispose](): void {
@@ -169,4 +162,29 @@ class ProcessGroup implements Disposable {
     for (const [name, listener] of this.#listeners) process.off(name, listener);
     this.#abort?.removeEventListener("abort", this.#onAbort);
   }
+}
+
+/** How long a group that has lost its supervisor has between SIGTERM and SIGKILL. */
+export const TETHER_GRACE_S = 5;
+
+// `read` succeeds on the line that releases the tether, and fails when the pipe merely closes.
+const WATCH = `read -r _ && exit
+kill -s TERM -- "-$1"
+n=0
+while [ $((n += 1)) -le ${TETHER_GRACE_S} ]; do sleep 1; kill -s 0 -- "-$1" || exit; done
+kill -s KILL -- "-$1"`;
+
+/**
+ * Until it is disposed of, ends `group` if this process dies. After a SIGKILL only another process can
+ * do that, so a shell watches. On Windows the runtime's job object does the same.
+ */
+function tether(group: number): Disposable | undefined {
+  if (IS_WINDOWS) return undefined;
+  const watcher = spawn("/bin/sh", ["-c", WATCH, "slipway-tether", String(group)], {
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  // The child runs all the same where there is no shell, or someone has killed the watcher.
+  watcher.on("error", () => {}).stdin?.on("error", () => {});
+  return { [Symbol.dispose]: () => void watcher.stdin?.end("\n") };
 }

@@ -44,7 +44,7 @@ export type FailureCode =
   | "runtime_error";
 
 /** How far a mutation got before storage failed. */
-export interface MutationDetails {
+interface MutationDetails {
   phase: string;
   committed: boolean;
   projection_stale: boolean;
@@ -52,7 +52,7 @@ export interface MutationDetails {
   ambiguous: boolean;
 }
 
-export type ErrorDetails =
+type ErrorDetails =
   | MutationDetails
   | { run_id: string; state: string; pinned_issue_id?: string; refreshed_issue_id?: string }
   | { expected_workspace_identity: string; observed_workspace_identity: string }

@@ -1,7 +1,7 @@
 // What a host may do next. Every reply and error carries one `Next`, whose commands are argv, never shell text.
 import type { Place } from "./workspace.ts";
 
-export interface Input {
+interface Input {
   name: string;
   type: "string" | "path" | "enum";
   flag: string;

@@ -24,7 +24,7 @@ export interface Amendment {
 /** What a cleaned copy has in place of the secret. */
 export const REDACTED = "[REDACTED]";
 export const REMOVED_TEXT = "[removed]";
-export const REMOVED_DIGEST = `sha256:${"0".repeat(64)}`;
+const REMOVED_DIGEST = `sha256:${"0".repeat(64)}`;
 
 export const unlessRemoved = (text: string | undefined) => (text === REMOVED_TEXT ? undefined : text);
 

@@ -1,3 +1,4 @@
+// What was seen of a worktree and of single files, and how two such observations compare.
 import type { FINGERPRINT_KINDS, PATH_OBSERVATIONS } from "./vocabulary.ts";
 
 /** One dirty path. Its content is never kept. */
@@ -78,4 +79,46 @@ export function changedPaths(before: Snapshot, after: Snapshot): string[] {
       return looksEdited || was.content_sha256 !== is.content_sha256;
     return was.content_sha256 !== is.content_sha256 || was.stamp !== is.stamp;
   });
+}
+
+export const UNHASHED_REASONS = [
+  "missing",
+  "unreadable",
+  "directory",
+  "too_large",
+  "outside_worktree",
+] as const;
+
+type UnhashedReason = (typeof UNHASHED_REASONS)[number];
+
+/** The SHA-256 of a whole file, or why there is none. */
+export interface FileHash {
+  sha256: string | null;
+  reason: UnhashedReason | null;
+}
+
+export interface HashedFile extends FileHash {
+  path: string;
+}
+
+export const unhashed = (reason: UnhashedReason): FileHash => ({ sha256: null, reason });
+
+/** What an observation knows of a path. A sample of a large file is not its hash. */
+export function hashOf({
+  observation,
+  content_sha256,
+}: Pick<PathEntry, "observation" | "content_sha256">): FileHash {
+  switch (observation) {
+    case "regular":
+    case "symlink":
+      return content_sha256 ? { sha256: content_sha256, reason: null } : unhashed("unreadable");
+    case "oversize_sampled":
+    case "content_unobserved":
+      return unhashed("too_large");
+    case "non_regular":
+      return unhashed("directory");
+    case "missing":
+    case "unreadable":
+      return unhashed(observation);
+  }
 }

@@ -88,3 +88,9 @@ export function decodeUtf8(bytes: Uint8Array): string | undefined {
     return undefined;
   }
 }
+
+/** A command with its words kept apart, as they would be for a shell. */
+export const commandWords = (argv: readonly string[]): string =>
+  argv
+    .map((word) => (/^[^\s"'`$&|;<>()*?\\]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
+    .join(" ");

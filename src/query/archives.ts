@@ -4,7 +4,7 @@ import * as v from "valibot";
 import { neededMaterials } from "../engine/needed-materials.ts";
 import { historyFromBytes, type ScannedHistory } from "../engine/scan-history.ts";
 import type { Disk } from "../platform/disk.ts";
-import { readSmallFile } from "../platform/durable.ts";
+import { readSmallFile } from "../platform/disk.ts";
 import { jsonObjectIn } from "../platform/lines.ts";
 import { nativeDisk } from "../platform/native-disk.ts";
 import { isSystemError } from "../platform/system-error.ts";

@@ -1,11 +1,10 @@
 // Finds the Runs behind a commit or a path. The number of Git processes does not grow with that of Runs.
 
 import type { Repository } from "../engine/repository.ts";
-import { type Commit, hashChanges } from "../git/commit.ts";
+import { type Commit, hashChanges, treesWithPatch } from "../git/commit.ts";
 import { toText } from "../git/file-names.ts";
-import { treesWithPatch } from "../git/transplant.ts";
 import { digest } from "../protocol/digest.ts";
-import type { HashedFile } from "../protocol/file-hash.ts";
+import type { HashedFile } from "../protocol/snapshot.ts";
 import { lineageOf, type Output } from "../reports/lineage.ts";
 import type { RunRecords } from "../reports/timeline.ts";
 import { finalTree } from "../run/check-verdict.ts";

@@ -4,7 +4,7 @@ import { listAllRuns, type UnavailableRun } from "../engine/listing.ts";
 import { readRun } from "../engine/load.ts";
 import type { Repository } from "../engine/repository.ts";
 import { historyFromScan } from "../engine/scan-history.ts";
-import { deleteRunRefs, diskUsageOf, isOwnRef, listRunRefs, type RunRef } from "../git/run-refs.ts";
+import { deleteRunRefs, diskUsageOf, isOwnRef, listRunRefs, type RunRef } from "../git/refs.ts";
 import { failure, SlipwayError, usageError } from "../protocol/errors.ts";
 import { inspectRun, listRuns } from "../protocol/next.ts";
 import { isLive, type Run } from "../run/run.ts";

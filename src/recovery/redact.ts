@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { ARRIVAL_FILE } from "../engine/arrival.ts";
 import { foldJournal } from "../engine/load.ts";
 import type { Repository } from "../engine/repository.ts";
-import { readSmallFile } from "../platform/durable.ts";
+import { readSmallFile } from "../platform/disk.ts";
 import { MAX_CHAPTER, MAX_RECORD } from "../protocol/limits.ts";
 import { materialReplacements, REMOVED_TEXT, type ReplacedMaterial } from "../protocol/removals.ts";
 import { materialDigest } from "../protocol/source/catalog.ts";

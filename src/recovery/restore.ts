@@ -3,7 +3,7 @@
 import { changesIn, checkpointTip, requireSafePaths } from "../git/checkpoint/content.ts";
 import { applyEdits, compare, type Edits } from "../git/checkpoint/restore.ts";
 import { uncommittedWork } from "../git/checkpoint/work.ts";
-import { freeBranchAt } from "../git/history.ts";
+import { freeBranchAt } from "../git/refs.ts";
 import type { SlipwayError } from "../protocol/errors.ts";
 import { UNBORN } from "../protocol/snapshot.ts";
 import { escapeControls, plural } from "../protocol/text.ts";

@@ -1,8 +1,14 @@
 // What each Action was given, and what it left behind. That is what was declared or seen, not what caused it.
 import { digest } from "../protocol/digest.ts";
-import { type FileHash, type HashedFile, hashOf, unhashed } from "../protocol/file-hash.ts";
 import { REMOVED_TEXT } from "../protocol/removals.ts";
-import { changedPaths, type Snapshot } from "../protocol/snapshot.ts";
+import {
+  changedPaths,
+  type FileHash,
+  type HashedFile,
+  hashOf,
+  type Snapshot,
+  unhashed,
+} from "../protocol/snapshot.ts";
 import type { Section } from "../protocol/source/catalog.ts";
 import type { ActionKind } from "../protocol/vocabulary.ts";
 import type { EventOf, SnapshotDelta } from "../run/events.ts";

@@ -1,8 +1,7 @@
 // All that `show` says of a Run, as its JSON has it.
 import { framed } from "../protocol/digest.ts";
-import type { HashedFile } from "../protocol/file-hash.ts";
 import type { Finding } from "../protocol/outcome.ts";
-import type { Snapshot } from "../protocol/snapshot.ts";
+import type { HashedFile, Snapshot } from "../protocol/snapshot.ts";
 import { requestAttestation, revisionOf } from "../run/attestation.ts";
 import { finalTree } from "../run/check-verdict.ts";
 import type { Tree } from "../run/events/audit.ts";

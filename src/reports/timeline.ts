@@ -1,8 +1,7 @@
 // A Run's Actions and other events in order, each with a one-line summary. Nothing here is escaped.
 
-import { commandWords } from "../protocol/command-words.ts";
 import type { Outcome } from "../protocol/outcome.ts";
-import { plural } from "../protocol/text.ts";
+import { commandWords, plural } from "../protocol/text.ts";
 import type { ActionKind } from "../protocol/vocabulary.ts";
 import { endingWords, succeeded } from "../run/check-verdict.ts";
 import { checkLabel } from "../run/decide/check.ts";

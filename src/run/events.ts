@@ -2,7 +2,7 @@
 // what is stored, not what is accepted: a limit on input may change, but a stored event always loads.
 
 import * as v from "valibot";
-import { count, event, flag, freeText, sealed } from "../protocol/event-fields.ts";
+import { count, event, flag, freeText, sealed } from "../protocol/fields.ts";
 import * as words from "../protocol/vocabulary.ts";
 import { AUDIT_EVENTS } from "./events/audit.ts";
 import { CONVERSATION_EVENTS } from "./events/conversations.ts";

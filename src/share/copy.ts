@@ -3,7 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import { type History, readHistory } from "../engine/load.ts";
 import { neededMaterials } from "../engine/needed-materials.ts";
 import type { Repository } from "../engine/repository.ts";
-import { noteGarbage } from "../platform/garbage.ts";
+import { noteGarbage } from "../platform/runtime.ts";
 import { hexOf } from "../protocol/digest.ts";
 import { plural } from "../protocol/text.ts";
 import { JOURNAL_FILE, MAX_COPY } from "../query/archives.ts";

@@ -2,7 +2,7 @@
 // It is built aside and renamed into place, and renamed away to be deleted, so that it is never seen half there.
 import { join } from "node:path";
 import type { Disk, Lock } from "../platform/disk.ts";
-import { createFile, whenLocked } from "../platform/durable.ts";
+import { createFile, whenLocked } from "../platform/disk.ts";
 import { hasCode } from "../platform/system-error.ts";
 import { SlipwayError } from "../protocol/errors.ts";
 import { busy, during, notAdmitted, notKnownDurable } from "./failures.ts";

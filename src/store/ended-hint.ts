@@ -2,7 +2,7 @@
 // It is only a hint. An entry counts while its journal is the very file that was read, whoever writes to the store.
 import { lstatSync } from "node:fs";
 import { join, sep } from "node:path";
-import { readSmallFile, replaceFile } from "../platform/durable.ts";
+import { readSmallFile, replaceFile } from "../platform/disk.ts";
 import { nativeDisk } from "../platform/native-disk.ts";
 import { isSystemError } from "../platform/system-error.ts";
 import { digest } from "../protocol/digest.ts";

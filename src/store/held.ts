@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import type * as v from "valibot";
 import type { Disk, DiskFile, Lock, LockMode } from "../platform/disk.ts";
-import { readSmallFile, whenLocked } from "../platform/durable.ts";
+import { readSmallFile, whenLocked } from "../platform/disk.ts";
 import { hasCode, isSystemError, messageOf } from "../platform/system-error.ts";
 import { DIGEST_PATTERN } from "../protocol/digest.ts";
 import type { Amendment } from "../protocol/removals.ts";

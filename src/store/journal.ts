@@ -1,7 +1,6 @@
 // Reads a whole journal and decides what each state that a crash can leave means. It never writes.
 import type { DiskFile } from "../platform/disk.ts";
-import { noteGarbage } from "../platform/garbage.ts";
-import { expectBulkWork } from "../platform/runtime.ts";
+import { expectBulkWork, noteGarbage } from "../platform/runtime.ts";
 import { MAX_RECORD } from "../protocol/limits.ts";
 import type { Amendment, RemovedText } from "../protocol/removals.ts";
 import { RUNS } from "./kind.ts";

@@ -1,6 +1,6 @@
 // Chapter texts, each in a file named by its digest. They are never changed or deleted.
 import type { Disk } from "../platform/disk.ts";
-import { readSmallFile, replaceFile } from "../platform/durable.ts";
+import { readSmallFile, replaceFile } from "../platform/disk.ts";
 import { DIGEST_PATTERN } from "../protocol/digest.ts";
 import { failure } from "../protocol/errors.ts";
 import { MAX_CHAPTER } from "../protocol/limits.ts";

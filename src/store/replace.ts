@@ -1,6 +1,6 @@
 // Encodes a whole new journal, and puts it in place of the old one atomically, under the exclusive lock.
 import { join } from "node:path";
-import { replaceFile } from "../platform/durable.ts";
+import { replaceFile } from "../platform/disk.ts";
 import { MAX_RECORD } from "../protocol/limits.ts";
 import { during, notAdmitted, notKnownDurable, projectionStale, recordTooLarge } from "./failures.ts";
 import type { HeldJournal } from "./held.ts";

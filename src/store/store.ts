@@ -1,8 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import type * as v from "valibot";
-import type { Disk, Lock, LockMode } from "../platform/disk.ts";
-import { readSmallFile, whenLocked } from "../platform/durable.ts";
+import { type Disk, type Lock, type LockMode, readSmallFile, whenLocked } from "../platform/disk.ts";
 import { messageOf } from "../platform/system-error.ts";
 import type { Amendment } from "../protocol/removals.ts";
 import {

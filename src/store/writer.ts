@@ -1,5 +1,5 @@
 import type { DiskFile } from "../platform/disk.ts";
-import { replaceFile } from "../platform/durable.ts";
+import { replaceFile } from "../platform/disk.ts";
 import { MAX_RECORD } from "../protocol/limits.ts";
 import { type Amendment, materialReplacements } from "../protocol/removals.ts";
 import {

@@ -2,7 +2,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { LOCK_WAIT_MS } from "../../src/platform/durable.ts";
+import { LOCK_WAIT_MS } from "../../src/platform/disk.ts";
 import { reply, until } from "../drive/stage.ts";
 import { holdRun } from "../support/lock.ts";
 import { Sandbox } from "../support/sandbox.ts";

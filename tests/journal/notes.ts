@@ -1,7 +1,7 @@
 // A second kind of journal, to test the store apart from Runs. Run as a program, it appends one note.
 import * as v from "valibot";
 import { nativeDisk } from "../../src/platform/native-disk.ts";
-import { freeText } from "../../src/protocol/event-fields.ts";
+import { freeText } from "../../src/protocol/fields.ts";
 import { nothingNext } from "../../src/protocol/next.ts";
 import { locate, openFolder } from "../../src/store/held.ts";
 import { appendRecord } from "../../src/store/tail.ts";

@@ -2,7 +2,7 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { darwinCalls, darwinFilesystem } from "../../src/platform/darwin.ts";
-import { createFile } from "../../src/platform/durable.ts";
+import { createFile } from "../../src/platform/disk.ts";
 import { posixDisk } from "../../src/platform/posix-disk.ts";
 import { scratchDirectory } from "../support/sandbox.ts";
 

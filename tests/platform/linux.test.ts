@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { findMount } from "../../src/platform/linux-filesystem.ts";
+import { findMount } from "../../src/platform/linux.ts";
 import { BINARY, PROJECT, Sandbox } from "../support/sandbox.ts";
 import { testWith } from "../support/tools.ts";
 

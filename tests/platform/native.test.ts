@@ -2,10 +2,9 @@
 import { expect, test } from "bun:test";
 import { readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { createFile, readSmallFile, replaceFile } from "../../src/platform/durable.ts";
+import { createFile, readSmallFile, replaceFile } from "../../src/platform/disk.ts";
 import { nativeDisk } from "../../src/platform/native-disk.ts";
-import { isOwnerOnly } from "../../src/platform/owner-only.ts";
-import { probeStorage } from "../../src/platform/storage-probe.ts";
+import { isOwnerOnly, probeStorage } from "../../src/platform/storage-probe.ts";
 import { scratchDirectory } from "../support/sandbox.ts";
 
 const disk = nativeDisk();

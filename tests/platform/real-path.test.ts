@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join, relative } from "node:path";
-import { realPath } from "../../src/platform/real-path.ts";
+import { realPath } from "../../src/platform/files.ts";
 import { scratchDirectory } from "../support/sandbox.ts";
 
 const root = scratchDirectory();

@@ -3,7 +3,7 @@ import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { historyFromBytes } from "../../src/engine/scan-history.ts";
-import { freeText, freeTextList } from "../../src/protocol/event-fields.ts";
+import { freeText, freeTextList } from "../../src/protocol/fields.ts";
 import { runEvent } from "../../src/run/events.ts";
 import { sourceFlags } from "../support/envelopes.ts";
 import { PROJECT, Sandbox } from "../support/sandbox.ts";

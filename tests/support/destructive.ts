@@ -1,4 +1,4 @@
-import { scopeDigest } from "../../src/protocol/outcome-rules.ts";
+import { scopeDigest } from "../../src/protocol/outcome.ts";
 
 /** The fields of an Implement's Outcome that asks to destroy `path`. */
 export function askingToDestroy(path = "build/") {

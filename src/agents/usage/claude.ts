@@ -3,8 +3,8 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import * as v from "valibot";
+import { pathsIn } from "../../platform/files.ts";
 import { jsonObjectIn, linesOf } from "../../platform/lines.ts";
-import { pathsIn } from "../../platform/paths-in.ts";
 import { modelName, type Tokens, tokenCount, tokenCountOrZero } from "../../protocol/tokens.ts";
 import {
   isConversationId,

@@ -3,8 +3,8 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import * as v from "valibot";
+import { pathsIn } from "../../platform/files.ts";
 import { jsonObjectIn, linesOf } from "../../platform/lines.ts";
-import { pathsIn } from "../../platform/paths-in.ts";
 import { modelName, tokenCount, tokenCountOrZero } from "../../protocol/tokens.ts";
 import { lineTime, type Reply, type Transcripts, wasWrittenSince } from "./transcripts.ts";
 

@@ -1,6 +1,6 @@
 import { join, relative } from "node:path";
 import { ENDED, ONLY, selectRun } from "../../engine/select.ts";
-import { realPath } from "../../platform/real-path.ts";
+import { realPath } from "../../platform/files.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { plural } from "../../protocol/text.ts";
 import { ARCHIVES } from "../../query/archives.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { isInside } from "../../git/hash-files.ts";
+import { isInside } from "../../git/inspector.ts";
 import { ARCHIVE } from "../../git/tree.ts";
-import { realPath } from "../../platform/real-path.ts";
+import { realPath } from "../../platform/files.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { gatherFacts, isTreeAtHand, signStatement } from "../../share/attestation/attest.ts";

@@ -2,7 +2,7 @@ import { lstatSync } from "node:fs";
 import { resolve } from "node:path";
 import { treeOrNull } from "../../engine/evidence.ts";
 import { findCommit, readCommit } from "../../git/commit.ts";
-import { isInside } from "../../git/hash-files.ts";
+import { isInside } from "../../git/inspector.ts";
 import { committedTree } from "../../git/tree.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";

@@ -1,8 +1,7 @@
 // The arguments of `drive`.
 import type { Terms } from "../../drive/conversation.ts";
-import { MAX_CHECK_TIMEOUT_SEC } from "../../protocol/check-name.ts";
 import { usageError } from "../../protocol/errors.ts";
-import { MAX_BUDGET } from "../../protocol/limits.ts";
+import { MAX_BUDGET, MAX_CHECK_TIMEOUT_SEC } from "../../protocol/limits.ts";
 import { ALLOW_CHECKS_FLAG } from "../check-consent.ts";
 import type { Values } from "../command.ts";
 import { AGENT_FLAG, MOVE_FLAGS, PLACE_FLAGS } from "../input/agent-flags.ts";

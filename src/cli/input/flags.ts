@@ -1,9 +1,8 @@
 // Arguments that several commands share, and their checks.
 
-import { CHECK_NAME_RULE, isCheckName } from "../../protocol/check-name.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { RUN_ID_PATTERN } from "../../protocol/fields.ts";
-import { MAX_BUDGET } from "../../protocol/limits.ts";
+import { CHECK_NAME_RULE, isCheckName, MAX_BUDGET } from "../../protocol/limits.ts";
 import { inspectRun, inspectRuns, listRuns, nothingNext, type Recovery } from "../../protocol/next.ts";
 import { isSlug } from "../../run/slug.ts";
 

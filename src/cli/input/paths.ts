@@ -2,7 +2,7 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import type { Declaration } from "../../engine/declare.ts";
-import { realPath } from "../../platform/real-path.ts";
+import { realPath } from "../../platform/files.ts";
 import { usageError } from "../../protocol/errors.ts";
 import type { Args, Context, Values } from "../command.ts";
 

@@ -2,7 +2,7 @@
 import type { Repository } from "../../engine/repository.ts";
 import { LATEST, LIVE, type RunKind, selectRun, withAction } from "../../engine/select.ts";
 import type { Address } from "../../engine/short-commands.ts";
-import { isGarbled } from "../../platform/arguments.ts";
+import { isGarbled } from "../../platform/runtime.ts";
 import { STDIN } from "../../platform/stdio.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { MAX_OUTCOME } from "../../protocol/limits.ts";

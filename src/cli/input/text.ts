@@ -1,5 +1,5 @@
 // Text that is given as an argument, in a file or on standard input.
-import { isGarbled } from "../../platform/arguments.ts";
+import { isGarbled } from "../../platform/runtime.ts";
 import { readAtMost, readFileAtMost, STDIN } from "../../platform/stdio.ts";
 import { hasCode, messageOf } from "../../platform/system-error.ts";
 import { type SlipwayError, type UsageCode, usageError } from "../../protocol/errors.ts";

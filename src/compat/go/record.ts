@@ -1,7 +1,7 @@
 // One record of the Go tool's journal: a delta of its status. Keys that we have no use for are dropped.
 
 import * as v from "valibot";
-import { count, flag, time as storedTime } from "../../protocol/event-fields.ts";
+import { count, flag, time as storedTime } from "../../protocol/fields.ts";
 import * as words from "../../protocol/vocabulary.ts";
 import { snapshotDelta, workspace } from "../../run/events/fields.ts";
 import { catalog, locator, outcome } from "../../run/events/shapes.ts";

@@ -7,7 +7,7 @@ import { waitingForLocks } from "../../engine/lock-wait.ts";
 import { mutate } from "../../engine/mutate.ts";
 import { openRepository, type Repository } from "../../engine/repository.ts";
 import { nativeDisk } from "../../platform/native-disk.ts";
-import { ownCommand } from "../../platform/own-command.ts";
+import { ownCommand } from "../../platform/runtime.ts";
 import { runCommand } from "../../protocol/next.ts";
 import { refuseRecovery as refuseMove } from "../../recovery/errors.ts";
 import { findDestination } from "../../recovery/relocate.ts";

@@ -3,10 +3,14 @@
 import { rmSync } from "node:fs";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type ProcessOptions, runProcess } from "../../platform/process.ts";
+import {
+  HAS_PSEUDOTERMINALS,
+  handOverTerminal,
+  type ProcessOptions,
+  runProcess,
+} from "../../platform/process.ts";
 import { signalGroup } from "../../platform/signals.ts";
 import { hasCode } from "../../platform/system-error.ts";
-import { HAS_PSEUDOTERMINALS, handOverTerminal } from "../../platform/terminal-program.ts";
 import { SHORT_ID } from "../../protocol/fields.ts";
 import type { Generation } from "../../run/generations.ts";
 import { refuse } from "../errors.ts";

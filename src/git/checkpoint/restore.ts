@@ -3,8 +3,7 @@
 import { closeSync, fsyncSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { together } from "../../platform/process.ts";
-import { type RawEdits, rawEdits } from "../../platform/raw-edits.ts";
-import { fileType, type RawFiles, type RawStat, rawFiles } from "../../platform/raw-files.ts";
+import { fileType, type RawEdits, type RawFiles, type RawStat, rawFiles } from "../../platform/raw-files.ts";
 import { hasCode, systemError } from "../../platform/system-error.ts";
 import { type ByteString, toText } from "../file-names.ts";
 import { stampOf } from "../inspector.ts";
@@ -142,7 +141,7 @@ class Site {
 // committed or as saved, and comparing again finds just what is left to do.
 
 export async function applyEdits(root: string, tree: string, edits: Edits): Promise<void> {
-  const [disk, files] = await Promise.all([rawEdits(), rawFiles()]);
+  const [disk, files] = await Promise.all([rawFiles(), rawFiles()]);
   for (const path of edits.deletions) disk.unlink(locate(root, path));
   for (const path of edits.directories) disk.rmdir(locate(root, path));
   for (const path of edits.deletions) removeEmptyParents(disk, root, path);

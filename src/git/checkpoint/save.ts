@@ -4,14 +4,14 @@
 import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Disk } from "../../platform/disk.ts";
+import { realPath } from "../../platform/files.ts";
 import { together } from "../../platform/process.ts";
 import { fileType, type RawFiles, rawFiles } from "../../platform/raw-files.ts";
-import { realPath } from "../../platform/real-path.ts";
 import { hasCode } from "../../platform/system-error.ts";
 import { UNBORN } from "../../protocol/snapshot.ts";
 import type { WorkspaceIdentity } from "../../protocol/workspace.ts";
 import { type ByteString, toByteString, toBytes, toText } from "../file-names.ts";
-import { clearStaleLocks } from "../ref-locks.ts";
+import { clearStaleLocks } from "../refs.ts";
 import type { DirtyPath } from "../status.ts";
 import { checkpointRef } from "./content.ts";
 import {

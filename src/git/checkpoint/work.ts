@@ -7,8 +7,7 @@ import { hasCode } from "../../platform/system-error.ts";
 import type { WorkspaceIdentity } from "../../protocol/workspace.ts";
 import { type ByteString, toByteString, toBytes } from "../file-names.ts";
 import { GitError, type GitOptions, git } from "../git.ts";
-import { FULL_INDEX, readTree } from "../read-tree.ts";
-import { ScratchIndex } from "../scratch-index.ts";
+import { FULL_INDEX, readTree, ScratchIndex } from "../scratch-index.ts";
 import { parseStatus, STATUS_ARGS, type Status } from "../status.ts";
 
 export const MAX_FILE = 16 * 1024 * 1024;

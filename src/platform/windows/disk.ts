@@ -1,12 +1,12 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { openRegularFile } from "../descriptor.ts";
-import type { Disk, EntryKind } from "../disk.ts";
-import { diskFile } from "../disk-file.ts";
+import { type Disk, diskFile, type EntryKind } from "../disk.ts";
+import { openRegularFile } from "../files.ts";
+import { type Filesystem, type FilesystemKind, kindOf } from "../filesystem.ts";
 import { hasCode, systemError } from "../system-error.ts";
 import { type Acls, openAcls } from "./acl.ts";
 import { isInsideStore } from "./dacl.ts";
-import { ERROR, type Kernel32, NULL, widePath, windowsError } from "./kernel32.ts";
+import { ERROR, fromWide, type Kernel32, NULL, widePath, windowsError } from "./kernel32.ts";
 import { tryMutex } from "./mutex.ts";
 
 const INVALID_ATTRIBUTES = 0xffffffff;
@@ -125,4 +125,20 @@ export function windowsDisk(kernel: Kernel32): Disk {
       return { isDetached: () => identity() !== locked, [Symbol.dispose]: () => lock.dispose() };
     },
   };
+}
+
+/** DRIVE_REMOTE and DRIVE_RAMDISK. A share reports its server's filesystem, so its name tells nothing. */
+const DRIVE_KINDS: Record<number, FilesystemKind> = { 4: "network", 6: "memory" };
+const MAX_CHARACTERS = 32_768;
+
+export function windowsFilesystem(kernel: Kernel32, directory: string): Filesystem {
+  const [volume, out] = [Buffer.alloc(2 * MAX_CHARACTERS), Buffer.alloc(2 * MAX_CHARACTERS)];
+  const isKnown =
+    kernel.GetVolumePathNameW(widePath(directory), volume, MAX_CHARACTERS) &&
+    kernel.GetVolumeInformationW(volume, NULL, 0, NULL, NULL, NULL, out, MAX_CHARACTERS);
+  if (!isKnown) throw windowsError(kernel.GetLastError(), `examine the volume of ${directory}`);
+  const name = fromWide(out);
+  const isShare = fromWide(volume).startsWith("\\\\?\\UNC\\");
+  const kind = isShare ? "network" : (DRIVE_KINDS[kernel.GetDriveTypeW(volume)] ?? kindOf(name));
+  return { name, kind, unsafeOption: null };
 }

@@ -1,6 +1,5 @@
 // What slipway saw or counted: checks, files and tokens.
-import { commandWords } from "../../protocol/command-words.ts";
-import { plural } from "../../protocol/text.ts";
+import { commandWords, plural } from "../../protocol/text.ts";
 import { type CheckRow, type CheckStatus, droppedIn } from "../checks.ts";
 import {
   type Block,

@@ -1,8 +1,9 @@
 // Which command a check may run, when that needs the user's consent, and which checks may be dropped.
-import { commandWords } from "../../protocol/command-words.ts";
+
 import { refusalsOf } from "../../protocol/errors.ts";
 import { runCommand } from "../../protocol/next.ts";
 import { REDACTED, REMOVED_TEXT } from "../../protocol/removals.ts";
+import { commandWords } from "../../protocol/text.ts";
 import type { PinnedCheck } from "../events/audit.ts";
 import type { EventOf } from "../events.ts";
 import { evidenceOf, type Run } from "../run.ts";

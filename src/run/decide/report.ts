@@ -1,7 +1,7 @@
 // Makes a whole Outcome of the little that `done` and `ask` are told.
 import { framed } from "../../protocol/digest.ts";
 import type { Activity, DestructiveRequest, Finding, Outcome, Suggestion } from "../../protocol/outcome.ts";
-import { compareTargets, STATUS_OF_RESULT, scopeDigest } from "../../protocol/outcome-rules.ts";
+import { compareTargets, STATUS_OF_RESULT, scopeDigest } from "../../protocol/outcome.ts";
 import { escapeControls } from "../../protocol/text.ts";
 import type { Step } from "../run.ts";
 

@@ -1,6 +1,6 @@
 import { failure } from "../../protocol/errors.ts";
 import type { Outcome, Submission } from "../../protocol/outcome.ts";
-import { findIllegality } from "../../protocol/outcome-rules.ts";
+import { findIllegality } from "../../protocol/outcome.ts";
 import type { RunEvent } from "../events.ts";
 import { nextFor } from "../next.ts";
 import { isActiveAnswer, isLive, type Run, type Step } from "../run.ts";

@@ -2,8 +2,8 @@
 // are mostly derived from the routing events, so only what those lack is recorded here.
 
 import * as v from "valibot";
-import { count, event, flag, freeText, freeTextList, sealed, time } from "../../protocol/event-fields.ts";
-import { UNHASHED_REASONS } from "../../protocol/file-hash.ts";
+import { count, event, flag, freeText, freeTextList, sealed, time } from "../../protocol/fields.ts";
+import { UNHASHED_REASONS } from "../../protocol/snapshot.ts";
 
 const tree = v.strictObject({
   /** The Git tree that a commit of the whole worktree would have, without `.slipway/changes/`. */

@@ -3,7 +3,7 @@
 // Agents and codes are plain strings here, so that a new one needs no new format.
 
 import * as v from "valibot";
-import { count, event, flag, freeText, sealed } from "../../protocol/event-fields.ts";
+import { count, event, flag, freeText, sealed } from "../../protocol/fields.ts";
 
 export const CONVERSATION_EVENTS = [
   /** Recorded before the agent is started, so a crash can leave a generation that never ran. */

@@ -1,7 +1,7 @@
 // The parts of events that describe Git and the workspace.
 
 import * as v from "valibot";
-import { count, flag, sealed } from "../../protocol/event-fields.ts";
+import { count, flag, sealed } from "../../protocol/fields.ts";
 import * as words from "../../protocol/vocabulary.ts";
 
 /** For what is never added up, and may be larger than a `count`. */

@@ -1,7 +1,7 @@
 // Runs that did not start from nothing: forks, and those that the Go tool began.
 
 import * as v from "valibot";
-import { count, event, flag, freeText, freeTextList, sealed, time } from "../../protocol/event-fields.ts";
+import { count, event, flag, freeText, freeTextList, sealed, time } from "../../protocol/fields.ts";
 import * as words from "../../protocol/vocabulary.ts";
 import { outcome } from "./shapes.ts";
 

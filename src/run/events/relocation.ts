@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { count, event, flag, sealed } from "../../protocol/event-fields.ts";
+import { count, event, flag, sealed } from "../../protocol/fields.ts";
 import { snapshotDelta, workspace } from "./fields.ts";
 
 export const RELOCATION_EVENTS = [

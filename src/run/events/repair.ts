@@ -1,7 +1,7 @@
 // What was done to the journal itself. The store reads `removed_texts`, `replaced_materials` and `supersedes`.
 
 import * as v from "valibot";
-import { count, event, freeText, freeTextList, sealed } from "../../protocol/event-fields.ts";
+import { count, event, freeText, freeTextList, sealed } from "../../protocol/fields.ts";
 
 export const REPAIR_EVENTS = [
   /** A secret was taken out. One redaction may take several of these, all with the same time. */

@@ -1,7 +1,7 @@
 // An Outcome and a pinned Issue, as they are stored.
 
 import * as v from "valibot";
-import { count, freeText, freeTextList, sealed } from "../../protocol/event-fields.ts";
+import { count, freeText, freeTextList, sealed } from "../../protocol/fields.ts";
 import * as words from "../../protocol/vocabulary.ts";
 import { int64 } from "./fields.ts";
 

@@ -2,7 +2,7 @@
 // conversation is stored, nor anything derived from one.
 
 import * as v from "valibot";
-import { count, event, sealed, time } from "../../protocol/event-fields.ts";
+import { count, event, sealed, time } from "../../protocol/fields.ts";
 
 /** No token is in two of these. */
 const tokens = v.strictObject({

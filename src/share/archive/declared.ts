@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { readArrival } from "../../engine/arrival.ts";
 import type { History } from "../../engine/load.ts";
 import type { Repository } from "../../engine/repository.ts";
-import { readSmallFile } from "../../platform/durable.ts";
+import { readSmallFile } from "../../platform/disk.ts";
+import { realPath } from "../../platform/files.ts";
 import { nativeDisk } from "../../platform/native-disk.ts";
-import { realPath } from "../../platform/real-path.ts";
 import { lineageOf } from "../../reports/lineage.ts";
 import { evidenceOf } from "../../run/run.ts";
 

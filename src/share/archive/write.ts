@@ -2,9 +2,9 @@
 import { constants, fsyncSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { GitError, git } from "../../git/git.ts";
-import { openDescriptor } from "../../platform/descriptor.ts";
 import type { Disk } from "../../platform/disk.ts";
-import { whenLocked } from "../../platform/durable.ts";
+import { whenLocked } from "../../platform/disk.ts";
+import { openDescriptor } from "../../platform/files.ts";
 import { nativeDisk } from "../../platform/native-disk.ts";
 import { isSystemError } from "../../platform/system-error.ts";
 import { ARCHIVES, JOURNAL_FILE } from "../../query/archives.ts";

@@ -3,7 +3,7 @@
 import { treeOrNull } from "../../engine/evidence.ts";
 import type { Repository } from "../../engine/repository.ts";
 import { findCommit } from "../../git/commit.ts";
-import { rootCommits } from "../../git/history.ts";
+import { rootCommits } from "../../git/objects.ts";
 import { committedTree } from "../../git/tree.ts";
 import { inspectKnownRun, worktreeOf } from "../../query/known-runs.ts";
 import { integrityOf } from "../../reports/integrity.ts";

@@ -1,7 +1,7 @@
 // Holds an attestation against a commit and this clone. Offline, and it writes nothing.
 import type { Repository } from "../../engine/repository.ts";
 import { findCommit } from "../../git/commit.ts";
-import { rootCommits } from "../../git/history.ts";
+import { rootCommits } from "../../git/objects.ts";
 import { committedTree } from "../../git/tree.ts";
 import { SlipwayError } from "../../protocol/errors.ts";
 import { archiveOf } from "../../query/archives.ts";

@@ -1,5 +1,5 @@
 // Holds the checks that some evidence states against those that a policy requires. Pure.
-import { commandWords } from "../../protocol/command-words.ts";
+import { commandWords } from "../../protocol/text.ts";
 import { isSameArgv } from "../../run/decide/check.ts";
 
 export interface RequiredCheck {

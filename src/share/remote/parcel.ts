@@ -12,7 +12,7 @@ import {
   parseTree,
   readObjects,
 } from "../../git/objects.ts";
-import type { RunRef } from "../../git/run-refs.ts";
+import type { RunRef } from "../../git/refs.ts";
 import { jsonObjectIn } from "../../platform/lines.ts";
 import { hexOf } from "../../protocol/digest.ts";
 import { RUN_ID_PATTERN } from "../../protocol/fields.ts";

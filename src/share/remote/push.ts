@@ -2,7 +2,7 @@
 import { readArrival } from "../../engine/arrival.ts";
 import type { Repository } from "../../engine/repository.ts";
 import { git } from "../../git/git.ts";
-import { rootCommits } from "../../git/history.ts";
+import { rootCommits } from "../../git/objects.ts";
 import { type PushTarget, pushRefs, pushTargets } from "../../git/transport.ts";
 import { runCommand } from "../../protocol/next.ts";
 import { escapeControls, plural } from "../../protocol/text.ts";

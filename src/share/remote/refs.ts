@@ -1,7 +1,6 @@
 // Which remote is meant, and where Runs are on it and in this clone's picture of it.
 import { GitError } from "../../git/git.ts";
-import { clearStaleLocks } from "../../git/ref-locks.ts";
-import { listRunRefs, type RunRef } from "../../git/run-refs.ts";
+import { clearStaleLocks, listRunRefs, type RunRef } from "../../git/refs.ts";
 import { mirrorRefs, remoteNames } from "../../git/transport.ts";
 import { escapeControls } from "../../protocol/text.ts";
 import type { WorkspaceIdentity } from "../../protocol/workspace.ts";

@@ -3,7 +3,7 @@ import { checkpointRef } from "../../git/checkpoint/content.ts";
 import { MAX_FILE, MAX_TOTAL } from "../../git/checkpoint/work.ts";
 import { git } from "../../git/git.ts";
 import { describeObjects, inGroups, readObjects } from "../../git/objects.ts";
-import { listRunRefs } from "../../git/run-refs.ts";
+import { listRunRefs } from "../../git/refs.ts";
 import { lastCheckpoint } from "../../run/checkpoints.ts";
 import { evidenceOf, type Run } from "../../run/run.ts";
 import { mayHoldCredential } from "../../secrets/redactor.ts";
