@@ -1,100 +1,40 @@
-// All that slipway knows of an agent's command line, output, screens and files. Each agent is one file.
-import type { Tokens } from "../protocol/tokens.ts";
-import type { Transplant } from "./transplant.ts";
-import type { Transcripts } from "./usage/transcripts.ts";
+// What slipway knows of one agent. Everything particular to it is in the folder that has its name.
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import type { Headless, Terminal } from "./program.ts";
+import type { Transcripts } from "./transcripts.ts";
 
+export interface AgentParts {
+  /** For counting its tokens, and for finding and moving its conversations. */
+  transcripts: Transcripts;
+  /** For `drive`, which needs `transcripts` too. */
+  headless: Headless;
+  /** For `session`, which needs `transcripts` too. */
+  terminal: Terminal;
+}
+
+/** Plain data that imports nothing, so that listing the agents costs no start-up time. */
 export interface Agent {
   /** Also the name of its program. */
   name: string;
-  /** The variable that names its home, and the directory under the user's that it uses without one. */
+  /** The variable that names its configuration directory. */
   homeVariable: string;
+  /** That directory when the variable is not set, relative to the user's home. */
   defaultHome: string;
-  /** What a conversation passes on to its commands, and another conversation must not inherit. */
+  /** Where it tells its commands the ID of their conversation. The first that is set counts. */
+  conversationVariables: string[];
+  /** The variables that it sets for its commands, which another conversation must not inherit. */
   ownVariables: RegExp;
-  /** Whether it says what its calls cost. */
-  reportsCost: boolean;
   /** Whether the operating system confines the commands that it runs. */
   isSandboxed: boolean;
-
-  /** One call, which reads its prompt from stdin. Variables that the user has set win over `defaults`. */
-  headless(call: HeadlessCall): { args: string[]; defaults?: Record<string, string> };
-  /** What one JSON line of that call's stdout says. */
-  readEvent(event: unknown): Notice[];
-  /** What a call that failed without a word on stdout says on stderr. */
-  stderrFailures: Patterns<AgentFailure>;
-
-  interactive(launch: InteractiveLaunch): string[];
-  screens: Screens;
-
-  transcripts: Transcripts;
-  /** The files that a conversation needs in `to`. Undefined if `from` lacks any. Changes nothing. */
-  transplant(id: string, from: Place, to: Place, purpose: "resume" | "fork"): Transplant[] | undefined;
-  /** The conversations that may have begun in `place` since then, for an agent that picks their IDs. */
-  recentConversations?(place: Place, since: number): string[];
+  /** Each part is optional, and is loaded only by the commands that use it. */
+  parts: { [Part in keyof AgentParts]?: () => Promise<AgentParts[Part]> };
 }
 
-/** Real, absolute paths. */
-export interface Place {
-  home: string;
-  workDir: string;
-}
+export type AgentWith<Part extends keyof AgentParts> = Agent & Pick<AgentParts, Part>;
 
-/** `id` is null where the agent picks it. */
-export type Opening =
-  | { origin: "new"; id: string | null }
-  | { origin: "resume"; id: string }
-  | { origin: "fork"; id: string | null; of: string };
+export type Environment = Record<string, string | undefined>;
 
-interface Launch {
-  opening: Opening;
-  workDir: string;
-  model: string | undefined;
-}
-
-export interface HeadlessCall extends Launch {
-  /** `shell` matters only to an agent that is not sandboxed. */
-  access: "read" | "edit" | "shell";
-  /** The JSON Schema of the reply, and a file that holds it. */
-  schema: { text: string; path: string };
-}
-
-export interface InteractiveLaunch extends Launch {
-  prompt: string;
-  /** Where the Runs are, which the agent's own slipway commands write to. */
-  store: string;
-}
-
-export type AgentFailure =
-  | "usage_limit"
-  | "login_required"
-  | "api_unreachable"
-  | "conversation_not_found"
-  | "one_live_incarnation"
-  | "agent_failed";
-
-export type Notice =
-  | { kind: "began"; id: string }
-  | { kind: "tool"; text: string }
-  | { kind: "denied"; tool: string }
-  /** The last one counts, and only if the call succeeds. */
-  | { kind: "reply"; json: string }
-  | { kind: "failure"; code: AgentFailure | "invalid_outcome"; message: string }
-  | { kind: "billed"; model: string; tokens: Tokens; listCostUsd?: number };
-
-export type Patterns<Code> = [Code, RegExp][];
-
-export const firstMatch = <Code>(patterns: Patterns<Code>, text: string): Code | undefined =>
-  patterns.find(([, pattern]) => pattern.test(text))?.[0];
-
-export type Dialog = "trust_required" | "login_required" | "one_live_incarnation" | "unknown_dialog";
-
-export interface Screens {
-  /** The box in which a message is typed. A dialog takes its place. */
-  composer: RegExp;
-  dialogs: Patterns<Dialog>;
-  /** What it prints before it exits. */
-  lastWords: Patterns<AgentFailure>;
-  /** These two are looked for below the latest prompt. */
-  failures: Patterns<AgentFailure>;
-  reply: RegExp;
-}
+/** The agent's configuration directory, as an absolute path. */
+export const homeOf = ({ homeVariable, defaultHome }: Agent, env: Environment): string =>
+  resolve(env[homeVariable] || join(homedir(), defaultHome));

@@ -1,5 +1,20 @@
-import type { Agent } from "./agent.ts";
-import { claude } from "./claude.ts";
-import { codex } from "./codex.ts";
+// Every agent that slipway knows. A new one is a folder beside these, and an entry in AGENTS.
+import type { Agent, AgentParts, AgentWith } from "./agent.ts";
+import { claude } from "./claude/agent.ts";
+import { codex } from "./codex/agent.ts";
 
 export const AGENTS: readonly Agent[] = [claude, codex];
+
+export const agentsWith = (...parts: (keyof AgentParts)[]): Agent[] =>
+  AGENTS.filter((agent) => parts.every((part) => agent.parts[part]));
+
+/** Loads these parts and no others. Undefined if there is no such agent, or it lacks one of them. */
+export async function loadAgent<Part extends keyof AgentParts>(
+  name: string,
+  ...parts: Part[]
+): Promise<AgentWith<Part> | undefined> {
+  const agent = agentsWith(...parts).find((each) => each.name === name);
+  if (!agent) return undefined;
+  const loaded = await Promise.all(parts.map(async (part) => [part, await agent.parts[part]?.()]));
+  return { ...agent, ...Object.fromEntries(loaded) };
+}

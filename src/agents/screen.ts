@@ -1,7 +1,7 @@
 // What the screen of an interactive agent says about the prompt that it was started with.
-import { type AgentFailure, type Dialog, firstMatch, type Screens } from "./agent.ts";
+import { type AgentFailure, type Dialog, firstMatch, type Screens } from "./program.ts";
 
-export interface Sighting {
+export interface ScreenCapture {
   text: string;
   hasExited: boolean;
   /** The last words of the prompt, and whether the transcript has them yet. */
@@ -15,7 +15,10 @@ export type ScreenState = AgentFailure | Dialog | "starting" | "waiting" | "repl
 export const dialogOn = (screens: Screens, text: string): Dialog | undefined =>
   screens.composer.test(text) ? undefined : firstMatch(screens.dialogs, text);
 
-export function readScreen(screens: Screens, { text, hasExited, marker, isAccepted }: Sighting): ScreenState {
+export function readScreen(
+  screens: Screens,
+  { text, hasExited, marker, isAccepted }: ScreenCapture,
+): ScreenState {
   if (hasExited) return firstMatch(screens.lastWords, text) ?? "agent_failed";
   const at = text.lastIndexOf(marker);
   if (at < 0 && !isAccepted) return dialogOn(screens, text) ?? "starting";

@@ -1,36 +1,16 @@
 // Brings a conversation's files to where an agent will look for them. Only the files named are touched,
-// so no credential travels. An agent only appends to them: of two copies one begins the other, or they diverged.
+// so no credential travels. An agent only appends to them, so of two copies one is a prefix of the other,
+// unless the conversation went on in both places.
+
 import * as fs from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import type { Disk } from "../platform/disk.ts";
 import { openRegularFile, realPath } from "../platform/files.ts";
-import { hasCode } from "../platform/system-error.ts";
+import type { Transplant } from "./transcripts.ts";
 
 const CHUNK = 1024 * 1024;
 
-export interface Transplant {
-  source: string;
-  target: string;
-  /** Copies that `target` makes needless. */
-  superseded: string[];
-}
-
-export const hasContent = (path: string): boolean => (sizeOf(path) ?? 0) > 0;
-
 const sizeOf = (path: string): number | undefined => fs.statSync(path, { throwIfNoEntry: false })?.size;
-
-/** Regular files at any depth. Symlinks are not followed. */
-export function filesUnder(directory: string): string[] {
-  try {
-    return fs.readdirSync(directory, { withFileTypes: true }).flatMap((entry) => {
-      const path = join(directory, entry.name);
-      return entry.isDirectory() ? filesUnder(path) : entry.isFile() ? [path] : [];
-    });
-  } catch (error) {
-    if (hasCode(error, "ENOENT", "ENOTDIR")) return [];
-    throw error;
-  }
-}
 
 /** The copies that exist, longest first. Of equals the target comes first, so that it is left alone. */
 function copiesOf({ source, target, superseded }: Transplant): string[] {
@@ -43,13 +23,13 @@ function copiesOf({ source, target, superseded }: Transplant): string[] {
 export function findDivergence(transplants: Transplant[]): [string, string] | undefined {
   for (const transplant of transplants) {
     const [longest, ...others] = copiesOf(transplant);
-    const stray = longest && others.find((other) => !begins(other, longest));
-    if (stray) return [longest, stray];
+    const diverged = longest && others.find((other) => !isPrefixOf(other, longest));
+    if (diverged) return [longest, diverged];
   }
   return undefined;
 }
 
-function begins(shorter: string, longer: string): boolean {
+function isPrefixOf(shorter: string, longer: string): boolean {
   using part = openRegularFile(realPath(shorter), fs.constants.O_RDONLY);
   using whole = openRegularFile(realPath(longer), fs.constants.O_RDONLY);
   const [ours, theirs] = [Buffer.allocUnsafe(CHUNK), Buffer.allocUnsafe(CHUNK)];
@@ -63,7 +43,7 @@ function begins(shorter: string, longer: string): boolean {
 }
 
 /** Only if `findDivergence` found none. No copy is removed before the one that replaces it is durable. */
-export function carryOut(disk: Disk, transplants: Transplant[]): void {
+export function applyTransplants(disk: Disk, transplants: Transplant[]): void {
   for (const transplant of transplants) {
     const [longest] = copiesOf(transplant);
     if (longest && longest !== transplant.target) copyWhole(disk, longest, transplant.target);

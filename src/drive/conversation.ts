@@ -1,5 +1,7 @@
 // One generation under `drive`: its calls, and their record in the journal.
-import type { HeadlessCall, Notice, Opening } from "../agents/agent.ts";
+
+import { type CallFailure, type CallResult, callAgent } from "../agents/call.ts";
+import type { HeadlessCall, Notice, Opening } from "../agents/program.ts";
 import { peekRun, readRun } from "../engine/load.ts";
 import { mutate } from "../engine/mutate.ts";
 import { recordUsage } from "../engine/usage/record.ts";
@@ -8,8 +10,7 @@ import type { RunEvent } from "../run/events.ts";
 import { markerOf } from "../run/generations.ts";
 import type { Run, Step } from "../run/run.ts";
 import { Redactor } from "../secrets/redactor.ts";
-import { type CallFailure, type CallResult, callAgent } from "./call.ts";
-import type { Plan } from "./plan.ts";
+import type { HeadlessAgent, Plan } from "./plan.ts";
 import { type Footing, type Start, startOf } from "./prepare.ts";
 import type { OnProgress } from "./progress.ts";
 import { introduction } from "./prompt.ts";
@@ -30,7 +31,7 @@ export interface Terms {
 
 /** All that stays the same while one `drive` lasts. */
 export interface Setting {
-  plan: Plan;
+  plan: Plan<HeadlessAgent>;
   footing: Footing;
   terms: Terms;
   onProgress: OnProgress;

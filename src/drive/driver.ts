@@ -1,5 +1,6 @@
 // Gives each Action of a Run to an agent, until the Run ends or needs something that only a person can give.
 
+import type { CallFailure } from "../agents/call.ts";
 import { stopRun } from "../engine/advance.ts";
 import { localTo, requireLocal } from "../engine/load.ts";
 import { type LockWait, waitingForLocks } from "../engine/lock-wait.ts";
@@ -12,7 +13,6 @@ import { fixRoundOf, withFixRound } from "../run/decide/fix-round.ts";
 import type { RunEvent } from "../run/events.ts";
 import { generationsOf } from "../run/generations.ts";
 import { isLive, type Run, type Step } from "../run/run.ts";
-import type { CallFailure } from "./call.ts";
 import { type Attempt, Conversation, type Setting } from "./conversation.ts";
 import { refuse } from "./errors.ts";
 import { findConversation } from "./identify.ts";

@@ -2,10 +2,12 @@
 // refused here, and nothing is changed.
 import { resolve } from "node:path";
 import * as v from "valibot";
-import type { Agent, Opening, Place } from "../agents/agent.ts";
+import type { Agent, AgentWith } from "../agents/agent.ts";
 import { ambientHome, eventualPath } from "../agents/environment.ts";
-import { AGENTS } from "../agents/registry.ts";
-import { findDivergence, type Transplant } from "../agents/transplant.ts";
+import type { Opening } from "../agents/program.ts";
+import { agentsWith, loadAgent } from "../agents/registry.ts";
+import type { AgentPlace, Transplant } from "../agents/transcripts.ts";
+import { findDivergence } from "../agents/transplant.ts";
 import { awaitsTakeOver } from "../engine/arrival.ts";
 import type { Repository } from "../engine/repository.ts";
 import { isDirectory } from "../platform/files.ts";
@@ -48,17 +50,25 @@ function withoutFalseStarts(generations: Generation[]): Generation[] {
 export const workingGeneration = (repository: Repository, run: Run): Generation | undefined =>
   withoutFalseStarts(ownGenerations(repository, run)).findLast(({ read_only }) => !read_only);
 
-export function agentNamed(name: string): Agent {
-  const agent = AGENTS.find((each) => each.name === name);
+export async function agentNamed<Mode extends "headless" | "terminal">(
+  name: string,
+  mode: Mode,
+): Promise<AgentWith<Mode | "transcripts">> {
+  const agent = await loadAgent<Mode | "transcripts">(name, mode, "transcripts");
   if (agent) return agent;
-  const known = AGENTS.map((each) => each.name).join(" and ");
+  const known = agentsWith(mode, "transcripts")
+    .map((each) => each.name)
+    .join(" and ");
   throw refuse("kind_not_supported", `slipway cannot run an agent called ${name}. It knows ${known}.`);
 }
 
-export interface Plan {
-  agent: Agent;
+export type HeadlessAgent = AgentWith<"headless" | "transcripts">;
+export type TerminalAgent = AgentWith<"terminal" | "transcripts">;
+
+export interface Plan<Loaded = AgentWith<"transcripts">> {
+  agent: Loaded;
   program: string;
-  place: Place;
+  place: AgentPlace;
   run: Run;
   /** The generation to go on from; absent for a new conversation. */
   parent?: Generation & { conversation_id: string };
@@ -70,13 +80,13 @@ export interface Plan {
 const UUID = v.pipe(v.string(), v.uuid());
 
 /** The checks run in the order in which their codes are documented. */
-export async function planStart(
+export async function planStart<Loaded extends AgentWith<"transcripts">>(
   repository: Repository,
   run: Run,
-  agent: Agent,
+  agent: Loaded,
   origin: Opening["origin"],
   wishes: Wishes,
-): Promise<Plan> {
+): Promise<Plan<Loaded>> {
   const ofAgent = ownGenerations(repository, run).filter((each) => each.agent === agent.name);
   const known = origin === "new" ? ofAgent : withoutFalseStarts(ofAgent);
   // Only the latest of each kind can have been cut short before its conversation was recorded.
@@ -134,16 +144,18 @@ function requireWorkDir(run: Run, named: string | undefined): string {
 }
 
 function planTransplant(
-  agent: Agent,
+  agent: AgentWith<"transcripts">,
   { conversation_id: id, agent_home: home, work_dir: workDir }: NonNullable<Plan["parent"]>,
-  to: Place,
+  to: AgentPlace,
   purpose: "resume" | "fork",
 ): Transplant[] {
   const from = { home, workDir };
   // The old home may be gone, and its transcripts brought over by hand.
   const transplants =
-    agent.transplant(id, from, to, purpose) ??
-    (isDirectory(home) ? undefined : agent.transplant(id, { ...from, home: to.home }, to, purpose));
+    agent.transcripts.transplant(id, from, to, purpose) ??
+    (isDirectory(home)
+      ? undefined
+      : agent.transcripts.transplant(id, { ...from, home: to.home }, to, purpose));
   if (!transplants) {
     throw refuse(
       "transcript_not_discoverable",

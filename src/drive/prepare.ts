@@ -1,6 +1,6 @@
 // Carries out a plan: makes the Run and the transcript ready for a new generation.
-import type { Opening } from "../agents/agent.ts";
-import { carryOut } from "../agents/transplant.ts";
+import type { Opening } from "../agents/program.ts";
+import { applyTransplants } from "../agents/transplant.ts";
 import { readRun } from "../engine/load.ts";
 import { mutate } from "../engine/mutate.ts";
 import type { Repository } from "../engine/repository.ts";
@@ -38,7 +38,7 @@ export async function prepare(plan: Plan, move: RelocationPlan): Promise<Footing
   const earlier = lastSession(repository, run);
   if (earlier && !earlier.ended) await shutDown(earlier.tmux);
   // First, since it is the likeliest to fail, and harmless if all else does.
-  carryOut(nativeDisk(), plan.transplants);
+  applyTransplants(nativeDisk(), plan.transplants);
   if (move.reason || move.restore) ({ run } = await relocate(move));
   if (plan.arrears.length > 0) run = await mutate(repository, id, () => ({ events: plan.arrears }));
   if (isResumable(run)) ({ run } = await resumeRun(repository, id, resumeCommand(run)));
@@ -57,7 +57,7 @@ export function startOf(
   { agent, place, parent }: Pick<Plan, "agent" | "place" | "parent">,
   { isFork = false, readOnly = false } = {},
 ): Start {
-  const id = agent.recentConversations ? null : newId();
+  const id = agent.transcripts.recentConversations ? null : newId();
   let opening: Opening = { origin: "new", id };
   if (parent && isFork) opening = { origin: "fork", id, of: parent.conversation_id };
   else if (parent) opening = { origin: "resume", id: parent.conversation_id };

@@ -1,6 +1,7 @@
 // What a Run has cost, for the live line and for --max-cost.
-import type { Agent } from "../agents/agent.ts";
-import { type Bookmark, type Counter, scanTranscript } from "../agents/usage/scan.ts";
+
+import type { AgentWith } from "../agents/agent.ts";
+import { type Bookmark, type Counter, scanTranscript } from "../agents/scan.ts";
 import { NO_TOKENS, type Tokens } from "../protocol/tokens.ts";
 import { costOf, type Subtotal, subtotal } from "../reports/usage/cost.ts";
 import { type Entry, ledgerOf } from "../reports/usage/ledger.ts";
@@ -45,8 +46,12 @@ const noPrice = (models: string[]) =>
   refuse("cost_unknown", `--max-cost needs a price for ${models.join(", ")}. Give one with --prices FILE.`);
 
 /** Refuses a limit that could not be kept to. */
-export async function requirePrice(agent: Agent, model: string | undefined, purse: Purse): Promise<void> {
-  if (purse.maxUsd === undefined || agent.reportsCost) return;
+export async function requirePrice(
+  agent: AgentWith<"headless">,
+  model: string | undefined,
+  purse: Purse,
+): Promise<void> {
+  if (purse.maxUsd === undefined || agent.headless.reportsCost) return;
   if (model === undefined) {
     const message = `${agent.name} does not say what a call costs, so --max-cost needs --model, and a price for that model.`;
     throw refuse("cost_unknown", message);
@@ -68,13 +73,13 @@ export async function overspending(run: Run, purse: Purse) {
 /** Follows the transcript of a call that is under way. What it counts is only shown, never recorded. */
 export class Meter {
   readonly entries: Entry[] = [];
-  readonly #agent: Agent;
+  readonly #agent: AgentWith<"transcripts">;
   readonly #home: string;
   readonly #counter: Counter;
   #path: string | undefined;
   #bookmark: Bookmark | undefined;
 
-  constructor(agent: Agent, home: string) {
+  constructor(agent: AgentWith<"transcripts">, home: string) {
     this.#agent = agent;
     this.#home = home;
     const seen = new Set<string>();

@@ -2,16 +2,18 @@ import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { claude } from "../../src/agents/claude.ts";
-import { AGENTS } from "../../src/agents/registry.ts";
+import { lineSplitter } from "../../src/agents/call.ts";
+import { claudeTerminal } from "../../src/agents/claude/program.ts";
+import { agentsWith } from "../../src/agents/registry.ts";
 import { readScreen } from "../../src/agents/screen.ts";
-import { lineSplitter } from "../../src/drive/call.ts";
 import { AGENT_CODES } from "../../src/drive/errors.ts";
 import { REPLY_SCHEMA, readReply } from "../../src/drive/reply.ts";
 import { ACTION_KINDS } from "../../src/protocol/vocabulary.ts";
 import { misfit } from "../../src/run/decide/report.ts";
 import { PROJECT } from "../support/sandbox.ts";
 import { reply } from "./stage.ts";
+
+const HEADLESS = await Promise.all(agentsWith("headless").map(({ parts }) => parts.headless()));
 
 const holds = (...args) => fc.assert(fc.property(...args), { seed: 7, numRuns: 300 });
 
@@ -38,7 +40,7 @@ test("an event of a known type and an unknown shape says nothing", () => {
   );
   const key = fc.constantFrom("message", "item", "error", "subtype", "usage");
   holds(type, fc.dictionary(key, fc.jsonValue()), (name, fields) => {
-    for (const agent of AGENTS) expect(agent.readEvent({ ...fields, type: name })).toEqual([]);
+    for (const agent of HEADLESS) expect(agent.readEvent({ ...fields, type: name })).toEqual([]);
   });
 });
 
@@ -92,7 +94,12 @@ test("only what is below the latest prompt can fail a start, and only a real dia
   const box = `${"─".repeat(40)}\n❯\n${"─".repeat(40)}`;
   const limit = "  ⎿  You've hit your 5-hour limit";
   const state = (lines, isAccepted = true) =>
-    readScreen(claude.screens, { text: lines.join("\n"), hasExited: false, marker: "[mark]", isAccepted });
+    readScreen(claudeTerminal.screens, {
+      text: lines.join("\n"),
+      hasExited: false,
+      marker: "[mark]",
+      isAccepted,
+    });
   expect(state([limit, "[mark]", box])).toBe("waiting");
   expect(state([limit, box], false)).toBe("starting");
   expect(state([limit, "[mark]", "● Bash(cat log)", limit, box])).toBe("replied");

@@ -2,9 +2,13 @@ import { expect, test } from "bun:test";
 import * as fs from "node:fs";
 import { dirname, join, relative } from "node:path";
 import * as fc from "fast-check";
-import { claude, projectKey } from "../../src/agents/claude.ts";
-import { codex } from "../../src/agents/codex.ts";
-import { carryOut, filesUnder, findDivergence } from "../../src/agents/transplant.ts";
+import {
+  claudeTranscripts as claude,
+  projectKey,
+  regularFilesUnder,
+} from "../../src/agents/claude/transcripts.ts";
+import { codexTranscripts as codex } from "../../src/agents/codex/transcripts.ts";
+import { applyTransplants, findDivergence } from "../../src/agents/transplant.ts";
 import { nativeDisk } from "../../src/platform/native-disk.ts";
 import { scratchDirectory } from "../support/sandbox.ts";
 
@@ -19,7 +23,7 @@ function append(path, text) {
 function move(agent, from, to, purpose = "resume") {
   const transplants = agent.transplant(ID, from, to, purpose);
   expect(findDivergence(transplants)).toBeUndefined();
-  carryOut(nativeDisk(), transplants);
+  applyTransplants(nativeDisk(), transplants);
 }
 
 test("no journey through homes and directories loses a turn, or leaves two copies in a home", () => {
@@ -33,7 +37,7 @@ test("no journey through homes and directories loses a turn, or leaves two copie
       append(transcriptAt(place), `turn ${index}\n`);
       turns += `turn ${index}\n`;
       expect(fs.readFileSync(transcriptAt(place), "utf8")).toBe(turns);
-      expect(claude.transcripts.find(place.home, ID)).toEqual([transcriptAt(place)]);
+      expect(claude.find(place.home, ID)).toEqual([transcriptAt(place)]);
     }
   });
   fc.assert(journey, { seed: 7, numRuns: 30 });
@@ -72,7 +76,7 @@ test("subagents and tool results travel; a login does not, even through a symlin
   fs.symlinkSync(join(a.home, "login"), beside("link"));
   move(claude, a, b);
   expect(
-    filesUnder(b.home)
+    regularFilesUnder(b.home)
       .map((path) => relative(join(b.home, "projects/-w"), path))
       .sort(),
   ).toEqual([`${ID}.jsonl`, `${ID}/subagents/one.jsonl`, `${ID}/tool-results/two.txt`]);

@@ -7,9 +7,10 @@ import { askPerson } from "../drive/ask.ts";
 import { DRIVE_ARGS, termFlags } from "../drive/flags.ts";
 import { conclusion, jsonReporter, proseReporter } from "../drive/reporter.ts";
 import { setUp } from "../drive/set-up.ts";
+import { agentNames } from "../input/agent-flags.ts";
 
 export default defineCommand({
-  description: "Have claude or codex take a Run to its end, with nobody watching",
+  description: `Have ${agentNames("headless").join(" or ")} take a Run to its end, with nobody watching`,
   examples: [
     'drive --agent claude -- "Add a CSV export"',
     "drive --agent codex --issue 12 --allow-checks --json",

@@ -1,16 +1,19 @@
 // The arguments of `drive`.
+
+import { agentsWith } from "../../agents/registry.ts";
 import type { Terms } from "../../drive/conversation.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { MAX_BUDGET, MAX_CHECK_TIMEOUT_SEC } from "../../protocol/limits.ts";
 import { ALLOW_CHECKS_FLAG } from "../check-consent.ts";
 import type { Values } from "../command.ts";
-import { AGENT_FLAG, MOVE_FLAGS, PLACE_FLAGS } from "../input/agent-flags.ts";
+import { agentFlag, MOVE_FLAGS, PLACE_FLAGS } from "../input/agent-flags.ts";
 import { integerFlag, RUN_REFERENCE } from "../input/flags.ts";
 import { PRICES_FLAG, readUserPrices } from "../input/prices.ts";
 import { START_FLAGS } from "../input/start.ts";
 
 const DEFAULT_FIX_ROUNDS = 2;
 const DEFAULT_TIMEOUT_SEC = 3600;
+const UNSANDBOXED = agentsWith("headless").flatMap(({ name, isSandboxed }) => (isSandboxed ? [] : name));
 
 export const DRIVE_ARGS = {
   run: RUN_REFERENCE,
@@ -20,8 +23,11 @@ export const DRIVE_ARGS = {
     afterDashes: true,
     description: "Start a new Run with this goal",
   },
-  agent: AGENT_FLAG,
-  "allow-shell": { type: "boolean", description: "Let claude run any command, without being asked" },
+  agent: agentFlag("headless"),
+  "allow-shell": {
+    type: "boolean",
+    description: `Let ${UNSANDBOXED.join(" or ")} run any command, without being asked`,
+  },
   "allow-checks": ALLOW_CHECKS_FLAG,
   "fix-rounds": {
     type: "string",

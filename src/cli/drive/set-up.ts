@@ -1,11 +1,11 @@
 // From the arguments of `drive` to a Run that an agent can work on. Every refusal and every question
 // comes before the first change.
-import type { Agent } from "../../agents/agent.ts";
 import type { Terms } from "../../drive/conversation.ts";
 import { refuse } from "../../drive/errors.ts";
 import { identified } from "../../drive/identify.ts";
 import {
   agentNamed,
+  type HeadlessAgent,
   type Plan,
   planMove,
   planStart,
@@ -36,7 +36,7 @@ import { shellCommand } from "../prose/next.ts";
 import { type DriveArgs, termsOf, wantsNewRun } from "./flags.ts";
 
 export interface SetUp {
-  plan: Plan;
+  plan: Plan<HeadlessAgent>;
   footing: Footing;
   terms: Terms;
 }
@@ -44,7 +44,7 @@ export interface SetUp {
 export async function setUp(args: DriveArgs, context: Context): Promise<SetUp> {
   const [isNew, wishes, asked] = [wantsNewRun(args), wishesOf(args), termsOf(args)];
   checkRunReference(args.run);
-  const named = args.agent === undefined ? undefined : agentNamed(args.agent);
+  const named = args.agent === undefined ? undefined : await agentNamed(args.agent, "headless");
   const request: Request = { args, context, wishes, asked, named };
   const { plan, move, terms } = await (isNew ? startNew(request) : planExisting(request));
 
@@ -66,18 +66,18 @@ interface Request {
   context: Context;
   wishes: Wishes;
   asked: Terms;
-  named: Agent | undefined;
+  named: HeadlessAgent | undefined;
 }
 
 interface Agreed {
-  plan: Plan;
+  plan: Plan<HeadlessAgent>;
   move: RelocationPlan;
   terms: Terms;
 }
 
 async function startNew(request: Request): Promise<Agreed> {
   const { args, context, wishes, named: agent } = request;
-  if (!agent) throw agentRequired();
+  if (!agent) throw agentRequired("headless");
   await requireAgent(agent, wishes);
   const [repository, start] = await startRequest(args, context);
   const terms = await agree(request, agent, requireCommands(start.settings));
@@ -103,7 +103,7 @@ async function planExisting(request: Request): Promise<Agreed> {
 /** The terms of the flags, and what the person at the terminal adds to them. */
 async function agree(
   { args, asked }: Request,
-  agent: Agent,
+  agent: HeadlessAgent,
   checks: Pick<Check, "name" | "argv">[],
 ): Promise<Terms> {
   await requirePrice(agent, asked.model, asked.purse);
@@ -112,10 +112,14 @@ async function agree(
 }
 
 /** The Run's conversation goes on, unless the user wants another or the agent never began it. */
-function planFor(repository: Repository, run: Run, { args, named, wishes }: Request): Promise<Plan> {
+async function planFor(
+  repository: Repository,
+  run: Run,
+  { args, named, wishes }: Request,
+): Promise<Plan<HeadlessAgent>> {
   const last = workingGeneration(repository, run);
-  const agent = named ?? (last && agentNamed(last.agent));
-  if (!agent) throw agentRequired();
+  const agent = named ?? (last && (await agentNamed(last.agent, "headless")));
+  if (!agent) throw agentRequired("headless");
   const goesOn =
     !args["new-conversation"] &&
     last?.agent === agent.name &&
@@ -133,5 +137,5 @@ function askForChecks(checks: Pick<Check, "name" | "argv">[]): void {
   throw refuse("check_consent_required", `${notice}\nNothing was run. To agree, add --allow-checks.`);
 }
 
-const shellQuestion = ({ name }: Agent): string =>
+const shellQuestion = ({ name }: HeadlessAgent): string =>
   `${name} has no sandbox. Without a shell it can edit files, but not run tests.\nLet it run any command, with your permissions?`;

@@ -1,13 +1,20 @@
 // The flags that say where an agent works, which `drive` and `session` share.
+
+import { agentsWith } from "../../agents/registry.ts";
 import type { Wishes } from "../../drive/plan.ts";
 import { usageError } from "../../protocol/errors.ts";
 import type { Values } from "../command.ts";
 
-export const AGENT_FLAG = {
-  type: "string",
-  valueHint: "claude|codex",
-  description: "The agent to run; by default the one that last worked on the Run",
-} as const;
+type Mode = "headless" | "terminal";
+
+export const agentNames = (mode: Mode): string[] => agentsWith(mode, "transcripts").map(({ name }) => name);
+
+export const agentFlag = (mode: Mode) =>
+  ({
+    type: "string",
+    valueHint: agentNames(mode).join("|"),
+    description: "The agent to run; by default the one that last worked on the Run",
+  }) as const;
 
 export const PLACE_FLAGS = {
   model: { type: "string", valueHint: "NAME", description: "The model, instead of the agent's default" },
@@ -48,5 +55,7 @@ export function wishesOf(args: PlaceArgs): Wishes & { model: string | undefined 
   };
 }
 
-export const agentRequired = () =>
-  usageError("invalid_usage", "Name the agent: --agent claude or --agent codex.");
+export function agentRequired(mode: Mode) {
+  const choices = agentNames(mode).map((name) => `--agent ${name}`);
+  return usageError("invalid_usage", `Name the agent: ${choices.join(" or ")}.`);
+}

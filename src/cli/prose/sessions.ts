@@ -5,6 +5,7 @@ import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { runCommand } from "../../protocol/next.ts";
 import { roughly } from "../../reports/words.ts";
 import type { Context, Reply } from "../command.ts";
+import { agentNames } from "../input/agent-flags.ts";
 import { type Screen, textLine } from "../screen.ts";
 import { fieldLines } from "./fields.ts";
 import { nextLines } from "./next.ts";
@@ -47,7 +48,8 @@ export function sessionReply(session: Session, state: "live" | "stopped", contex
 }
 
 export async function describeSessions(rows: SessionRow[], screen: Screen): Promise<string> {
-  if (rows.length === 0) return "No sessions. Start one with: slipway session start RUN --agent claude|codex";
+  if (rows.length === 0)
+    return `No sessions. Start one with: slipway session start RUN --agent ${agentNames("terminal").join("|")}`;
   const { table } = await import("./table.ts");
   const paints = { live: screen.good, failed: screen.bad, exited: screen.notable };
   const cells = rows.map(({ run, generation, state }) => [

@@ -35,7 +35,7 @@ export async function openSession(repository: Repository, run: Run): Promise<Int
 /** Types `text` as one message, and only into the agent's composer: in a dialog, Enter would be a choice. */
 export async function sendMessage(run: Run, session: Interactive, text: string): Promise<void> {
   if (!(await isLive(session))) throw notLive(run);
-  const { screens } = agentNamed(session.agent);
+  const { screens } = (await agentNamed(session.agent, "terminal")).terminal;
   const composing = async () => {
     const screen = await capture(session.tmux);
     if (screens.composer.test(screen)) return screen;
@@ -63,9 +63,9 @@ export async function stopSession(repository: Repository, before: Run): Promise<
   const latest = (run: Run) =>
     generationsOf(run).find((each) => each.generation_id === generation_id) ?? session;
   await shutDown(session.tmux);
-  const decide = (run: Run): { events: RunEvent[] } => {
+  const decide = async (run: Run): Promise<{ events: RunEvent[] }> => {
     if (latest(run).ended) return { events: [] };
-    const { events } = identified(agentNamed(session.agent), latest(run));
+    const { events } = identified(await agentNamed(session.agent, "terminal"), latest(run));
     return { events: [...events, { type: "generation_ended", generation_id, code: null }] };
   };
   const waiting = waitingForLocks(repository);

@@ -1,7 +1,8 @@
 // `session start`, `resume` and `fork`.
-import type { Opening } from "../../agents/agent.ts";
+
 import { agentEnvironment } from "../../agents/environment.ts";
-import { carryOut } from "../../agents/transplant.ts";
+import type { Opening } from "../../agents/program.ts";
+import { applyTransplants } from "../../agents/transplant.ts";
 import { forkRun } from "../../engine/fork.ts";
 import { waitingForLocks } from "../../engine/lock-wait.ts";
 import { mutate } from "../../engine/mutate.ts";
@@ -24,6 +25,7 @@ import {
   type Plan,
   planMove,
   planStart,
+  type TerminalAgent,
   type Wishes,
   workingGeneration,
 } from "../plan.ts";
@@ -50,7 +52,7 @@ export async function startSession(
 ): Promise<Session> {
   const name = request.agent ?? workingGeneration(repository, run)?.agent;
   if (name === undefined) throw identityUnknown(run);
-  const plan = await planStart(repository, run, agentNamed(name), request.origin, request);
+  const plan = await planStart(repository, run, await agentNamed(name, "terminal"), request.origin, request);
   using footing =
     request.origin === "fork"
       ? await prepareFork(repository, plan)
@@ -64,7 +66,7 @@ async function prepareFork({ workspace }: Repository, plan: Plan): Promise<Footi
     const message = `${plan.place.workDir} is not a worktree of the repository that holds Run ${plan.run.id}.`;
     throw refuseMove("another_repository", message);
   }
-  carryOut(nativeDisk(), plan.transplants);
+  applyTransplants(nativeDisk(), plan.transplants);
   // It has no flags for these, and the work in a session is as worth keeping as its parent's.
   const { checkpoint, track_usage: trackUsage } = settingsOf(plan.run);
   const { run, claim: start } = await forkRun(repository, plan.run.id, { checkpoint, trackUsage });
@@ -73,7 +75,11 @@ async function prepareFork({ workspace }: Repository, plan: Plan): Promise<Footi
   return { repository, run, claim, [Symbol.dispose]: () => claim[Symbol.dispose]() };
 }
 
-async function open(plan: Plan, footing: Footing, { origin, model }: SessionRequest): Promise<Session> {
+async function open(
+  plan: Plan<TerminalAgent>,
+  footing: Footing,
+  { origin, model }: SessionRequest,
+): Promise<Session> {
   const { agent, program, place } = plan;
   const { repository } = footing;
   const record = async (events: RunEvent[]): Promise<Session> => {
@@ -88,7 +94,7 @@ async function open(plan: Plan, footing: Footing, { origin, model }: SessionRequ
 
   const { store } = storePaths(repository.workspace.git_common_dir);
   const prompt = `${instructions(run, origin)}\n${markerOf(generation_id)}`;
-  const args = agent.interactive({ opening, workDir: place.workDir, model, store, prompt });
+  const args = agent.terminal.args({ opening, workDir: place.workDir, model, store, prompt });
   const offset = transcriptEnd(agent, generation);
   await launch(tmux, [program, ...args], place.workDir, agentEnvironment(agent, place)).catch(
     async (error) => {

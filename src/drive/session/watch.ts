@@ -1,10 +1,10 @@
 // Follows an agent that was just started in tmux, until it is at work or plainly will not be. No key is pressed.
 import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Agent } from "../../agents/agent.ts";
 import { readScreen, type ScreenState } from "../../agents/screen.ts";
 import { type Generation, markerOf } from "../../run/generations.ts";
 import { findConversation } from "../identify.ts";
+import type { TerminalAgent } from "../plan.ts";
 import { type Address, capture, paneOf } from "./tmux.ts";
 
 const POLL_MS = 100;
@@ -26,7 +26,7 @@ export interface Startup {
 
 /** Where the next prompt will be written, so that a long transcript is not searched from its start. */
 export function transcriptEnd(
-  { transcripts }: Agent,
+  { transcripts }: TerminalAgent,
   { agent_home, conversation_id: id }: Generation,
 ): number {
   const [path, another] = id === null ? [] : transcripts.find(agent_home, id);
@@ -34,7 +34,7 @@ export function transcriptEnd(
 }
 
 export async function watchStart(
-  agent: Agent,
+  agent: TerminalAgent,
   generation: Generation,
   address: Address,
   offset: number,
@@ -52,7 +52,7 @@ export async function watchStart(
     // Its last words may have scrolled off.
     const screen = pane ? await capture(address, { withHistory: hasExited }) : "";
     const isAccepted = conversationId !== undefined;
-    const state = readScreen(agent.screens, { text: screen, hasExited, marker, isAccepted });
+    const state = readScreen(agent.terminal.screens, { text: screen, hasExited, marker, isAccepted });
     const isLate = performance.now() > deadline;
     if ((state === "starting" || state === "waiting") && !isLate) continue;
 

@@ -1,7 +1,8 @@
 // From one conversation's transcripts to the event that holds what is new in them.
 import { relative } from "node:path";
-import { AGENTS } from "../../agents/registry.ts";
-import { type Counter, scanTranscript } from "../../agents/usage/scan.ts";
+import { loadAgent } from "../../agents/registry.ts";
+import { type Counter, scanTranscript } from "../../agents/scan.ts";
+import type { Transcripts } from "../../agents/transcripts.ts";
 import { isSystemError } from "../../platform/system-error.ts";
 import type { Cursor, StoredEntry, TrackedConversation } from "../../run/events/usage.ts";
 import type { Run } from "../../run/run.ts";
@@ -9,7 +10,7 @@ import { type CountedReplies, cursorsOf } from "../../run/usage/history.ts";
 import { Tally } from "../../run/usage/tally.ts";
 import { MTIME_SLACK_MS } from "../../store/store.ts";
 
-export interface Scope {
+export interface CountingScope {
   run: Run;
   counted: CountedReplies;
   /** When the Run ended. Its last turn still counts, but not the user's next prompt or what follows. */
@@ -25,9 +26,11 @@ export type Collected =
 /** Keeps one journal record well under its limit. */
 const MAX_REPLIES = 50_000;
 
-export function collect(conversation: TrackedConversation, scope: Scope): Collected {
+export async function collect(conversation: TrackedConversation, scope: CountingScope): Promise<Collected> {
+  const agent = await loadAgent(conversation.agent, "transcripts");
+  if (!agent) return { problem: "transcript_missing" };
   try {
-    return scanAll(conversation, scope);
+    return scanAll(agent.transcripts, conversation, scope);
   } catch (error) {
     if (!isSystemError(error)) throw error;
     return { problem: "transcript_unreadable" };
@@ -35,13 +38,13 @@ export function collect(conversation: TrackedConversation, scope: Scope): Collec
 }
 
 function scanAll(
+  format: Transcripts,
   conversation: TrackedConversation,
-  { run, counted, endedAt, succeededAt }: Scope,
+  { run, counted, endedAt, succeededAt }: CountingScope,
 ): Collected {
-  const { agent, home, id } = conversation;
-  const format = AGENTS.find(({ transcripts }) => transcripts.agent === agent)?.transcripts;
-  const own = format?.find(home, id) ?? [];
-  if (!format || own.length === 0) return { problem: "transcript_missing" };
+  const { home, id } = conversation;
+  const own = format.find(home, id);
+  if (own.length === 0) return { problem: "transcript_missing" };
 
   const since = Date.parse(run.createdAt);
   const tally = new Tally(run);

@@ -1,6 +1,7 @@
 // Copies token counts into a journal. Each reply goes to the first Run that reads it, and to no other.
-import { AGENTS } from "../../agents/registry.ts";
-import { type Environment, isConversationId } from "../../agents/usage/transcripts.ts";
+import { type Environment, homeOf } from "../../agents/agent.ts";
+import { agentsWith } from "../../agents/registry.ts";
+import { isConversationId } from "../../agents/transcripts.ts";
 import { hasCode } from "../../platform/system-error.ts";
 import { SlipwayError } from "../../protocol/errors.ts";
 import type { StoredEntry, TrackedConversation } from "../../run/events/usage.ts";
@@ -32,9 +33,11 @@ export interface RecordedUsage {
 
 /** The conversations in which an agent ran this process: more than one if one agent ran another. */
 export const callingConversations = (env: Environment): TrackedConversation[] =>
-  AGENTS.flatMap(({ transcripts: { agent, caller, home } }) => {
-    const id = caller(env);
-    return id !== undefined && isConversationId(id) ? { agent, id, home: home(env) } : [];
+  agentsWith("transcripts").flatMap((agent) => {
+    const id = agent.conversationVariables.map((name) => env[name]).find(Boolean);
+    return id !== undefined && isConversationId(id)
+      ? { agent: agent.name, id, home: homeOf(agent, env) }
+      : [];
   });
 
 /** A mutation of its own, which can be repeated at will. A transcript that is not there is noted, not an error. */
@@ -64,7 +67,7 @@ async function recordBatch(repository: Repository, runId: string, request: Usage
     // A fetched journal can name any directory as the place of its transcripts.
     if (awaitsTakeOver(repository, run)) requireLocal(repository, run);
     const endedAt = records.find(({ events }) => events.some(({ type }) => type === "run_ended"))?.at;
-    found = readConversations(run, await rivalsOf(repository, run), endedAt, request);
+    found = await readConversations(run, await rivalsOf(repository, run), endedAt, request);
     return { events: found.events };
   };
   const run = await mutate(repository, runId, decide, { foreign: true });
@@ -91,12 +94,12 @@ interface Found {
   hasMore: boolean;
 }
 
-function readConversations(
+async function readConversations(
   run: Run,
   rivals: Run[],
   ended: string | undefined,
   { command, conversations: named = [], billed }: UsageRequest,
-): Found {
+): Promise<Found> {
   const conversations = distinct([...named, ...conversationsOf(run)]);
   if (conversations.length === 0)
     return { events: noteOnce(run, { reason: "no_conversation" }), hasMore: false };
@@ -106,7 +109,7 @@ function readConversations(
   const events: RunEvent[] = [];
   for (const conversation of conversations) {
     const succeededAt = successorStart(rivals, conversation, endedAt);
-    const found = collect(conversation, { run, counted, endedAt, succeededAt });
+    const found = await collect(conversation, { run, counted, endedAt, succeededAt });
     if (found.problem) {
       events.push(...noteOnce(run, { conversation, reason: found.problem }));
       continue;

@@ -1,4 +1,4 @@
-import type { Environment } from "../../agents/usage/transcripts.ts";
+import type { Environment } from "../../agents/agent.ts";
 import { settingsOf } from "../../run/settings.ts";
 import { conversationsOf } from "../../run/usage/history.ts";
 import type { Candidate } from "../candidates.ts";

@@ -4,7 +4,7 @@ import { requireTmux } from "../../../drive/session/tmux.ts";
 import { readRun } from "../../../engine/load.ts";
 import { LIVE, RESUMABLE, selectRun } from "../../../engine/select.ts";
 import { defineCommand } from "../../command.ts";
-import { AGENT_FLAG, agentRequired, MOVE_FLAGS, PLACE_FLAGS, wishesOf } from "../../input/agent-flags.ts";
+import { agentFlag, agentRequired, MOVE_FLAGS, PLACE_FLAGS, wishesOf } from "../../input/agent-flags.ts";
 import { checkRunReference, RUN_REFERENCE } from "../../input/flags.ts";
 import { sessionReply } from "../../prose/sessions.ts";
 
@@ -14,15 +14,15 @@ export default defineCommand({
     "session start --agent claude",
     "session start add-a-csv-export --agent codex --agent-home ~/.codex-work",
   ],
-  args: { run: RUN_REFERENCE, agent: AGENT_FLAG, ...PLACE_FLAGS, ...MOVE_FLAGS },
+  args: { run: RUN_REFERENCE, agent: agentFlag("terminal"), ...PLACE_FLAGS, ...MOVE_FLAGS },
   async run(args, context) {
     const [reference, wishes] = [checkRunReference(args.run), wishesOf(args)];
     await requireTmux();
-    if (args.agent !== undefined) agentNamed(args.agent);
+    if (args.agent !== undefined) await agentNamed(args.agent, "terminal");
     const repository = await context.repository();
     const run = await readRun(repository, await selectRun(repository, reference, LIVE, RESUMABLE));
     const agent = args.agent ?? workingGeneration(repository, run)?.agent;
-    if (agent === undefined) throw agentRequired();
+    if (agent === undefined) throw agentRequired("terminal");
     return sessionReply(
       await startSession(repository, run, { ...wishes, origin: "new", agent }),
       "live",

@@ -1,12 +1,17 @@
 // codex keeps each thread in sessions/YYYY/MM/DD/rollout-<time>-<id>.jsonl. A subagent is a thread of its
 // own, whose first line names the conversation.
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { join, relative } from "node:path";
 import * as v from "valibot";
 import { pathsIn } from "../../platform/files.ts";
 import { jsonObjectIn, linesOf } from "../../platform/lines.ts";
 import { modelName, tokenCount, tokenCountOrZero } from "../../protocol/tokens.ts";
-import { lineTime, type Reply, type Transcripts, wasWrittenSince } from "./transcripts.ts";
+import {
+  lineTime,
+  type ModelReply,
+  type Transcripts,
+  type Transplant,
+  wasWrittenSince,
+} from "../transcripts.ts";
 
 /** `token_count` lines and the other figures on this one are running totals, which a fork inherits. */
 const replyLine = v.object({
@@ -25,7 +30,7 @@ const replyLine = v.object({
 
 const promptLine = v.object({ timestamp: lineTime, payload: v.object({ type: v.literal("task_started") }) });
 
-function replyOf(line: unknown): Reply {
+function replyOf(line: unknown): ModelReply {
   const { timestamp, payload } = v.parse(replyLine, line);
   const { input_tokens, output_tokens, cached_input_tokens, cache_write_input_tokens } = payload.usage;
   const tokens = {
@@ -39,7 +44,7 @@ function replyOf(line: unknown): Reply {
   return { kind: "reply", id: payload.response_id, at: timestamp, model: payload.model, tokens };
 }
 
-export const rollouts = (home: string): string[] =>
+const rollouts = (home: string): string[] =>
   pathsIn(join(home, "sessions"), { recursive: true }).filter((path) => path.endsWith(".jsonl"));
 
 const isThread = (path: string, id: string): boolean => path.endsWith(`-${id}.jsonl`);
@@ -51,9 +56,6 @@ function belongsTo(path: string, id: string): boolean {
 }
 
 export const codexTranscripts: Transcripts = {
-  agent: "codex",
-  home: (env) => resolve(env.CODEX_HOME || join(homedir(), ".codex")),
-  caller: (env) => env.CODEX_SESSION_ID || env.CODEX_THREAD_ID || undefined,
   find: (home, id) => rollouts(home).filter((path) => isThread(path, id)),
   findSubagents: (home, id, since) =>
     rollouts(home).filter(
@@ -65,4 +67,41 @@ export const codexTranscripts: Transcripts = {
     const { success, output } = v.safeParse(promptLine, line);
     return success ? { kind: "prompt", at: output.timestamp } : undefined;
   },
+
+  transplant(id, from, to) {
+    const files: Transplant[] = [];
+    // A fork's rollout holds only a pointer to what came before it.
+    const lineage = new Set([id]);
+    for (const each of lineage) {
+      const [source] = codexTranscripts.find(from.home, each);
+      const meta = source && sessionMeta(source);
+      if (!meta) return undefined;
+      if (meta.history_base) lineage.add(meta.history_base.thread_id);
+      files.unshift({ source, target: join(to.home, relative(from.home, source)), superseded: [] });
+    }
+    return files;
+  },
+
+  recentConversations: ({ home, workDir }, since) =>
+    rollouts(home).flatMap((path) => {
+      const meta = wasWrittenSince(path, since) && sessionMeta(path);
+      // A subagent's rollout has its root's session_id.
+      return meta && meta.cwd === workDir && meta.id === (meta.session_id ?? meta.id) ? meta.id : [];
+    }),
 };
+
+const firstLine = v.object({
+  type: v.literal("session_meta"),
+  payload: v.object({
+    id: v.string(),
+    session_id: v.optional(v.string()),
+    cwd: v.string(),
+    history_base: v.nullish(v.object({ thread_id: v.string() })),
+  }),
+});
+
+function sessionMeta(path: string) {
+  const [line] = linesOf(path);
+  const { success, output } = v.safeParse(firstLine, line?.bytes && jsonObjectIn(line.bytes));
+  return success ? output.payload : undefined;
+}

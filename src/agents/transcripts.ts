@@ -1,29 +1,45 @@
-// What slipway must know of an agent to count its tokens, and the parts that all agents share.
+// Where an agent keeps its conversations, and how they are read and moved.
 import { statSync } from "node:fs";
 import * as v from "valibot";
-import type { Tokens } from "../../protocol/tokens.ts";
-
-export type Environment = Record<string, string | undefined>;
+import type { Tokens } from "../protocol/tokens.ts";
 
 export interface Transcripts {
-  agent: string;
-  /** The agent's configuration directory, as an absolute path. */
-  home(env: Environment): string;
-  /** The conversation in which the agent ran this process, if it did. */
-  caller(env: Environment): string | undefined;
   /** Every copy that `home` holds of a conversation's own transcript. */
   find(home: string, id: string): string[];
   /** The transcripts of its subagents. Those last written before `since` may be left out. */
   findSubagents(home: string, id: string, since: number): string[];
   /** For one pass over the transcript at `path`. */
   reader(path: string): LineReader;
+  /** The files that a conversation needs in `to`. Undefined if `from` lacks any. Changes nothing. */
+  transplant(
+    id: string,
+    from: AgentPlace,
+    to: AgentPlace,
+    purpose: "resume" | "fork",
+  ): Transplant[] | undefined;
+  /** The conversations that may have begun in `place` since then. Only for an agent that picks their IDs itself. */
+  recentConversations?(place: AgentPlace, since: number): string[];
+}
+
+/** An agent's configuration directory and the directory that it works in, as real, absolute paths. */
+export interface AgentPlace {
+  home: string;
+  workDir: string;
+}
+
+/** A file to copy, so that the agent finds the conversation in its new place. */
+export interface Transplant {
+  source: string;
+  target: string;
+  /** Copies that `target` makes needless. */
+  superseded: string[];
 }
 
 /** Undefined for a line of no interest. Throws a ValiError for a reply that is not in the known form. */
-export type LineReader = (line: Record<string, unknown>) => Reply | Prompt | undefined;
+export type LineReader = (line: Record<string, unknown>) => ModelReply | Prompt | undefined;
 
 /** One answer of a model. Several lines may give the same one, with counts that only grow. */
-export interface Reply {
+export interface ModelReply {
   kind: "reply";
   id: string;
   at: number;

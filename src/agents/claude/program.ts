@@ -1,22 +1,11 @@
-// Claude Code, as version 2.1.358 behaves.
-import { existsSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+// How claude is run, and what it prints.
 import * as v from "valibot";
-import { tokenCount } from "../protocol/tokens.ts";
-import type { Agent, AgentFailure, Notice, Opening, Place } from "./agent.ts";
-import { filesUnder, hasContent, type Transplant } from "./transplant.ts";
-import { claudeTranscripts } from "./usage/claude.ts";
+import { tokenCount } from "../../protocol/tokens.ts";
+import type { AgentFailure, Headless, Notice, Opening, Terminal } from "../program.ts";
 
-export const claude: Agent = {
-  name: "claude",
-  homeVariable: "CLAUDE_CONFIG_DIR",
-  defaultHome: ".claude",
-  ownVariables:
-    /^CLAUDE(CODE|_PID|_EFFORT|_CODE_(SESSION_|CHILD_|MESSAGING_|STARTER_|ENTRYPOINT|EXECPATH).*)$/,
+export const claudeHeadless: Headless = {
   reportsCost: true,
-  isSandboxed: false,
-
-  headless: ({ opening, model, access, schema }) => ({
+  command: ({ opening, model, access, schema }) => ({
     args: [
       ...["--print", "--output-format=stream-json", "--verbose", `--json-schema=${schema.text}`],
       ...PERMISSIONS[access],
@@ -27,8 +16,10 @@ export const claude: Agent = {
   }),
   readEvent,
   stderrFailures: [["conversation_not_found", /No conversation found with session ID/]],
+};
 
-  interactive: ({ opening, model, prompt }) => [...conversationArgs(opening, model), "--", prompt],
+export const claudeTerminal: Terminal = {
+  args: ({ opening, model, prompt }) => [...conversationArgs(opening, model), "--", prompt],
   screens: {
     composer: /^─{8}.*\n[❯!]/m,
     dialogs: [
@@ -49,9 +40,6 @@ export const claude: Agent = {
     ],
     reply: /^[●⏺] /m,
   },
-
-  transcripts: claudeTranscripts,
-  transplant,
 };
 
 // Tools are left out, not merely left unapproved: the settings of a user or a repository could approve them.
@@ -168,46 +156,3 @@ const billed = (model: string, usage: v.InferOutput<typeof modelUsage>): Notice 
   // It makes up a figure for a model that it does not know.
   listCostUsd: usage.costBasis === "list" ? usage.costUSD : undefined,
 });
-
-const MAX_KEY = 200;
-
-/** The directory under `projects/` in which claude keeps a work directory's transcripts. Keys can collide. */
-export function projectKey(workDir: string): string {
-  const key = workDir.replace(/[^A-Za-z0-9]/g, "-");
-  if (key.length <= MAX_KEY) return key;
-  let hash = 0;
-  for (let unit = 0; unit < workDir.length; unit++)
-    hash = (Math.imul(hash, 31) + workDir.charCodeAt(unit)) | 0;
-  return `${key.slice(0, MAX_KEY)}-${Math.abs(hash).toString(36)}`;
-}
-
-const transcriptAt = ({ home, workDir }: Place, id: string): string =>
-  join(home, "projects", projectKey(workDir), `${id}.jsonl`);
-
-function transplant(
-  id: string,
-  from: Place,
-  to: Place,
-  purpose: "resume" | "fork",
-): Transplant[] | undefined {
-  // claude takes the copy under the work directory's key, or else the only one in the home.
-  const copies = claudeTranscripts.find(from.home, id);
-  const source = copies.length === 1 ? copies[0] : transcriptAt(from, id);
-  if (!source || !hasContent(source)) return undefined;
-  const isSameHome = from.home === to.home;
-  // A fork's parent may still be writing to it.
-  if (purpose === "fork" && isSameHome && copies.length === 1) return [];
-
-  const target = transcriptAt(to, id);
-  // Subagents' transcripts grow as the main one does. Tool results, which it cites by path, stay as they are.
-  const sidecars = filesUnder(join(dirname(source), id))
-    .map((path) => ({
-      source: path,
-      target: join(dirname(target), relative(dirname(source), path)),
-      superseded: [],
-    }))
-    .filter((each) => each.source.endsWith(".jsonl") || !existsSync(each.target));
-  // A second copy in one home hides the conversation from every other directory.
-  const superseded = purpose === "resume" ? claudeTranscripts.find(to.home, id) : [];
-  return [...sidecars, { source, target, superseded }];
-}

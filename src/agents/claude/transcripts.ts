@@ -1,18 +1,20 @@
 // claude keeps a conversation in projects/<work directory>/<id>.jsonl, and its subagents beside it in <id>/.
-import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
 import * as v from "valibot";
 import { pathsIn } from "../../platform/files.ts";
 import { jsonObjectIn, linesOf } from "../../platform/lines.ts";
+import { hasCode } from "../../platform/system-error.ts";
 import { modelName, type Tokens, tokenCount, tokenCountOrZero } from "../../protocol/tokens.ts";
 import {
+  type AgentPlace,
   isConversationId,
   type LineReader,
   lineTime,
   type Transcripts,
+  type Transplant,
   wasWrittenSince,
-} from "./transcripts.ts";
+} from "../transcripts.ts";
 
 const usage = v.pipe(
   v.object({
@@ -113,9 +115,6 @@ const inEachProject = (home: string, id: string, suffix: string): string[] =>
     : [];
 
 export const claudeTranscripts: Transcripts = {
-  agent: "claude",
-  home: (env) => resolve(env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude")),
-  caller: (env) => env.CLAUDE_CODE_SESSION_ID || undefined,
   find: (home, id) => inEachProject(home, id, ".jsonl"),
   findSubagents: (home, id, since) =>
     inEachProject(home, id, "/subagents")
@@ -124,4 +123,61 @@ export const claudeTranscripts: Transcripts = {
         (path) => (path.endsWith(".jsonl") || path.endsWith(OWN_CALLS)) && wasWrittenSince(path, since),
       ),
   reader: (path) => (path.endsWith(OWN_CALLS) ? ownCallsReader(path) : readConversation),
+  transplant,
 };
+
+const MAX_KEY = 200;
+
+/** The directory under `projects/` in which claude keeps a work directory's transcripts. Keys can collide. */
+export function projectKey(workDir: string): string {
+  const key = workDir.replace(/[^A-Za-z0-9]/g, "-");
+  if (key.length <= MAX_KEY) return key;
+  let hash = 0;
+  for (let unit = 0; unit < workDir.length; unit++)
+    hash = (Math.imul(hash, 31) + workDir.charCodeAt(unit)) | 0;
+  return `${key.slice(0, MAX_KEY)}-${Math.abs(hash).toString(36)}`;
+}
+
+const transcriptAt = ({ home, workDir }: AgentPlace, id: string): string =>
+  join(home, "projects", projectKey(workDir), `${id}.jsonl`);
+
+function transplant(
+  id: string,
+  from: AgentPlace,
+  to: AgentPlace,
+  purpose: "resume" | "fork",
+): Transplant[] | undefined {
+  // claude takes the copy under the work directory's key, or else the only one in the home.
+  const copies = claudeTranscripts.find(from.home, id);
+  const source = copies.length === 1 ? copies[0] : transcriptAt(from, id);
+  if (!source || !statSync(source, { throwIfNoEntry: false })?.size) return undefined;
+  const isSameHome = from.home === to.home;
+  // A fork's parent may still be writing to it.
+  if (purpose === "fork" && isSameHome && copies.length === 1) return [];
+
+  const target = transcriptAt(to, id);
+  // Subagents' transcripts grow as the main one does. Tool results, which it cites by path, stay as they are.
+  const sidecars = regularFilesUnder(join(dirname(source), id))
+    .map((path) => ({
+      source: path,
+      target: join(dirname(target), relative(dirname(source), path)),
+      superseded: [],
+    }))
+    .filter((each) => each.source.endsWith(".jsonl") || !existsSync(each.target));
+  // A second copy in one home hides the conversation from every other directory.
+  const superseded = purpose === "resume" ? claudeTranscripts.find(to.home, id) : [];
+  return [...sidecars, { source, target, superseded }];
+}
+
+/** Regular files at any depth. Symlinks are not followed. */
+export function regularFilesUnder(directory: string): string[] {
+  try {
+    return readdirSync(directory, { withFileTypes: true }).flatMap((entry) => {
+      const path = join(directory, entry.name);
+      return entry.isDirectory() ? regularFilesUnder(path) : entry.isFile() ? [path] : [];
+    });
+  } catch (error) {
+    if (hasCode(error, "ENOENT", "ENOTDIR")) return [];
+    throw error;
+  }
+}

@@ -1,10 +1,12 @@
 // One headless call of an agent: a prompt in, and what became of it out.
-import { type AgentFailure, firstMatch, type HeadlessCall, type Notice } from "../agents/agent.ts";
-import { agentEnvironment } from "../agents/environment.ts";
+
 import { jsonObjectIn, MAX_LINE } from "../platform/lines.ts";
 import { type Ending, supervise } from "../platform/supervise.ts";
 import { addTokens, NO_TOKENS, type Tokens } from "../protocol/tokens.ts";
-import type { Plan } from "./plan.ts";
+import type { AgentWith } from "./agent.ts";
+import { agentEnvironment } from "./environment.ts";
+import { type AgentFailure, firstMatch, type HeadlessCall, type Notice } from "./program.ts";
+import type { AgentPlace } from "./transcripts.ts";
 
 const STDERR_KEPT = 2000;
 const LINE_FEED = 0x0a;
@@ -29,16 +31,19 @@ export interface CallResult {
   billed: Map<string, { tokens: Tokens; listCostUsd?: number }>;
 }
 
-export async function callAgent({ agent, program, place }: Plan, call: Call): Promise<CallResult> {
+export async function callAgent(
+  { agent, program, place }: { agent: AgentWith<"headless">; program: string; place: AgentPlace },
+  call: Call,
+): Promise<CallResult> {
   const result: CallResult = { billed: new Map() };
   const onStdout = lineSplitter((line) => {
-    for (const notice of agent.readEvent(jsonObjectIn(line))) {
+    for (const notice of agent.headless.readEvent(jsonObjectIn(line))) {
       take(result, notice);
       call.onNotice(notice);
     }
   });
   let stderr = Buffer.alloc(0);
-  const { args, defaults } = agent.headless(call);
+  const { args, defaults } = agent.headless.command(call);
   const ending = await supervise([program, ...args], {
     cwd: place.workDir,
     env: { ...defaults, ...agentEnvironment(agent, place) },
@@ -52,7 +57,7 @@ export async function callAgent({ agent, program, place }: Plan, call: Call): Pr
     },
   });
 
-  // claude exits 0 on SIGINT, so the exit code comes second.
+  // An agent may exit 0 on SIGINT, so the exit code comes second.
   if (ending.cutShort === "interrupt")
     result.failure = { code: "run_stopped", message: "It was interrupted." };
   else if (ending.cutShort === "timeout")
@@ -60,7 +65,7 @@ export async function callAgent({ agent, program, place }: Plan, call: Call): Pr
   else if (ending.exitCode === 0) result.failure = undefined;
   else {
     const words = stderr.toString().trim();
-    const code = firstMatch(agent.stderrFailures, words) ?? "agent_failed";
+    const code = firstMatch(agent.headless.stderrFailures, words) ?? "agent_failed";
     result.failure ??= { code, message: `${endingWords(ending)} ${words}`.trim() };
   }
   return result;

@@ -1,28 +1,18 @@
-// Codex, as version 0.177.3 behaves.
-import { join, relative } from "node:path";
+// How codex is run, and what it prints.
 import * as v from "valibot";
-import { jsonObjectIn, linesOf } from "../platform/lines.ts";
 import {
-  type Agent,
   type AgentFailure,
   firstMatch,
+  type Headless,
   type Notice,
   type Opening,
   type Patterns,
-} from "./agent.ts";
-import type { Transplant } from "./transplant.ts";
-import { codexTranscripts, rollouts } from "./usage/codex.ts";
-import { wasWrittenSince } from "./usage/transcripts.ts";
+  type Terminal,
+} from "../program.ts";
 
-export const codex: Agent = {
-  name: "codex",
-  homeVariable: "CODEX_HOME",
-  defaultHome: ".codex",
-  ownVariables: /^CODEX_(SESSION_ID|THREAD_ID|TOOL_CALL_ID|CI)$/,
+export const codexHeadless: Headless = {
   reportsCost: false,
-  isSandboxed: true,
-
-  headless: ({ opening, workDir, model, access, schema }) => ({
+  command: ({ opening, workDir, model, access, schema }) => ({
     args: [
       ...["exec", "--json", `--output-schema=${schema.path}`, "--config=approval_policy=never"],
       // Otherwise it retries an API that it cannot reach for ever.
@@ -39,8 +29,10 @@ export const codex: Agent = {
     ["conversation_not_found", /no rollout found for thread id/],
     ["one_live_incarnation", /already has an active writer/],
   ],
+};
 
-  interactive: ({ opening, workDir, model, store, prompt }) => [
+export const codexTerminal: Terminal = {
+  args: ({ opening, workDir, model, store, prompt }) => [
     // Its shared server would outlive the pane, and run later sessions' commands in this one's environment.
     "--no-daemon",
     ...conversationArgs(opening),
@@ -59,28 +51,6 @@ export const codex: Agent = {
     failures: [...failuresAfter("^■ "), ["login_required", /Reconnecting.*\n\s+└ .*status 40[13]/i]],
     reply: /^• (?!Working|Reconnecting|Thread forked)/m,
   },
-
-  transcripts: codexTranscripts,
-  transplant(id, from, to) {
-    const files: Transplant[] = [];
-    // A fork's rollout holds only a pointer to what came before it.
-    const lineage = new Set([id]);
-    for (const each of lineage) {
-      const [source] = codexTranscripts.find(from.home, each);
-      const meta = source && sessionMeta(source);
-      if (!meta) return undefined;
-      if (meta.history_base) lineage.add(meta.history_base.thread_id);
-      files.unshift({ source, target: join(to.home, relative(from.home, source)), superseded: [] });
-    }
-    return files;
-  },
-
-  recentConversations: ({ home, workDir }, since) =>
-    rollouts(home).flatMap((path) => {
-      const meta = wasWrittenSince(path, since) && sessionMeta(path);
-      // A subagent's rollout has its root's session_id.
-      return meta && meta.cwd === workDir && meta.id === (meta.session_id ?? meta.id) ? meta.id : [];
-    }),
 };
 
 /** Without `--cd` a resume goes back to the recorded directory, and without `--sandbox` to the default. */
@@ -95,7 +65,7 @@ function conversationArgs(opening: Opening): string[] {
   return opening.origin === "fork" ? ["fork", opening.of] : ["resume", opening.id];
 }
 
-/** It gives a failure no code, only words. */
+/** codex gives a failure no code, so it is told by the words on a line that matches `start`. */
 function failuresAfter(start: string): Patterns<AgentFailure> {
   const saying = (words: string) => new RegExp(`${start}.*(${words})`, "im");
   return [
@@ -135,20 +105,4 @@ function readEvent(value: unknown): Notice[] {
   if (!isOver) return [];
   if (item.type === "agent_message") return [{ kind: "reply", json: item.text }];
   return [{ kind: "tool", text: `edit ${item.changes.map(({ path }) => path).join(", ")}` }];
-}
-
-const firstLine = v.object({
-  type: v.literal("session_meta"),
-  payload: v.object({
-    id: v.string(),
-    session_id: v.optional(v.string()),
-    cwd: v.string(),
-    history_base: v.nullish(v.object({ thread_id: v.string() })),
-  }),
-});
-
-function sessionMeta(path: string) {
-  const [line] = linesOf(path);
-  const { success, output } = v.safeParse(firstLine, line?.bytes && jsonObjectIn(line.bytes));
-  return success ? output.payload : undefined;
 }

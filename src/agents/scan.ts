@@ -1,9 +1,9 @@
 // Reads what one transcript file has gained since a bookmark, and says which tokens are new.
 import { statSync } from "node:fs";
 import { isValiError } from "valibot";
-import { jsonObjectIn, type Line, linesOf } from "../../platform/lines.ts";
-import { addTokens, excessTokens, NO_TOKENS, replyKey, type Tokens } from "../../protocol/tokens.ts";
-import type { LineReader, Prompt, Reply, Transcripts } from "./transcripts.ts";
+import { jsonObjectIn, type Line, linesOf } from "../platform/lines.ts";
+import { addTokens, excessTokens, NO_TOKENS, replyKey, type Tokens } from "../protocol/tokens.ts";
+import type { LineReader, ModelReply, Prompt, Transcripts } from "./transcripts.ts";
 
 export interface Bookmark {
   offset: number;
@@ -17,11 +17,11 @@ export interface Counter {
   /** Whether prompts matter. If not, only lines that may hold usage are parsed. */
   wantsPrompts: boolean;
   /** Whether the scan should end before this line. */
-  stopsAt(item: Reply | Prompt): boolean;
+  stopsAt(item: ModelReply | Prompt): boolean;
   /** True, once, for a reply that nobody has counted. */
-  claim(key: string, reply: Reply): boolean;
+  claim(key: string, reply: ModelReply): boolean;
   /** `gain` is the part of a claimed reply that is not counted yet. */
-  count(reply: Reply, gain: Tokens): void;
+  count(reply: ModelReply, gain: Tokens): void;
 }
 
 /** How many other replies may come between two lines of one. */
@@ -37,11 +37,11 @@ export function scanTranscript(
 ): Bookmark {
   const read = format.reader(path);
   const mark: Bookmark =
-    earlier && stillFits(read, path, earlier) ? { ...earlier } : { offset: 0, unreadable_lines: 0 };
+    earlier && isSameFile(read, path, earlier) ? { ...earlier } : { offset: 0, unreadable_lines: 0 };
   const open = new Map<string, Tokens>();
   if (mark.last_reply?.counted) open.set(mark.last_reply.key, mark.last_reply.counted);
 
-  function take(reply: Reply, { offset }: Line): void {
+  function take(reply: ModelReply, { offset }: Line): void {
     const key = replyKey(reply.id);
     const isEarly = reply.at < counter.since;
     const before = open.get(key) ?? (!isEarly && counter.claim(key, reply) ? NO_TOKENS : undefined);
@@ -69,7 +69,7 @@ export function scanTranscript(
 }
 
 /** Whether the file is still the one that was read, perhaps with more at its end. */
-function stillFits(read: LineReader, path: string, { offset, last_reply: last }: Bookmark): boolean {
+function isSameFile(read: LineReader, path: string, { offset, last_reply: last }: Bookmark): boolean {
   if (statSync(path).size < offset) return false;
   if (!last) return true;
   for (const line of linesOf(path, last.offset))
@@ -80,7 +80,7 @@ function stillFits(read: LineReader, path: string, { offset, last_reply: last }:
 }
 
 interface Reading {
-  items: (Reply | Prompt)[];
+  items: (ModelReply | Prompt)[];
   isDamaged: boolean;
 }
 
