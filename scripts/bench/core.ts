@@ -48,7 +48,7 @@ export default {
   "done by slug beside 1000 ended Runs": besideEndedRuns("--run", "measured"),
   "status RUN": (lab) => {
     const { cwd, state } = lab.start();
-    return { work: lab.slipway(cwd, ["status", state.run_id, "--json"]), limit: floor(2) };
+    return { work: lab.slipway(cwd, ["status", state.run_id, "--json"]), limit: floor(1.7) };
   },
   "submit at Action 100": (lab) => ({
     work: submit(lab, lab.longRun(100)),

@@ -6,8 +6,8 @@ import { cleanedChapters } from "./chapters.ts";
 import { redacted } from "./credentials.ts";
 import { type History, readHistory } from "./load.ts";
 import type { Repository } from "./repository.ts";
-import { chooseSettings, type SettingFlags } from "./settings.ts";
 import { type StartedRun, type StartRequest, startRun } from "./start.ts";
+import { chooseSettings, type SettingFlags } from "./start-options.ts";
 
 /** What a fork may have otherwise than its parent. */
 export type ForkOptions = Partial<Pick<StartRequest, "slug" | "budget" | "review"> & SettingFlags>;

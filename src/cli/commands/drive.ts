@@ -1,13 +1,13 @@
 import { Driver } from "../../drive/driver.ts";
 import { verdict } from "../../drive/verdict.ts";
 import { interruptibly } from "../../platform/signals.ts";
-import { afterStep } from "../after-step.ts";
 import { defineCommand } from "../command.ts";
 import { askPerson } from "../drive/ask.ts";
 import { DRIVE_ARGS, termFlags } from "../drive/flags.ts";
 import { conclusion, jsonReporter, proseReporter } from "../drive/reporter.ts";
 import { setUp } from "../drive/set-up.ts";
 import { agentNames } from "../input/agent-flags.ts";
+import { finishStep } from "../replies.ts";
 
 export default defineCommand({
   description: `Have ${agentNames("headless").join(" or ")} take a Run to its end, with nobody watching`,
@@ -32,7 +32,7 @@ export default defineCommand({
       has_shell: agent.isSandboxed || terms.allowShell,
     });
 
-    const onStep = (stepped: typeof run) => afterStep(repository, stepped, context.name);
+    const onStep = (stepped: typeof run) => finishStep(repository, stepped, context.name);
     const driver = new Driver({ plan, footing, terms, onProgress: reporter.tell, onStep });
     // Ctrl-C at a question ends slipway as it would any program, and leaves the Run paused.
     for (let from = run; ; ) {

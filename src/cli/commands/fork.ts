@@ -1,5 +1,6 @@
 import { forkRun } from "../../engine/fork.ts";
 import { selectRun } from "../../engine/select.ts";
+import { checkSlug } from "../../engine/start-options.ts";
 import { replyView } from "../../run/views/reply.ts";
 import { forkRemoteCopy } from "../../share/remote/fork.ts";
 import { defineCommand } from "../command.ts";
@@ -11,7 +12,7 @@ import {
   REMOTE_FLAG,
   RUN_REFERENCE,
 } from "../input/flags.ts";
-import { checkSlug, START_FLAGS } from "../input/start.ts";
+import { START_FLAGS } from "../input/start.ts";
 import { describeMove } from "../prose/run.ts";
 import { stateReply } from "../replies.ts";
 

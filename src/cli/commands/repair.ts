@@ -1,5 +1,6 @@
 import { chapterProblems } from "../../engine/chapters.ts";
 import { DAMAGED, selectRun } from "../../engine/select.ts";
+import { readInput } from "../../platform/read-input.ts";
 import { refusalsOf } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { runLocator } from "../../recovery/location.ts";
@@ -7,7 +8,6 @@ import { repairRun } from "../../recovery/repair.ts";
 import { spareJournals } from "../../share/spare-journals.ts";
 import { defineCommand } from "../command.ts";
 import { checkRunReference, RUN_REFERENCE } from "../input/flags.ts";
-import { readInput } from "../input/text.ts";
 import { describeRepair } from "../prose/repair.ts";
 
 const MAX_COPY = 256 * 1024 * 1024;

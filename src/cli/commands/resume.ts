@@ -1,3 +1,4 @@
+import { prepareResume } from "../../engine/issue.ts";
 import { resumeResult } from "../../engine/resume.ts";
 import { LIVE, RESUMABLE, selectRun } from "../../engine/select.ts";
 import { resumeOn } from "../../engine/short-commands.ts";
@@ -5,7 +6,7 @@ import { usageError } from "../../protocol/errors.ts";
 import { nothingNext } from "../../protocol/next.ts";
 import { defineCommand } from "../command.ts";
 import { checkRunReference, integerFlag, RUN_REFERENCE } from "../input/flags.ts";
-import { checkResumeFlags, RESUME_FLAGS, resumeCommand } from "../input/resume.ts";
+import { checkResumeFlags, RESUME_FLAGS } from "../input/resume.ts";
 import { describeMove } from "../prose/run.ts";
 import { stateReply } from "../replies.ts";
 
@@ -25,14 +26,7 @@ export default defineCommand({
 
     const repository = await context.repository();
     const runId = await selectRun(repository, reference, RESUMABLE, LIVE);
-    const command = await resumeCommand(repository, runId, request);
-    if (args.refresh) {
-      const { refreshedSource } = await import("../input/issue.ts");
-      command.source = {
-        kind: "refresh",
-        fetched: await refreshedSource(repository, runId),
-      };
-    }
+    const command = await prepareResume(repository, runId, { ...request, refresh: args.refresh });
     const moved = await resumeOn(repository, runId, command);
     return {
       ...stateReply(moved.run, context, resumeResult(moved.run, command)),

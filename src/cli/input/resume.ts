@@ -1,14 +1,11 @@
 // The flags of a resume, which say what to do about the Run's Issue.
-import { readLocalRun } from "../../engine/load.ts";
-import type { Repository } from "../../engine/repository.ts";
-import { SlipwayError, type UsageCode, usageError } from "../../protocol/errors.ts";
-import { next, type Recovery, resumeVariants } from "../../protocol/next.ts";
+
+import type { ResumeOptions } from "../../engine/issue.ts";
+import { type UsageCode, usageError } from "../../protocol/errors.ts";
+import type { Recovery } from "../../protocol/next.ts";
 import { SOURCE_CHOICES } from "../../protocol/vocabulary.ts";
-import type { ResumeCommand } from "../../run/decide/resume.ts";
-import { resumeChoices } from "../../run/next.ts";
 import type { Values } from "../command.ts";
 import { checkBudget } from "./flags.ts";
-import { readSourceFile } from "./source.ts";
 
 export const RESUME_FLAGS = {
   budget: { type: "string", valueHint: "N", description: "How many more Actions the Run may take" },
@@ -30,16 +27,11 @@ export const RESUME_FLAGS = {
   candidate: { type: "string", valueHint: "ID", description: "The amendment that --source-choice is about" },
 } as const;
 
-/** A resume whose source file, if it has one, is still to be read. */
-export interface ResumeRequest extends ResumeCommand {
-  sourceFile?: string;
-}
-
 export function checkResumeFlags(
   args: Values<typeof RESUME_FLAGS>,
   budget: number | undefined,
   recovery: Recovery,
-): ResumeRequest {
+): ResumeOptions {
   const refuse = (code: UsageCode, message: string) => usageError(code, message, recovery);
   const {
     "source-file": sourceFile,
@@ -62,24 +54,4 @@ export function checkResumeFlags(
 
   if (choice && candidate) return { budget, source: { kind: "choice", choice, candidateId: candidate } };
   return usePinned ? { budget, source: { kind: "use_pinned" } } : { budget, sourceFile };
-}
-
-export async function resumeCommand(
-  repository: Repository,
-  runId: string,
-  { sourceFile, ...command }: ResumeRequest,
-): Promise<ResumeCommand> {
-  if (sourceFile === undefined) return command;
-  const { workspace } = repository;
-  const refreshAgain = next("resume", workspace, [resumeVariants(workspace, runId).refresh(command.budget)]);
-  try {
-    const fetched = await readSourceFile(sourceFile, (message) =>
-      usageError("invalid_source_candidate", message),
-    );
-    return { ...command, source: { kind: "refresh", fetched } };
-  } catch (error) {
-    if (!(error instanceof SlipwayError)) throw error;
-    const choices = await readLocalRun(repository, runId).then(resumeChoices, () => refreshAgain);
-    throw usageError("invalid_source_candidate", error.message, choices);
-  }
 }

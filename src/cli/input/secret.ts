@@ -1,10 +1,10 @@
 // The secret to redact. It is never an argument, which shell history and `ps` would keep.
 import { isUtf8 } from "node:buffer";
+import { readInput } from "../../platform/read-input.ts";
 import { isTerminal, STDIN } from "../../platform/stdio.ts";
 import { refusalsOf } from "../../protocol/errors.ts";
 import { describeEncoding } from "../../protocol/text.ts";
 import { KnownSecret, MAX_SECRET, MIN_SECRET } from "../../secrets/known-secret.ts";
-import { readInput } from "./text.ts";
 
 type Code = "secret_required" | "secret_mode_conflict" | "secret_unavailable" | "invalid_secret";
 

@@ -2,6 +2,7 @@
 import type { Repository } from "../../engine/repository.ts";
 import { LATEST, LIVE, type RunKind, selectRun, withAction } from "../../engine/select.ts";
 import type { Address } from "../../engine/short-commands.ts";
+import { readInput } from "../../platform/read-input.ts";
 import { isGarbled } from "../../platform/runtime.ts";
 import { STDIN } from "../../platform/stdio.ts";
 import { usageError } from "../../protocol/errors.ts";
@@ -18,7 +19,6 @@ import {
 } from "../../protocol/text.ts";
 import type { Context } from "../command.ts";
 import { checkRunReference } from "./flags.ts";
-import { readInput } from "./text.ts";
 
 export const ACTION_FLAG = {
   type: "string",

@@ -1,14 +1,11 @@
 // The flags with which `run` and `drive` start a Run.
 
 import type { Repository } from "../../engine/repository.ts";
-import { chooseSettings } from "../../engine/settings.ts";
 import type { StartRequest } from "../../engine/start.ts";
+import { checkSlug, prepareStart, type StartOptions } from "../../engine/start-options.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { DEFAULT_BUDGET } from "../../protocol/limits.ts";
-import { type Recovery, startAgain } from "../../protocol/next.ts";
 import { isBlank } from "../../protocol/text.ts";
-import { isSlug } from "../../run/slug.ts";
-import { Redactor } from "../../secrets/redactor.ts";
 import type { Context, Values } from "../command.ts";
 import { checkBudget, checkNameFlag, integerFlag } from "./flags.ts";
 import { readText } from "./text.ts";
@@ -53,7 +50,7 @@ export const START_FLAGS = {
   checkpoint: { type: "boolean", description: "Save uncommitted work as Git objects at each step" },
 } as const;
 
-export type StartArgs = Values<typeof START_FLAGS> & { goal: string | undefined };
+type StartArgs = Values<typeof START_FLAGS> & { goal: string | undefined };
 
 /** Checks the arguments in the protocol's order, and reads or fetches what they name. Writes nothing. */
 export async function startRequest(args: StartArgs, context: Context): Promise<[Repository, StartRequest]> {
@@ -71,34 +68,16 @@ export async function startRequest(args: StartArgs, context: Context): Promise<[
   const require = args.require.map((name) => checkNameFlag("--require", name));
 
   const repository = await context.repository();
-  const root = repository.workspace.worktree_root;
-  const settings = await chooseSettings(root, {
+  const options: StartOptions = {
+    goal,
+    issue,
+    sourceFile,
+    slug,
+    budget,
+    review: !args["no-review"],
     require,
     trackUsage: args["track-usage"],
     checkpoint: args.checkpoint,
-  });
-  const request: StartRequest = { goal: goal ?? "", slug, budget, review: !args["no-review"], settings };
-  if (sourceFile !== undefined)
-    request.source = await readChange(sourceFile, startAgain({ ...request, withSource: true }));
-  if (issue === undefined) return [repository, request];
-  const { startFromIssue } = await import("./issue.ts");
-  return [repository, { ...request, ...(await startFromIssue(root, issue, goal)) }];
-}
-
-export async function checkSlug(slug: string): Promise<void> {
-  if (!isSlug(slug))
-    throw usageError(
-      "invalid_slug",
-      "A slug is up to 64 letters, digits, dots, dashes and underscores, and starts with a letter or digit.",
-    );
-  if ((await new Redactor().redact(slug)) !== slug)
-    throw usageError("invalid_slug", "The slug looks like a credential.");
-}
-
-async function readChange(path: string, retry: Recovery): Promise<StartRequest["source"]> {
-  const refuse = (message: string) => usageError("invalid_source", message, retry);
-  const source = await (await import("./source.ts")).readSourceFile(path, refuse);
-  if (source.fault)
-    throw refuse(`The Issue is not a valid Change (${source.fault.code}): ${source.fault.message}`);
-  return source;
+  };
+  return [repository, await prepareStart(repository, options)];
 }

@@ -1,8 +1,9 @@
 // Text that is given as an argument, in a file or on standard input.
+
+import { readInput } from "../../platform/read-input.ts";
 import { isGarbled } from "../../platform/runtime.ts";
-import { readAtMost, readFileAtMost, STDIN } from "../../platform/stdio.ts";
-import { hasCode, messageOf } from "../../platform/system-error.ts";
-import { type SlipwayError, type UsageCode, usageError } from "../../protocol/errors.ts";
+import { STDIN } from "../../platform/stdio.ts";
+import { type UsageCode, usageError } from "../../protocol/errors.ts";
 import { MAX_ANSWER, MAX_GOAL } from "../../protocol/limits.ts";
 import type { Recovery } from "../../protocol/next.ts";
 import {
@@ -52,23 +53,4 @@ export function readText(kind: keyof typeof KINDS, flags: TextFlags, next?: Reco
   if (control) throw refuse(`invalid_${kind}`, `holds the control character ${control}`);
   if (encodedSize(text) > limit) throw oversize();
   return text;
-}
-
-/** A file's path, or standard input. */
-export type Origin = string | typeof STDIN;
-
-/** Undefined if there is more than `limit`. `unavailable` gets the rest of a sentence about the input. */
-export function readInput(
-  origin: Origin,
-  limit: number,
-  unavailable: (problem: string) => SlipwayError,
-): Buffer | undefined {
-  try {
-    return origin === STDIN ? readAtMost(STDIN, limit) : readFileAtMost(origin, limit);
-  } catch (error) {
-    if (origin === STDIN) throw unavailable(`cannot be read from standard input: ${messageOf(error)}`);
-    if (hasCode(error, "ENOENT")) throw unavailable(`file ${origin} does not exist`);
-    if (hasCode(error, "ELOOP")) throw unavailable(`file ${origin} is a symlink; name the file itself`);
-    throw unavailable(`file ${origin} cannot be read: ${messageOf(error)}`);
-  }
 }

@@ -1,8 +1,9 @@
+import { prepareResume } from "../../../engine/issue.ts";
 import { resumeRun } from "../../../engine/resume.ts";
 import { inspectRun } from "../../../protocol/next.ts";
 import { defineCommand } from "../../command.ts";
 import { checkRunId, integerFlag } from "../../input/flags.ts";
-import { checkResumeFlags, RESUME_FLAGS, resumeCommand } from "../../input/resume.ts";
+import { checkResumeFlags, RESUME_FLAGS } from "../../input/resume.ts";
 import { stateReply } from "../../replies.ts";
 
 export default defineCommand({
@@ -21,7 +22,7 @@ export default defineCommand({
     const { run, result } = await resumeRun(
       repository,
       runId,
-      await resumeCommand(repository, runId, request),
+      await prepareResume(repository, runId, request),
     );
     return stateReply(run, context, result);
   },

@@ -1,4 +1,5 @@
 import { submitOutcome } from "../../../engine/advance.ts";
+import { readInput } from "../../../platform/read-input.ts";
 import { STDIN } from "../../../platform/stdio.ts";
 import { usageError } from "../../../protocol/errors.ts";
 import { MAX_OUTCOME } from "../../../protocol/limits.ts";
@@ -7,7 +8,6 @@ import { parseSubmission } from "../../../protocol/outcome.ts";
 import { isBlank } from "../../../protocol/text.ts";
 import { defineCommand } from "../../command.ts";
 import { ACTION_ADDRESS, checkActionAddress } from "../../input/flags.ts";
-import { readInput } from "../../input/text.ts";
 import { stateReply } from "../../replies.ts";
 
 export default defineCommand({

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { openSession, sendMessage } from "../../../drive/session/control.ts";
+import { readInput } from "../../../platform/read-input.ts";
 import { STDIN } from "../../../platform/stdio.ts";
 import { usageError } from "../../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../../protocol/fields.ts";
@@ -13,7 +14,6 @@ import {
 } from "../../../protocol/text.ts";
 import { defineCommand } from "../../command.ts";
 import { sessionRun, WITH_OPEN_SESSION } from "../../input/session.ts";
-import { readInput } from "../../input/text.ts";
 
 export default defineCommand({
   description: "Type a message to a session's agent",

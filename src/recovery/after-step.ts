@@ -1,0 +1,30 @@
+// The checkpoint and the usage record that a Run's settings may ask for after each step.
+
+import type { Repository } from "../engine/repository.ts";
+import { messageOf } from "../platform/system-error.ts";
+import type { Run } from "../run/run.ts";
+import { settingsOf } from "../run/settings.ts";
+
+/**
+ * Call it once the step is durable. It cannot fail or undo the step: what goes wrong is returned as warnings.
+ * `command` is the words that name the step, such as `protocol submit`.
+ */
+export async function afterStep(repository: Repository, run: Run, command: string): Promise<string[]> {
+  const { checkpoint, track_usage } = settingsOf(run);
+  const warnings: string[] = [];
+  if (checkpoint) {
+    const { checkpointAutomatically } = await import("./checkpoint.ts");
+    warnings.push(...(await checkpointAutomatically(repository, run)));
+  }
+  if (track_usage) {
+    const { callingConversations, recordUsage } = await import("../engine/usage/record.ts");
+    try {
+      await recordUsage(repository, run.id, { command, conversations: callingConversations(process.env) });
+    } catch (error) {
+      warnings.push(
+        `Usage was not recorded this time; \`slipway usage sync\` will catch up. ${messageOf(error)}`,
+      );
+    }
+  }
+  return warnings;
+}
