@@ -1,8 +1,8 @@
 // Messages and questions for a person. They go to stderr, so that stdout stays the command's result.
 import { readSync } from "node:fs";
 import { createConsola, type LogObject } from "consola/core";
-import { waitingForLocks } from "../engine/lock-wait.ts";
 import type { Repository } from "../engine/repository.ts";
+import { waitingForLocks } from "../engine/repository.ts";
 import { isTerminal, STDERR, STDIN, writeAll } from "../platform/stdio.ts";
 import type { Context } from "./command.ts";
 import { screenFor, textBlock } from "./screen.ts";

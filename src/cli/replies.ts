@@ -1,8 +1,8 @@
 import type { Repository } from "../engine/repository.ts";
-import type { Moved } from "../engine/short-commands.ts";
+import type { Moved } from "../engine/steps.ts";
 import { afterStep } from "../recovery/after-step.ts";
 import type { ResumeResult, Run } from "../run/run.ts";
-import { replyView } from "../run/views/reply.ts";
+import { replyView } from "../run/views/status.ts";
 import type { Context, Reply } from "./command.ts";
 
 /** The protocol's reply to a mutation. */

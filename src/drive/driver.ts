@@ -1,15 +1,14 @@
 // Gives each Action of a Run to an agent, until the Run ends or needs something that only a person can give.
 
 import type { CallFailure } from "../agents/call.ts";
-import { stopRun } from "../engine/advance.ts";
 import { localTo, requireLocal } from "../engine/load.ts";
-import { type LockWait, waitingForLocks } from "../engine/lock-wait.ts";
 import { mutate } from "../engine/mutate.ts";
-import { type Reroute, reportOn } from "../engine/short-commands.ts";
+import { type LockWait, waitingForLocks } from "../engine/repository.ts";
+import { type Reroute, reportOn, stopRun } from "../engine/steps.ts";
 import { SlipwayError } from "../protocol/errors.ts";
 import type { Outcome } from "../protocol/outcome.ts";
 import type { CheckRow } from "../reports/checks.ts";
-import { fixRoundOf, withFixRound } from "../run/decide/fix-round.ts";
+import { fixRoundOf, withFixRound } from "../run/decide/route.ts";
 import type { RunEvent } from "../run/events.ts";
 import { generationsOf } from "../run/generations.ts";
 import { isLive, type Run, type Step } from "../run/run.ts";

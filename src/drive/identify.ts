@@ -3,7 +3,8 @@
 import type { AgentWith } from "../agents/agent.ts";
 import { linesOf } from "../platform/lines.ts";
 import type { RunEvent } from "../run/events.ts";
-import { type Generation, markerOf } from "../run/generations.ts";
+import { markerOf } from "../run/generations.ts";
+import type { Generation } from "../run/run.ts";
 import { MTIME_SLACK_MS } from "../store/store.ts";
 
 /** Undefined while the agent has not written down the generation's first prompt. */

@@ -1,15 +1,14 @@
 // The required checks, as `drive` runs them.
 
 import { runCheck } from "../engine/checks.ts";
-import { treeOrNull } from "../engine/evidence.ts";
+import { treeOrNull } from "../engine/facts.ts";
 import type { Repository } from "../engine/repository.ts";
 import { workingTree } from "../git/tree.ts";
 import { type CheckRow, checkReport } from "../reports/checks.ts";
-import { endingWords, succeeded } from "../run/check-verdict.ts";
 import { type Check, pinnedChecks } from "../run/decide/check.ts";
 import type { PinnedCheck } from "../run/events/audit.ts";
-import type { Run } from "../run/run.ts";
-import { type Settings, settingsOf } from "../run/settings.ts";
+import { type Run, type Settings, settingsOf } from "../run/run.ts";
+import { endingWords, succeeded } from "../run/unresolved.ts";
 import { refuse } from "./errors.ts";
 import type { OnProgress } from "./progress.ts";
 
@@ -27,10 +26,7 @@ export const requiredChecks = (run: Run): Check[] => pinnedChecks(run, settingsO
  * Whether `drive` has had consent to the checks, as it has before any generation of its own. What `check`
  * was told does not count: an agent may have told it so, from within its sandbox. A move ends the consent.
  */
-export const hasConsent = ({ evidence }: Run): boolean =>
-  evidence.findLast(
-    ({ event }) => event.type === "run_relocated" || (event.type === "generation_started" && !event.tmux),
-  )?.event.type === "generation_started";
+export const hasConsent = (run: Run): boolean => run.checks.allowedInDrive;
 
 const wasInterrupted = ({ observed }: CheckRow): boolean => observed?.cut_short === "interrupt";
 

@@ -4,7 +4,7 @@
 import { join } from "node:path";
 import * as v from "valibot";
 import { replaceFile } from "../platform/disk.ts";
-import { evidenceOf, type Run } from "../run/run.ts";
+import type { Run } from "../run/run.ts";
 import type { HeldJournal } from "../store/held.ts";
 import type { Repository } from "./repository.ts";
 
@@ -29,7 +29,7 @@ export function readArrival({ store }: Repository, runId: string): Arrival | und
 
 export function awaitsTakeOver(repository: Repository, run: Run): boolean {
   const found = readArrival(repository, run.id);
-  return found !== undefined && found.id !== evidenceOf(run, "run_relocated").at(-1)?.event.arrival;
+  return found !== undefined && found.id !== run.lastRelocation?.arrival;
 }
 
 /** The content of `ARRIVAL_FILE` for a journal that is about to take records from elsewhere. */

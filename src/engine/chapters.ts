@@ -6,7 +6,7 @@ import { materialReplacements, REDACTED, REMOVED_TEXT } from "../protocol/remova
 import { sectionRevision } from "../protocol/source/catalog.ts";
 import { byteSize } from "../protocol/text.ts";
 import { nextFor } from "../run/next.ts";
-import type { Run } from "../run/run.ts";
+import { type Run, redactionsOf } from "../run/run.ts";
 import type { Chapter } from "../run/views/source.ts";
 import { readLocalRun } from "./load.ts";
 import type { Repository } from "./repository.ts";
@@ -38,8 +38,7 @@ export async function readChapter(
 const CLEANED = "> A secret was removed from this chapter, so it no longer matches its revision.\n\n";
 
 /** The digest of the cleaned copy that is stored in place of a chapter, by the chapter's. */
-export const cleanedChapters = (run: Run): Map<string, string> =>
-  materialReplacements(run.evidence.map(({ event }) => event));
+export const cleanedChapters = (run: Run): Map<string, string> => materialReplacements(redactionsOf(run));
 
 function chapterOf({ store }: Repository, run: Run, key: string): Chapter {
   const { source } = run;
@@ -75,4 +74,11 @@ export function chapterProblems(repository: Repository, run: Run): string[] {
       throw error;
     }
   });
+}
+
+/** The digest under which each chapter is stored that the Run ever pinned, or has been offered and may adopt. */
+export function neededMaterials(run: Run): string[] {
+  const cleaned = cleanedChapters(run);
+  const sections = [...run.acceptedSections.values(), ...(run.candidate?.catalog?.sections ?? [])];
+  return [...new Set(sections.map(({ material_sha256: digest }) => cleaned.get(digest) ?? digest))];
 }

@@ -2,16 +2,14 @@
 import { join } from "node:path";
 import { workingTree } from "../git/tree.ts";
 import { type Supervision, supervise } from "../platform/supervise.ts";
+import { byteSize } from "../protocol/text.ts";
 import { type Check, type CheckRan, identifyCheck, seriesFor } from "../run/decide/check.ts";
 import type { EventOf } from "../run/events.ts";
-import { evidenceOf, type Run } from "../run/run.ts";
-import { settingsOf } from "../run/settings.ts";
-import { redactArgv } from "../secrets/redactor.ts";
-import { treeOrNull } from "./evidence.ts";
-import { waitingForLocks } from "./lock-wait.ts";
+import { type Run, settingsOf } from "../run/run.ts";
+import { Redactor, redactArgv } from "../secrets/redactor.ts";
+import { treeOrNull } from "./facts.ts";
 import { mutate } from "./mutate.ts";
-import { OutputTail } from "./output-tail.ts";
-import type { Repository } from "./repository.ts";
+import { type Repository, waitingForLocks } from "./repository.ts";
 
 export interface CheckResult {
   /** With the check in it. */
@@ -25,7 +23,7 @@ export type CheckOptions = Partial<Pick<Supervision, "stdin" | "onOutput" | "sig
 
 /** A command stored by a release that recognised fewer credentials would, if redacted now, be another check. */
 function isOnRecord(run: Run, argv: string[]): boolean {
-  const stored = [...settingsOf(run).checks, ...evidenceOf(run, "check_ran").map(({ event }) => event)];
+  const stored = [...settingsOf(run).checks, ...run.checks.runs];
   return stored.some((each) => each.argv.join("\0") === argv.join("\0"));
 }
 
@@ -105,4 +103,39 @@ export function allowChecks(
 ): Promise<Run> {
   const names = checks.flatMap(({ name }) => name ?? []);
   return mutate(repository, runId, () => ({ events: [{ type: "checks_allowed", names, by }] }));
+}
+
+// The end of a command's output, in constant memory and without its credentials.
+
+const TAIL = 16 * 1024;
+/** Kept as well, so that a credential which straddles the cut is still whole when it is looked for. */
+const MARGIN = 16 * 1024;
+
+export class OutputTail {
+  bytes = 0;
+  readonly #window = Buffer.alloc(TAIL + MARGIN);
+
+  add(chunk: Uint8Array): void {
+    const kept = chunk.subarray(Math.max(chunk.length - this.#window.length, 0));
+    this.#window.copyWithin(0, kept.length).set(kept, this.#window.length - kept.length);
+    this.bytes += chunk.length;
+  }
+
+  async redacted(): Promise<{ text: string; rules: string[] }> {
+    const redactor = new Redactor();
+    const held = this.#window.subarray(Math.max(this.#window.length - this.bytes, 0));
+    // Redaction and colour codes can shrink the text until the margin shows, and its first line is cut.
+    const start = this.bytes > held.length ? held.subarray(0, MARGIN).indexOf("\n") + 1 : 0;
+    // A colour code in the middle of a credential would hide it, and is only noise in a report.
+    const text = await redactor.redact(
+      process.getBuiltinModule("node:util").stripVTControlCharacters(held.subarray(start).toString()),
+    );
+    return { text: lastBytes(text), rules: redactor.rules };
+  }
+}
+
+function lastBytes(text: string): string {
+  if (byteSize(text) <= TAIL) return text;
+  const end = Buffer.from(text).subarray(-TAIL);
+  return end.subarray(end.findIndex((byte) => (byte & 0xc0) !== 0x80)).toString();
 }

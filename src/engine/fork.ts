@@ -1,7 +1,8 @@
 // Starts a Run in this worktree from what another has decided and reported. The parent is never changed.
-import { failedChecks, forkSlug, inheritance } from "../run/decide/fork.ts";
+
 import { redactionEvents } from "../run/decide/redact.ts";
-import { settingsOf } from "../run/settings.ts";
+import { failedChecks, forkSlug, inheritance } from "../run/decide/start.ts";
+import { settingsOf } from "../run/run.ts";
 import { cleanedChapters } from "./chapters.ts";
 import { redacted } from "./credentials.ts";
 import { type History, readHistory } from "./load.ts";

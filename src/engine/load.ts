@@ -3,16 +3,16 @@ import { failure, SlipwayError } from "../protocol/errors.ts";
 import { showRun } from "../protocol/next.ts";
 import type { RunEvent } from "../run/events.ts";
 import { replay } from "../run/evolve.ts";
-import { HistoryError } from "../run/history-error.ts";
 import { inspectInItsWorkspace } from "../run/next.ts";
 import type { Run } from "../run/run.ts";
+import { HistoryError } from "../run/run.ts";
 import { isGoFormat, journalInvalid } from "../store/failures.ts";
 import { scanRun } from "../store/held.ts";
 import { damageAt, type Journal, requireIntact } from "../store/journal.ts";
 import type { JournalRecord } from "../store/record.ts";
 import { awaitsTakeOver } from "./arrival.ts";
-import { whenFree } from "./lock-wait.ts";
 import type { Repository } from "./repository.ts";
+import { whenFree } from "./repository.ts";
 
 export function foldJournal(id: string, records: JournalRecord<RunEvent>[]): Run {
   try {

@@ -10,10 +10,10 @@ import { projectionOf } from "../store/held.ts";
 import type { Materials } from "../store/materials.ts";
 import { saveHint } from "./candidates.ts";
 import { writeLog } from "./diagnostic-log.ts";
-import { withEvidence } from "./evidence.ts";
+import { withEvidence } from "./facts.ts";
 import { foldJournal, type History, requireLocal } from "./load.ts";
-import { whenFree } from "./lock-wait.ts";
 import type { Repository } from "./repository.ts";
+import { whenFree } from "./repository.ts";
 
 /** What one command adds to a Run. With no events, it is a retry of what is already there. */
 export interface Decision {

@@ -3,14 +3,13 @@ import { type DiscoveryOptions, discoverWorkspace, ensureMark, readMark } from "
 import { GitError } from "../git/git.ts";
 import { committedPaths, observe } from "../git/observe.ts";
 import { nativeDisk } from "../platform/native-disk.ts";
-import { failure, usageError } from "../protocol/errors.ts";
+import { failure, SlipwayError, usageError } from "../protocol/errors.ts";
 import { runCommand } from "../protocol/next.ts";
 import type { Observation } from "../protocol/snapshot.ts";
 import type { WorkspaceIdentity } from "../protocol/workspace.ts";
 import { type RunEvent, runEvent } from "../run/events.ts";
 import { Store } from "../store/store.ts";
-import type { EvidenceSource } from "./evidence.ts";
-import type { LockWait } from "./lock-wait.ts";
+import type { EvidenceSource } from "./facts.ts";
 
 /** All that the engine takes from the world. The simulation in the tests supplies another. */
 export interface Repository {
@@ -63,4 +62,38 @@ export function openRepository(workspace: WorkspaceIdentity): Repository {
     now: () => new Date().toISOString(),
     newId: () => crypto.randomUUID(),
   };
+}
+
+// A command that finds a Run locked is refused with `run_busy`, and can be repeated. Work that has been
+// done, such as a check that ran or a reply that was paid for, cannot be: recording it waits for the lock.
+
+export interface LockWait {
+  /** Called once for each wait, at the moment when another command would be refused. */
+  onWait?(runId: string): void;
+  /** Gives up, with `run_busy`. */
+  signal?: AbortSignal;
+}
+
+/** The same repository, in which reading or changing a Run waits for as long as its lock is held. */
+export const waitingForLocks = <Repository>(repository: Repository, lockWait: LockWait = {}): Repository => ({
+  ...repository,
+  lockWait,
+});
+
+export const isBusy = (error: unknown): boolean => error instanceof SlipwayError && error.code === "run_busy";
+
+/** Repeats `attempt` while it fails with `run_busy`, if the repository waits for locks. */
+export async function whenFree<T>(
+  { lockWait }: { lockWait?: LockWait },
+  runId: string,
+  attempt: () => Promise<T>,
+): Promise<T> {
+  for (let isFirst = true; ; isFirst = false) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!lockWait || lockWait.signal?.aborted || !isBusy(error)) throw error;
+      if (isFirst) lockWait.onWait?.(runId);
+    }
+  }
 }

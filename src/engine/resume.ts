@@ -5,9 +5,9 @@ import { withAnnex } from "../run/decide/annex.ts";
 import { decideResume, isResumable, type ResumeCommand } from "../run/decide/resume.ts";
 import { choiceResult, type ResumeResult, type Run } from "../run/run.ts";
 import { screenSource, withFindings } from "./credentials.ts";
+import { unmetChecksNow } from "./facts.ts";
 import { type Decision, mutate } from "./mutate.ts";
 import type { Repository } from "./repository.ts";
-import { unmetChecksNow } from "./unmet-checks.ts";
 
 export async function resumeRun(
   repository: Repository,

@@ -3,8 +3,8 @@
 import { GoReader } from "../compat/go/reader.ts";
 import { type RunEvent, runEvent } from "../run/events.ts";
 import { replay } from "../run/evolve.ts";
-import { HistoryError } from "../run/history-error.ts";
 import type { Run } from "../run/run.ts";
+import { HistoryError } from "../run/run.ts";
 import { isGoJournal, openJournal, readProjection, scanHeld } from "../store/held.ts";
 import {
   type Bytes,

@@ -4,7 +4,7 @@ import { loadConfigFiles } from "../config/load.ts";
 import { usageError } from "../protocol/errors.ts";
 import { startAgain } from "../protocol/next.ts";
 import type { PinnedCheck } from "../run/events/audit.ts";
-import type { Settings } from "../run/settings.ts";
+import type { Settings } from "../run/run.ts";
 import { isSlug } from "../run/slug.ts";
 import { Redactor, redactArgv } from "../secrets/redactor.ts";
 import type { Repository } from "./repository.ts";

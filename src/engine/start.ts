@@ -3,15 +3,16 @@ import { startAgain } from "../protocol/next.ts";
 import type { FetchedSource } from "../protocol/source/catalog.ts";
 import {
   decideStart,
+  isSameSettings,
   isSameStart,
   isUntouched,
+  pinSettings,
   type StartCommand,
   type StartFacts,
 } from "../run/decide/start.ts";
 import type { RunEvent } from "../run/events.ts";
 import { replay } from "../run/evolve.ts";
-import type { Run } from "../run/run.ts";
-import { isSameSettings, pinSettings, type Settings, settingsOf } from "../run/settings.ts";
+import { type Run, type Settings, settingsOf } from "../run/run.ts";
 import { slugFrom } from "../run/slug.ts";
 import type { StartClaim } from "../store/directory.ts";
 import { notCommitted } from "../store/failures.ts";

@@ -1,7 +1,7 @@
 // Finds and verifies the archives in a worktree. They came with the code, so nothing in them is trusted.
 import { join } from "node:path";
 import * as v from "valibot";
-import { neededMaterials } from "../engine/needed-materials.ts";
+import { neededMaterials } from "../engine/chapters.ts";
 import { historyFromBytes, type ScannedHistory } from "../engine/scan-history.ts";
 import type { Disk } from "../platform/disk.ts";
 import { readSmallFile } from "../platform/disk.ts";

@@ -1,9 +1,9 @@
 // The Runs that a report can read: those in the store, and those that are only in the worktree's archives.
 
-import { treeOrNull } from "../engine/evidence.ts";
+import { neededMaterials } from "../engine/chapters.ts";
+import { treeOrNull } from "../engine/facts.ts";
 import { type Listing, listAllRuns, type UnavailableRun } from "../engine/listing.ts";
 import { type History, localTo, readHistory } from "../engine/load.ts";
-import { neededMaterials } from "../engine/needed-materials.ts";
 import { openRepository, type Repository, type Worktree } from "../engine/repository.ts";
 import { scanHistory } from "../engine/scan-history.ts";
 import { REPORTED, selectRun } from "../engine/select.ts";
@@ -12,7 +12,7 @@ import { GitError } from "../git/git.ts";
 import { failure, SlipwayError, usageError } from "../protocol/errors.ts";
 import { listRuns, nothingNext } from "../protocol/next.ts";
 import { attestedStep } from "../run/attestation.ts";
-import { evidenceOf, type Run } from "../run/run.ts";
+import type { Run } from "../run/run.ts";
 import type { Damage } from "../store/journal.ts";
 import { type Archive, archivesByRun, checkMaterials } from "./archives.ts";
 
@@ -131,9 +131,7 @@ export async function worktreeOf(repository: Repository, run: Run): Promise<Work
 
 /** Null where no check would be held against it. */
 export const treeToday = async (worktree: Worktree | undefined, run: Run) =>
-  worktree && run.state !== "ended" && evidenceOf(run, "check_ran").length > 0
-    ? treeOrNull(worktree.tree())
-    : null;
+  worktree && run.state !== "ended" && run.checks.runs.length > 0 ? treeOrNull(worktree.tree()) : null;
 
 /** Outputs are compared with this worktree's files if the Run's own is out of reach. */
 export async function lookAtToday(repository: Repository, run: Run, paths: string[]) {
@@ -144,9 +142,7 @@ export async function lookAtToday(repository: Repository, run: Run, paths: strin
     attestedStep(run) && own?.observe(),
     hashFiles(paths, "as-git"),
   ]);
-  const declared = evidenceOf(run, "outputs_hashed").flatMap(({ event }) =>
-    event.declared.map(({ path }) => path),
-  );
+  const declared = run.outputs.flatMap((event) => event.declared.map(({ path }) => path));
   return {
     tree,
     snapshot: observation?.snapshot,

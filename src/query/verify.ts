@@ -1,8 +1,8 @@
 // Why a Run's passing checks may say nothing about the work at hand.
 
-import { finalTree, isSameTree } from "../run/check-verdict.ts";
 import type { Tree } from "../run/events/audit.ts";
 import type { Run } from "../run/run.ts";
+import { finalTree, isSameTree } from "../run/unresolved.ts";
 
 export interface RelevanceNotice {
   code: "worktree_changed" | "worktree_unread" | "other_branch";

@@ -7,8 +7,8 @@ import { digest } from "../protocol/digest.ts";
 import type { HashedFile } from "../protocol/snapshot.ts";
 import { lineageOf, type Output } from "../reports/lineage.ts";
 import type { RunRecords } from "../reports/timeline.ts";
-import { finalTree } from "../run/check-verdict.ts";
 import type { Run } from "../run/run.ts";
+import { finalTree } from "../run/unresolved.ts";
 import type { KnownRuns } from "./known-runs.ts";
 
 /** How many starting commits a patch is tried on. Each costs four Git processes. */

@@ -2,8 +2,7 @@
 
 import type { Repository } from "../engine/repository.ts";
 import { messageOf } from "../platform/system-error.ts";
-import type { Run } from "../run/run.ts";
-import { settingsOf } from "../run/settings.ts";
+import { type Run, settingsOf } from "../run/run.ts";
 
 /**
  * Call it once the step is durable. It cannot fail or undo the step: what goes wrong is returned as warnings.

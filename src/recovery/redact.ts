@@ -11,7 +11,7 @@ import { redactionEvents } from "../run/decide/redact.ts";
 import { decideStop } from "../run/decide/stop.ts";
 import type { RunEvent } from "../run/events.ts";
 import { replay } from "../run/evolve.ts";
-import { evidenceOf, pendingDestructiveRequest, type Run } from "../run/run.ts";
+import { pendingDestructiveRequest, type Run, redactionsOf } from "../run/run.ts";
 import { type KnownSecret, MAX_SECRET } from "../secrets/known-secret.ts";
 import { filesUnder } from "../store/directory.ts";
 import { during, notKnownDurable } from "../store/failures.ts";
@@ -51,7 +51,7 @@ export function redactRun(
     const asker = before.current?.grant?.askedBy ?? before.current?.id ?? "";
     const wasStopped = pendingDestructiveRequest(before) !== undefined && scopes.has(asker);
     // A retry after a crash finds files that the first try has already named.
-    const named = evidenceOf(before, "texts_redacted").flatMap(({ event }) => event.deleted_files);
+    const named = redactionsOf(before).flatMap((event) => event.deleted_files);
     const unnamed = texts.length > 0 ? files : files.filter((file) => !named.includes(file));
     const removals = texts.map(({ removal }) => removal);
     const events = [
@@ -98,7 +98,7 @@ function planFiles(held: HeldJournal<RunEvent>, run: Run, secret: KnownSecret) {
   // Two are rewritten, and without the third a fetched Run could pass for our own.
   const spared = [basename(paths.journal), basename(paths.projection), ARRIVAL_FILE];
   const doomed = filesHolding(held, secret).filter((name) => !spared.includes(name));
-  const replaced = materialReplacements(run.evidence.map(({ event }) => event));
+  const replaced = materialReplacements(redactionsOf(run));
   const plan = {
     doomed,
     cleaned: new Map<string, string>(),

@@ -16,9 +16,9 @@ import { runDoctor } from "../protocol/next.ts";
 import { type Snapshot, UNBORN } from "../protocol/snapshot.ts";
 import type { WorkspaceIdentity } from "../protocol/workspace.ts";
 import { refusal } from "../run/decide/common.ts";
-import { decideRelocate, type MoveReason } from "../run/decide/relocate.ts";
+import { decideRelocate, type MoveReason } from "../run/decide/stop.ts";
 import type { RunEvent } from "../run/events.ts";
-import { evidenceOf, type Run } from "../run/run.ts";
+import type { Run } from "../run/run.ts";
 import { needsMigration, notCommitted } from "../store/failures.ts";
 import { refuseRecovery } from "./errors.ts";
 import { runLocator } from "./location.ts";
@@ -150,7 +150,7 @@ async function carryOut({ target, run, reason, restore: restoring }: RelocationP
 /** Not a mere retry, nor a copy of an ended Run's files in some worktree that was never its own. */
 function isWorthRecording(run: Run, { checkpoint, edits }: Restore): boolean {
   if (run.state === "ended") return false;
-  const isRecorded = evidenceOf(run, "checkpoint_restored").at(-1)?.event.commit === checkpoint.commit;
+  const isRecorded = run.restoredCommit === checkpoint.commit;
   return !isRecorded || edits.writes.length + edits.deletions.length > 0;
 }
 

@@ -9,7 +9,7 @@ import { UNBORN } from "../protocol/snapshot.ts";
 import { escapeControls, plural } from "../protocol/text.ts";
 import type { WorkspaceIdentity } from "../protocol/workspace.ts";
 import { type Checkpoint, shortCommit } from "../run/checkpoints.ts";
-import { evidenceOf, type Run } from "../run/run.ts";
+import type { Run } from "../run/run.ts";
 import { failingAs, refuseRecovery } from "./errors.ts";
 
 const MAX_NAMED = 10;
@@ -63,14 +63,14 @@ async function unrecordedTip(root: string, run: Run): Promise<string | undefined
   const tip = await checkpointTip(root, run.id).catch(
     failingAs("checkpoint_unreadable", (cause) => `Git cannot read the Run's ref: ${cause}.`),
   );
-  return evidenceOf(run, "checkpoint_saved").some(({ event }) => event.commit === tip) ? undefined : tip;
+  return run.checkpoints.some(({ event }) => event.commit === tip) ? undefined : tip;
 }
 
 export const unrecordedWords = (commit: string): string =>
   `The Run's ref has a later checkpoint, which its journal does not name. To write its files over this worktree's: git restore --source=${shortCommit(commit)} :/`;
 
 function findCheckpoint(run: Run, from: string, unrecorded: string | undefined): Checkpoint {
-  const all = evidenceOf(run, "checkpoint_saved");
+  const all = run.checkpoints;
   const found = all.findLast(({ event }) => event.commit.startsWith(from));
   if (found) return found.event;
   const latest = all.slice(-MAX_NAMED).map(({ at, event }) => `${shortCommit(event.commit)} (${at})`);

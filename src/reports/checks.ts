@@ -1,12 +1,18 @@
 // One row for each check, and whether the Run passes them.
 
 import type { Activity } from "../protocol/outcome.ts";
-import { AFTER_LOSS, endingWords, finalTree, judgeRun, MISSING, succeeded } from "../run/check-verdict.ts";
-import { type CheckRan, checkLabel, droppedSeries } from "../run/decide/check.ts";
+import { type CheckRan, checkLabel } from "../run/decide/check.ts";
 import type { Tree } from "../run/events/audit.ts";
-import { lastLoss } from "../run/losses.ts";
-import { evidenceOf, type Run } from "../run/run.ts";
-import { settingsOf } from "../run/settings.ts";
+import { type Run, settingsOf } from "../run/run.ts";
+import {
+  AFTER_LOSS,
+  endingWords,
+  finalTree,
+  judgeRun,
+  MISSING,
+  precedesLoss,
+  succeeded,
+} from "../run/unresolved.ts";
 
 export type CheckStatus =
   | "passed"
@@ -68,15 +74,14 @@ export const droppedIn = (rows: CheckRow[]): number =>
 /** Against `tree`: by default the one that the Run ended with; for a Run that has not ended, today's. */
 export function checkReport(run: Run, tree: Tree | null = finalTree(run)): CheckReport {
   const required = new Set(settingsOf(run).required_checks);
-  const beforeLoss = new Set<unknown>(run.evidence.slice(0, lastLoss(run) + 1).map(({ event }) => event));
-  const dropped = droppedSeries(run);
+  const dropped = run.checks.dropped;
   const rows = dossiers(run).flatMap(({ dossier, isNamed }): CheckRow | CheckRow[] => {
     const row = rowOf(dossier, isNamed && required.has(dossier.name), tree);
     const latest = dossier.runs.at(-1);
     if (latest && !row.required && dropped.has(latest.series))
       return { ...row, status: "dropped", reason: `${endingWords(latest)}, and was then withdrawn` };
     // A lost record may have been a later run of it that failed.
-    if (row.status === "passed" && beforeLoss.has(latest)) return { ...row, ...AFTER_LOSS };
+    if (row.status === "passed" && latest && precedesLoss(run, latest)) return { ...row, ...AFTER_LOSS };
     return row.status === "missing" && !row.required ? [] : [row];
   });
   const problems = rows
@@ -124,7 +129,7 @@ function dossiers(run: Run): { dossier: Dossier; isNamed: boolean }[] {
       byCommand.set(spelling, (byCommand.get(spelling) ?? new Set()).add(dossier));
   };
   for (const { name, argv } of checks) know(open(named, name, name), argv);
-  for (const { event } of evidenceOf(run, "check_ran")) {
+  for (const event of run.checks.runs) {
     const { name, series, argv } = event;
     const dossier = name === null ? open(unnamed, series, checkLabel(event)) : open(named, name, name);
     dossier.runs.push(event);

@@ -4,8 +4,6 @@ import { plural } from "../protocol/text.ts";
 import type { Run } from "../run/run.ts";
 import { describeEvent, type RunRecords } from "./timeline.ts";
 
-const AMENDMENTS = ["journal_repaired", "texts_lost", "texts_redacted", "run_migrated"];
-
 /** As much of a Run as could be trusted, and what is wrong with the rest. */
 export interface InspectedRun {
   id: string;
@@ -38,13 +36,11 @@ export interface Integrity {
 }
 
 const amendmentsOf = (run: Run) =>
-  run.evidence
-    .filter(({ event }) => AMENDMENTS.includes(event.type))
-    .map(({ at, event }) => ({
-      at,
-      type: event.type,
-      summary: describeEvent(event, run)?.summary ?? event.type,
-    }));
+  run.amendments.map(({ at, event }) => ({
+    at,
+    type: event.type,
+    summary: describeEvent(event, run)?.summary ?? event.type,
+  }));
 
 export function integrityOf({ id, history, damage, materials }: InspectedRun): Integrity {
   const journal = history?.journal;

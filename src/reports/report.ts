@@ -3,10 +3,9 @@ import { framed } from "../protocol/digest.ts";
 import type { Finding } from "../protocol/outcome.ts";
 import type { HashedFile, Snapshot } from "../protocol/snapshot.ts";
 import { requestAttestation, revisionOf } from "../run/attestation.ts";
-import { finalTree } from "../run/check-verdict.ts";
 import type { Tree } from "../run/events/audit.ts";
-import { evidenceOf, type Run } from "../run/run.ts";
-import { settingsOf } from "../run/settings.ts";
+import { type Run, settingsOf } from "../run/run.ts";
+import { finalTree } from "../run/unresolved.ts";
 import { checkReport } from "./checks.ts";
 import { decisionsOf } from "./decisions.ts";
 import type { Integrity } from "./integrity.ts";
@@ -34,7 +33,7 @@ export function headerOf(run: Run) {
     created_at: run.createdAt,
     updated_at: run.updatedAt,
     worktree: run.workspace.worktree_root,
-    parent_run_id: evidenceOf(run, "run_forked")[0]?.event.parent_run_id ?? null,
+    parent_run_id: run.parentId ?? null,
   };
 }
 

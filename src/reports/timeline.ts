@@ -3,11 +3,11 @@
 import type { Outcome } from "../protocol/outcome.ts";
 import { commandWords, plural } from "../protocol/text.ts";
 import type { ActionKind } from "../protocol/vocabulary.ts";
-import { endingWords, succeeded } from "../run/check-verdict.ts";
 import { checkLabel } from "../run/decide/check.ts";
 import type { EventOf, RunEvent } from "../run/events.ts";
 import { credentialsFound } from "../run/notes.ts";
-import { evidenceOf, type Run, type Step } from "../run/run.ts";
+import type { Run, Step } from "../run/run.ts";
+import { endingWords, succeeded } from "../run/unresolved.ts";
 import type { Tone } from "./document.ts";
 import { durationWords, shortHash } from "./words.ts";
 
@@ -178,8 +178,8 @@ const DESCRIBERS: Describers = {
     tone: succeeded(event) ? "good" : "bad",
   }),
   check_dropped({ series }, run) {
-    const ran = evidenceOf(run, "check_ran").find(({ event }) => event.series === series);
-    return notable(`${ran ? `Check ${checkLabel(ran.event)}` : "A check"} was dropped`);
+    const ran = run.checks.runs.find((event) => event.series === series);
+    return notable(`${ran ? `Check ${checkLabel(ran)}` : "A check"} was dropped`);
   },
   final_tree_observed: ({ tree }) => (tree ? undefined : notable("The final tree could not be read")),
 

@@ -1,10 +1,9 @@
 import type { EventOf } from "./events.ts";
-import { type Evidence, evidenceOf, type Run } from "./run.ts";
+import type { Recorded, Run } from "./run.ts";
 
 export type Checkpoint = EventOf<"checkpoint_saved">;
 
-export const lastCheckpoint = (run: Run): Evidence<Checkpoint> | undefined =>
-  evidenceOf(run, "checkpoint_saved").at(-1);
+export const lastCheckpoint = (run: Run): Recorded<Checkpoint> | undefined => run.checkpoints.at(-1);
 
 export type SavedWork = Pick<Checkpoint, "tree" | "base" | "left_out">;
 

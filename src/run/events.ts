@@ -6,11 +6,9 @@ import { count, event, flag, freeText, sealed } from "../protocol/fields.ts";
 import * as words from "../protocol/vocabulary.ts";
 import { AUDIT_EVENTS } from "./events/audit.ts";
 import { CONVERSATION_EVENTS } from "./events/conversations.ts";
-import { snapshotDelta, workspace } from "./events/fields.ts";
+import { catalog, locator, outcome, snapshotDelta, source, workspace } from "./events/fields.ts";
 import { ORIGIN_EVENTS } from "./events/origins.ts";
-import { RELOCATION_EVENTS } from "./events/relocation.ts";
-import { REPAIR_EVENTS } from "./events/repair.ts";
-import { catalog, locator, outcome, source } from "./events/shapes.ts";
+import { RELOCATION_EVENTS, REPAIR_EVENTS } from "./events/recovery.ts";
 import { USAGE_EVENTS } from "./events/usage.ts";
 
 const EVENTS = [

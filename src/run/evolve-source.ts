@@ -1,8 +1,7 @@
 // Applies the facts about a Run's Issue.
 import type { Source } from "../protocol/source/catalog.ts";
 import type { EventOf } from "./events.ts";
-import { known } from "./history-error.ts";
-import { choiceResult, isActiveAnswer, type Run } from "./run.ts";
+import { choiceResult, isActiveAnswer, known, type Run } from "./run.ts";
 
 export function pin(run: Run, source: Source): void {
   run.source = source;

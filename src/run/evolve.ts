@@ -1,13 +1,24 @@
 // Applies recorded facts. The rules that choose them live in decide/, so old journals replay after a rule changes.
-import type { Outcome } from "../protocol/outcome.ts";
 import { REMOVED_TEXT } from "../protocol/removals.ts";
 import type { EventOf, RunEvent } from "./events.ts";
 import { offerCandidate, pin, resolveCandidate } from "./evolve-source.ts";
-import { HistoryError, known } from "./history-error.ts";
+import {
+  addNote,
+  applyAnswer,
+  applyObservation,
+  applyOutcome,
+  closeStep,
+  enterState,
+  importState,
+  inheritStep,
+  issueStep,
+  noteBlindSpots,
+  stepOf,
+  voidStep,
+} from "./evolve-steps.ts";
+import { startGeneration, trackConversation, updateGeneration } from "./generations.ts";
 import * as notes from "./notes.ts";
-import { importState, inherit } from "./origins.ts";
-import { applyRelocation } from "./relocation.ts";
-import type { Run, Step, Task } from "./run.ts";
+import { DEFAULT_SETTINGS, HistoryError, known, type Run } from "./run.ts";
 import { slugFrom } from "./slug.ts";
 import { applyDelta } from "./snapshot-delta.ts";
 
@@ -60,7 +71,25 @@ function begin(event: EventOf<"run_started">, at: string): Run {
     acceptedSections: new Map(),
     choices: new Map(),
     inherited: [],
-    evidence: [],
+    settings: DEFAULT_SETTINGS,
+    checks: {
+      runs: [],
+      runsBeforeLoss: 0,
+      dropped: new Set(),
+      allowed: new Set(),
+      areForeign: false,
+      allowedInDrive: false,
+    },
+    finalTree: null,
+    declarations: [],
+    outputs: [],
+    checkpoints: [],
+    generations: new Map(),
+    conversations: new Map(),
+    usage: [],
+    fixRounds: [],
+    amendments: [],
+    hasLostRecords: false,
   };
   noteBlindSpots(run);
   if (event.source) pin(run, event.source);
@@ -75,16 +104,16 @@ export function evolve(run: Run, event: RunEvent, at: string): void {
     case "run_started":
       throw new HistoryError("starts the Run a second time");
     case "action_issued":
-      issue(run, event, at);
+      issueStep(run, event, at);
       break;
     case "outcome_submitted":
-      submit(run, event.outcome, event.payload_sha256);
+      applyOutcome(run, event.outcome, event.payload_sha256);
       break;
     case "answer_recorded":
-      answer(run, event, at);
+      applyAnswer(run, event, at);
       break;
     case "action_skipped":
-      close(run, stepOf(run, event.action_id)).skipped = true;
+      closeStep(run, stepOf(run, event.action_id)).skipped = true;
       break;
     case "action_voided":
       voidStep(run, stepOf(run, event.action_id));
@@ -92,27 +121,27 @@ export function evolve(run: Run, event: RunEvent, at: string): void {
     case "suggestion_dropped":
       run.unfinished = known(run.suggestion, "a suggestion");
       run.suggestion = undefined;
-      note(run, run.uncertainties, notes.unresolvedSuggestion(run.unfinished));
+      addNote(run, run.uncertainties, notes.unresolvedSuggestion(run.unfinished));
       break;
     case "git_observed":
-      observe(run, event);
+      applyObservation(run, event);
       break;
     case "git_unobserved":
       run.gitFailure = event.reason;
-      note(
+      addNote(
         run,
         run.latest?.kind === "summarize" ? run.uncertainties : run.knownIssues,
         notes.gitUnobserved(event.reason),
       );
       break;
     case "run_paused":
-      enter(run, "paused", event.reason);
+      enterState(run, "paused", event.reason);
       break;
     case "run_stopped":
-      enter(run, "stopped");
+      enterState(run, "stopped");
       break;
     case "run_ended":
-      enter(run, "ended");
+      enterState(run, "ended");
       break;
     case "run_resumed":
       run.budget = event.budget;
@@ -138,13 +167,13 @@ export function evolve(run: Run, event: RunEvent, at: string): void {
       break;
     case "credentials_found":
       run.notices.push(notes.credentialsFound(event));
-      note(run, event.redacted ? run.observations : run.knownIssues, notes.credentialsFound(event));
+      addNote(run, event.redacted ? run.observations : run.knownIssues, notes.credentialsFound(event));
       break;
     case "run_relocated":
-      applyRelocation(run, event);
+      relocate(run, event);
       break;
     case "step_inherited":
-      inherit(run, event, at);
+      inheritStep(run, event, at);
       break;
     case "state_imported":
       importState(
@@ -153,124 +182,98 @@ export function evolve(run: Run, event: RunEvent, at: string): void {
         event.current_action_id === null ? undefined : stepOf(run, event.current_action_id),
       );
       break;
+    case "run_forked":
+      run.parentId ??= event.parent_run_id;
+      break;
+    case "settings_pinned":
+      if (run.settings === DEFAULT_SETTINGS) run.settings = event;
+      break;
+    case "checks_allowed":
+      for (const name of event.names) run.checks.allowed.add(name);
+      break;
+    case "check_ran":
+      run.checks.runs.push(event);
+      run.checks.dropped.delete(event.series);
+      break;
+    case "check_dropped":
+      run.checks.dropped.add(event.series);
+      break;
+    case "final_tree_observed":
+      run.finalTree = event.tree;
+      break;
+    case "files_declared":
+      run.declarations.push(event);
+      break;
+    case "outputs_hashed":
+      run.outputs.push(event);
+      break;
+    case "checkpoint_saved":
+      run.checkpoints.push({ at, event });
+      break;
+    case "checkpoint_restored":
+      run.restoredCommit = event.commit;
+      break;
+    case "generation_started":
+      startGeneration(run, event, at);
+      break;
+    case "conversation_identified":
+      updateGeneration(run, event.generation_id, { conversation_id: event.conversation_id, hasBegun: true });
+      break;
+    case "generation_ended":
+      updateGeneration(run, event.generation_id, { ended: { code: event.code } });
+      break;
+    case "attempt_started":
+      run.lastAttemptAt = at;
+      updateGeneration(run, event.generation_id, { actionId: event.action_id });
+      break;
+    case "attempt_finished":
+      // Only the timeline shows it.
+      break;
+    case "fix_round_started":
+      run.fixRounds.push(event.action_id);
+      break;
+    case "usage_observed":
+    case "usage_unobserved":
+      run.usage.push(event);
+      if (event.conversation) trackConversation(run, event.conversation);
+      break;
+    case "usage_reported":
+      run.usage.push(event);
+      break;
     case "texts_redacted":
     case "texts_lost":
     case "journal_repaired":
-      note(run, run.uncertainties, notes.amended(event));
-      run.evidence.push({ at, step: run.latest, event });
+    case "run_migrated":
+      amend(run, event, at);
       break;
     default:
-      run.evidence.push({ at, step: run.latest, event });
+      // Does not compile while an event has no case.
+      event satisfies never;
   }
 }
 
-const stepOf = (run: Run, id: string): Step => known(run.steps.get(id), "an Action");
+function relocate(run: Run, event: EventOf<"run_relocated">): void {
+  run.workspace = event.workspace;
+  run.mark = event.mark;
+  if (event.git) run.currentGit = applyDelta(event.git, run.currentGit.paths);
+  run.treeChanged = event.changed;
+  run.reviewPending = run.reviewEnabled && event.changed;
+  run.lastRelocation = event;
+  addNote(run, run.uncertainties, notes.RELOCATED);
 
-function enter(run: Run, state: Run["state"], reason?: Run["pauseReason"]): void {
-  run.state = state;
-  run.pauseReason = reason;
+  // Consent that was given before a move may be somebody else's.
+  run.checks.allowed.clear();
+  run.checks.allowedInDrive = false;
+  run.checks.areForeign ||= event.reason !== "stranded";
+  if (event.reason !== "fetched") return;
+  run.generations.clear();
+  run.conversations.clear();
 }
 
-function note(run: Run, list: string[], text: string): void {
-  if (run.notes.has(text)) return;
-  run.notes.add(text);
-  list.push(text);
-}
-
-/** `push(...items)` overflows the stack on a list as long as an Outcome can hold. */
-function append<T>(list: T[], items: readonly T[] = []): void {
-  for (const item of items) list.push(item);
-}
-
-function taskOf(step: Step): Task | undefined {
-  const suggestion = step.outcome?.suggested_actions[0];
-  return suggestion && { kind: suggestion.kind, brief: suggestion.brief, from: step.id };
-}
-
-function issue(run: Run, event: EventOf<"action_issued">, at: string): void {
-  const step: Step = {
-    id: event.action_id,
-    index: run.steps.size,
-    kind: event.kind,
-    issuedAt: at,
-    remainingBudget: event.imported?.remaining_budget ?? --run.budget,
-    imported: event.imported,
-    instruction: event.instruction,
-    task:
-      event.task_from === undefined ? undefined : known(taskOf(stepOf(run, event.task_from)), "a suggestion"),
-    source: run.source,
-    notices: run.notices,
-    voided: false,
-    skipped: false,
-  };
-  if (event.granted_by !== undefined) {
-    const confirmation = known(run.answers.get(event.granted_by), "a confirmation");
-    const request = known(confirmation.step.outcome?.pause?.destructive_request, "a destructive request");
-    step.grant = { request, askedBy: event.granted_by, confirmedAt: confirmation.at };
-  }
-  run.steps.set(step.id, step);
-  run.current = run.latest = step;
-  run.suggestion = undefined;
-  run.notices = [];
-  if (step.kind !== "orient") run.unfinished = undefined;
-  enter(run, "active");
-}
-
-function close(run: Run, step: Step): Step {
-  run.current = undefined;
-  if (step.kind === "review") run.reviewPending = false;
-  return step;
-}
-
-function voidStep(run: Run, step: Step): void {
-  step.voided = true;
-  run.current = undefined;
-  run.unfinished = step.task ?? run.unfinished;
-}
-
-function submit(run: Run, outcome: Outcome, payloadSha256: string): void {
-  const step = stepOf(run, outcome.action_id);
-  step.outcome = outcome;
-  step.payloadSha256 = payloadSha256;
-  append(run.observations, outcome.observations);
-  append(run.knownIssues, outcome.known_issues);
-  append(run.uncertainties, (outcome.implementation ?? outcome.review)?.uncertainties);
-  append(run.activities, outcome.implementation?.activities);
-  run.suggestion = taskOf(step);
-  if (!outcome.pause) close(run, step);
-}
-
-function answer(run: Run, event: EventOf<"answer_recorded">, at: string): void {
-  const step = stepOf(run, event.action_id);
-  const revised = step.outcome?.pause?.supersedes_answer_action_id;
-  if (revised !== undefined) {
-    known(run.answers.get(revised), "an answer").superseded = { by: step.id, before: run.steps.size };
-  }
-  const { text, confirmed, payload_sha256: payloadSha256 } = event;
-  run.answers.set(step.id, { step, text, confirmed, payloadSha256, at });
-  run.wasInterrupted = true;
-}
-
-function observe(run: Run, { changed, git }: EventOf<"git_observed">): void {
-  if (git) run.currentGit = applyDelta(git, run.currentGit.paths);
-  if (run.latest) run.latest.observed = run.currentGit.totals;
-  run.treeChanged = changed;
-  run.gitFailure = undefined;
-  noteBlindSpots(run);
-  if (changed) {
-    note(run, run.observations, notes.OBSERVED_SINCE_START);
-    note(run, run.uncertainties, notes.ATTRIBUTION_UNCERTAINTY);
-  }
-  const result = run.latest?.outcome?.implementation?.result;
-  if (result && changed !== (result === "applied" || result === "partial")) {
-    note(run, run.observations, notes.discrepancy(result, changed));
-  }
-  if (run.latest?.kind === "summarize") run.finalGitObserved = true;
-  else run.reviewPending = run.reviewEnabled && changed;
-}
-
-function noteBlindSpots(run: Run): void {
-  const { totals } = run.currentGit;
-  if (!totals.content_observation_complete) note(run, run.uncertainties, notes.CONTENT_INCOMPLETE);
-  if (totals.nested_limit_exceeded) note(run, run.uncertainties, notes.NESTED_INCOMPLETE);
+function amend(run: Run, event: Run["amendments"][number]["event"], at: string): void {
+  run.amendments.push({ at, event });
+  if (event.type !== "run_migrated") addNote(run, run.uncertainties, notes.amended(event));
+  if (event.type !== "journal_repaired" || event.lost_records === 0) return;
+  run.hasLostRecords = true;
+  run.checks.runsBeforeLoss = run.checks.runs.length;
 }

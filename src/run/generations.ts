@@ -1,38 +1,36 @@
-// The starts of a Run's conversations, as its journal has them.
-import type { EventOf } from "./events.ts";
-import type { Run } from "./run.ts";
+// Applies the facts about the agents' conversations that work on a Run.
 
-export interface Generation extends Omit<EventOf<"generation_started">, "type"> {
-  started_at: string;
-  /** 1 for a new or forked conversation, and one more for each resume. */
-  number: number;
-  /** Whether the agent is known to have a transcript of it. */
-  hasBegun: boolean;
-  ended?: { code: string | null };
-  /** The Action of its latest attempt. */
-  actionId?: string;
+import type { TrackedConversation } from "./events/usage.ts";
+import type { EventOf } from "./events.ts";
+import type { Generation, Run } from "./run.ts";
+
+/** Oldest first. */
+export const generationsOf = (run: Run): Generation[] => [...run.generations.values()];
+
+export function startGeneration(
+  run: Run,
+  { type, ...started }: EventOf<"generation_started">,
+  at: string,
+): void {
+  const isResumed = started.origin === "resume";
+  const number = isResumed ? (run.generations.get(started.parent_id ?? "")?.number ?? 0) + 1 : 1;
+  run.generations.set(started.generation_id, { ...started, started_at: at, number, hasBegun: isResumed });
+  if (!started.tmux) run.checks.allowedInDrive = true;
+  updateGeneration(run, started.generation_id, { conversation_id: started.conversation_id });
 }
 
-/** Oldest first. Those of another clone are left out: their homes and sockets are not this user's. */
-export function generationsOf(run: Run): Generation[] {
-  const byId = new Map<string, Generation>();
-  for (const { at, event } of run.evidence) {
-    if (event.type === "run_relocated" && event.reason === "fetched") byId.clear();
-    if (event.type === "generation_started") {
-      const { type, ...started } = event;
-      const isResumed = event.origin === "resume";
-      const number = isResumed ? (byId.get(event.parent_id ?? "")?.number ?? 0) + 1 : 1;
-      byId.set(event.generation_id, { ...started, started_at: at, number, hasBegun: isResumed });
-      continue;
-    }
-    const generation = "generation_id" in event && byId.get(event.generation_id);
-    if (!generation) continue;
-    if (event.type === "generation_ended") generation.ended = { code: event.code };
-    if (event.type === "attempt_started") generation.actionId = event.action_id;
-    if (event.type === "conversation_identified")
-      Object.assign(generation, { conversation_id: event.conversation_id, hasBegun: true });
-  }
-  return [...byId.values()];
+export function updateGeneration(run: Run, id: string, change: Partial<Generation>): void {
+  const before = run.generations.get(id);
+  if (!before) return;
+  run.generations.set(id, { ...before, ...change });
+  if (typeof change.conversation_id === "string")
+    trackConversation(run, { agent: before.agent, home: before.agent_home, id: change.conversation_id });
+}
+
+export const conversationKey = ({ agent, id, home }: TrackedConversation): string => `${agent} ${id} ${home}`;
+
+export function trackConversation(run: Run, conversation: TrackedConversation): void {
+  run.conversations.set(conversationKey(conversation), conversation);
 }
 
 /** Ends each prompt that starts a generation, so that it can be found in a transcript and on a screen. */

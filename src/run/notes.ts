@@ -15,6 +15,9 @@ export const CONTENT_INCOMPLETE =
 export const NESTED_INCOMPLETE =
   "git_content_observation_incomplete: Nested repositories hold more files than are looked at, so an edit in one may go unseen.";
 
+export const RELOCATED =
+  "workspace_relocated: The Run moved to another worktree. Changes still count from its start, so they include whatever that worktree already held, and earlier Outcomes may describe work that it lacks.";
+
 export const DISCREPANCY_TAG = "report_discrepancy:";
 
 export const discrepancy = (result: string, changed: boolean): string =>

@@ -4,7 +4,9 @@ import type { Snapshot, SnapshotTotals } from "../protocol/snapshot.ts";
 import type { Catalog, Fault, Locator, Section, Source } from "../protocol/source/catalog.ts";
 import type { ActionKind, PauseReason, RunState, SourceChoice } from "../protocol/vocabulary.ts";
 import type { WorkspaceIdentity } from "../protocol/workspace.ts";
-import type { EventOf, RunEvent } from "./events.ts";
+import type { Tree } from "./events/audit.ts";
+import type { TrackedConversation } from "./events/usage.ts";
+import type { EventOf } from "./events.ts";
 
 export interface Run {
   id: string;
@@ -67,19 +69,76 @@ export interface Run {
   /** Only for a Run that the Go tool began: how much of each list is that tool's, and its final summary. */
   imported?: { observations: number; knownIssues: number; uncertainties: number; summary?: string };
 
-  /** The events that routing takes no notice of, such as checks and usage, oldest first. */
-  evidence: Evidence[];
+  /** The Run that this one is a fork of. */
+  parentId?: string;
+
+  settings: Settings;
+  checks: CheckHistory;
+  /** The tree that the Run ended with; null before then, or if Git could not say. */
+  finalTree: Tree | null;
+  declarations: EventOf<"files_declared">[];
+  outputs: EventOf<"outputs_hashed">[];
+
+  checkpoints: Recorded<EventOf<"checkpoint_saved">>[];
+  /** The commit of the checkpoint that was restored last. */
+  restoredCommit?: string;
+  lastRelocation?: EventOf<"run_relocated">;
+
+  /** By ID, oldest first. A fetched Run starts again with none: another clone's homes and sockets are not this user's. */
+  generations: Map<string, Generation>;
+  /** Those that called slipway, and those that slipway started. Like `generations`, only this clone's. */
+  conversations: Map<string, TrackedConversation>;
+  usage: EventOf<"usage_observed" | "usage_reported" | "usage_unobserved">[];
+  /** When `drive` last called an agent. */
+  lastAttemptAt?: string;
+  /** The ID of each fix round's Implement. */
+  fixRounds: string[];
+
+  /** What has been done to the journal itself. */
+  amendments: Recorded<EventOf<"texts_redacted" | "texts_lost" | "journal_repaired" | "run_migrated">>[];
+  hasLostRecords: boolean;
 }
 
-export interface Evidence<Event = RunEvent> {
+export interface Recorded<Event> {
   at: string;
-  /** The latest Action at the time. */
-  step: Step | undefined;
   event: Event;
 }
 
-export const evidenceOf = <Type extends RunEvent["type"]>(run: Run, type: Type): Evidence<EventOf<Type>>[] =>
-  run.evidence.filter((each): each is Evidence<EventOf<Type>> => each.event.type === type);
+/** What a Run took from the configuration and its flags at the start. Later edits to either change nothing. */
+export type Settings = Omit<EventOf<"settings_pinned">, "type">;
+
+export const DEFAULT_SETTINGS: Settings = {
+  checks: [],
+  required_checks: [],
+  track_usage: false,
+  checkpoint: false,
+};
+
+interface CheckHistory {
+  runs: EventOf<"check_ran">[];
+  /** How many of `runs` came before a repair that lost records, one of which may have been a failing run. */
+  runsBeforeLoss: number;
+  /** The series that were dropped, and have not been run since. */
+  dropped: Set<number>;
+  /** The pinned checks that the user has agreed to since the Run last moved. */
+  allowed: Set<string>;
+  /** The Run was fetched or taken over, so this user may never have seen its commands. */
+  areForeign: boolean;
+  /** `drive` has started an agent since the Run last moved, which it does only with consent to the checks. */
+  allowedInDrive: boolean;
+}
+
+/** One start of an agent's conversation, by `drive` or in tmux. */
+export interface Generation extends Omit<EventOf<"generation_started">, "type"> {
+  started_at: string;
+  /** 1 for a new or forked conversation, and one more for each resume. */
+  number: number;
+  /** Whether the agent is known to have a transcript of it. */
+  hasBegun: boolean;
+  ended?: { code: string | null };
+  /** The Action of its latest attempt. */
+  actionId?: string;
+}
 
 /** One Action and what became of it. */
 export interface Step {
@@ -168,4 +227,22 @@ export function choiceResult({
     budget_applied: true,
     candidate_id,
   };
+}
+
+export const settingsOf = (run: Run): Settings => run.settings;
+
+export const redactionsOf = (run: Run): EventOf<"texts_redacted">[] =>
+  run.amendments.flatMap(({ event }) => (event.type === "texts_redacted" ? event : []));
+
+/** Events that verify, and yet make no sense together. */
+export class HistoryError extends Error {
+  /** The number of the record at fault, which `replay` fills in. */
+  line = 1;
+}
+
+/** Throws a `HistoryError` if an event refers to something that the Run lacks. */
+export function known<T>(value: T | null | undefined, what: string): T {
+  if (value === undefined || value === null)
+    throw new HistoryError(`refers to ${what} that the Run does not have`);
+  return value;
 }

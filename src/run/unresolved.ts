@@ -1,10 +1,8 @@
 // What still speaks against a Run's work: required checks that have not passed, and open findings.
 import type { Finding, Outcome } from "../protocol/outcome.ts";
-import { AFTER_LOSS, judgeRun, MISSING } from "./check-verdict.ts";
+import type { CheckRan } from "./decide/check.ts";
 import type { Tree } from "./events/audit.ts";
-import { lastLoss } from "./losses.ts";
-import { evidenceOf, type Run } from "./run.ts";
-import { settingsOf } from "./settings.ts";
+import { type Run, settingsOf } from "./run.ts";
 
 export interface UnmetCheck {
   name: string;
@@ -13,20 +11,23 @@ export interface UnmetCheck {
 }
 
 /** The latest run of each required check that has had one. */
-export function requiredRuns(run: Run) {
-  const latest = new Map(evidenceOf(run, "check_ran").map((each) => [each.event.name, each]));
-  return settingsOf(run).required_checks.flatMap((name) => latest.get(name) ?? []);
+export function requiredRuns({ checks, settings }: Run): CheckRan[] {
+  return settings.required_checks.flatMap((name) => checks.runs.findLast((each) => each.name === name) ?? []);
 }
+
+/** Whether a record that a repair lost may have been a later run of the same check. */
+export const precedesLoss = ({ checks }: Run, ran: CheckRan): boolean =>
+  checks.runsBeforeLoss > 0 && checks.runs.indexOf(ran) < checks.runsBeforeLoss;
 
 /** The required checks that have not passed on `tree`. Only what slipway ran counts, never the agent's word. */
 export function unmetChecks(run: Run, tree: Tree | null): UnmetCheck[] {
   const runs = requiredRuns(run);
   return settingsOf(run).required_checks.flatMap((name) => {
-    const latest = runs.find(({ event }) => event.name === name);
+    const latest = runs.find((each) => each.name === name);
     if (!latest) return { name, ...MISSING };
-    const verdict = judgeRun(latest.event, tree);
+    const verdict = judgeRun(latest, tree);
     if (verdict.status !== "passed") return { name, ...verdict };
-    return run.evidence.indexOf(latest) < lastLoss(run) ? { name, ...AFTER_LOSS } : [];
+    return precedesLoss(run, latest) ? { name, ...AFTER_LOSS } : [];
   });
 }
 
@@ -40,4 +41,47 @@ export function openFindings(outcomes: Outcome[]): Finding[] {
   const lastCompleted = reviews.findLastIndex(({ status }) => status === "completed");
   const findings = reviews.slice(Math.max(lastCompleted, 0)).flatMap(({ review }) => review?.findings ?? []);
   return [...new Map(findings.map((each) => [`${each.location}\n${each.summary}`, each])).values()];
+}
+
+export interface Verdict {
+  status: "passed" | "failed" | "stale" | "unknown" | "missing";
+  /** The status in words, with its cause. */
+  reason: string;
+}
+
+export const MISSING: Verdict = { status: "missing", reason: "required, and never run" };
+
+export const AFTER_LOSS: Verdict = {
+  status: "unknown",
+  reason: "exited 0, but a repair lost later records; run it again",
+};
+
+/** The tree that an ended Run ended with. */
+export const finalTree = (run: Run): Tree | null => run.finalTree;
+
+export const succeeded = ({ exit_code, cut_short }: Pick<CheckRan, "exit_code" | "cut_short">): boolean =>
+  exit_code === 0 && cut_short === null;
+
+export const isSameTree = (a: Tree, b: Tree): boolean => a.id === b.id && a.nested === b.nested;
+
+/** What one run of a check says about `tree`. */
+export function judgeRun(ran: CheckRan, tree: Tree | null): Verdict {
+  const { tree_before: before, tree_after: after } = ran;
+  const ending = endingWords(ran);
+  if (!before || !after) return { status: "unknown", reason: `${ending}, but its tree could not be read` };
+  if (!isSameTree(before, after))
+    return { status: "stale", reason: `${ending}, but the tree changed while it ran` };
+  if (!tree) return { status: "unknown", reason: `${ending}, but the Run's tree could not be read` };
+  if (!isSameTree(after, tree)) return { status: "stale", reason: `${ending}, but on another tree` };
+  return { status: succeeded(ran) ? "passed" : "failed", reason: ending };
+}
+
+/** Such as `exited 1`. */
+export function endingWords({
+  exit_code,
+  signal,
+  cut_short,
+}: Pick<CheckRan, "exit_code" | "signal" | "cut_short">): string {
+  if (cut_short) return cut_short === "timeout" ? "timed out" : "was interrupted";
+  return exit_code === null ? `was killed by ${signal}` : `exited ${exit_code}`;
 }

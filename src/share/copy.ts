@@ -1,7 +1,7 @@
 // All of a Run that travels: its journal and the chapters that the journal names.
 import { setImmediate } from "node:timers/promises";
+import { neededMaterials } from "../engine/chapters.ts";
 import { type History, readHistory } from "../engine/load.ts";
-import { neededMaterials } from "../engine/needed-materials.ts";
 import type { Repository } from "../engine/repository.ts";
 import { noteGarbage } from "../platform/runtime.ts";
 import { hexOf } from "../protocol/digest.ts";

@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { OutputTail } from "../../src/engine/output-tail.ts";
+import { OutputTail } from "../../src/engine/checks.ts";
 import { redactArgv } from "../../src/secrets/redactor.ts";
 import { BINARY, Sandbox } from "../support/sandbox.ts";
 import { testWith } from "../support/tools.ts";

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { generateKeyPairSync } from "node:crypto";
 import * as fc from "fast-check";
-import { OutputTail } from "../../src/engine/output-tail.ts";
+import { OutputTail } from "../../src/engine/checks.ts";
 import { FINDERS, Redactor, redactArgv } from "../../src/secrets/redactor.ts";
 import { SECRETLINT_RULES } from "../../src/secrets/secretlint.ts";
 import { forAll } from "../support/properties.ts";

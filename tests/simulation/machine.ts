@@ -1,9 +1,10 @@
 // The real engine on a MemoryDisk, driven and read in the terms of the model.
-import { answerPause, skipAction, stopRun, submitOutcome } from "../../src/engine/advance.ts";
+
 import { readChapter } from "../../src/engine/chapters.ts";
 import { readRun } from "../../src/engine/load.ts";
 import { resumeRun } from "../../src/engine/resume.ts";
 import { startRun } from "../../src/engine/start.ts";
+import { answerPause, skipAction, stopRun, submitOutcome } from "../../src/engine/steps.ts";
 import { ensureMark, readMark } from "../../src/git/discover.ts";
 import { GitError } from "../../src/git/git.ts";
 import { buildSnapshot } from "../../src/git/observe.ts";

@@ -1,5 +1,5 @@
 import { ASKING } from "../../engine/select.ts";
-import { answerOn } from "../../engine/short-commands.ts";
+import { answerOn } from "../../engine/steps.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { defineCommand } from "../command.ts";
 import { RUN_FLAG } from "../input/flags.ts";

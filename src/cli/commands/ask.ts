@@ -1,4 +1,4 @@
-import { reportOn } from "../../engine/short-commands.ts";
+import { reportOn } from "../../engine/steps.ts";
 import { usageError } from "../../protocol/errors.ts";
 import type { DestructiveRequest } from "../../protocol/outcome.ts";
 import { TARGET_KINDS } from "../../protocol/vocabulary.ts";

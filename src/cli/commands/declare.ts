@@ -1,11 +1,10 @@
-import { declareFiles } from "../../engine/declare.ts";
+import { declareFiles } from "../../engine/facts.ts";
 import { mutate } from "../../engine/mutate.ts";
 import { LIVE, selectRun } from "../../engine/select.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { hashWords } from "../../reports/words.ts";
 import type { DeclaredFile } from "../../run/events/audit.ts";
-import { evidenceOf } from "../../run/run.ts";
 import { defineCommand } from "../command.ts";
 import { checkRunReference, RUN_REFERENCE } from "../input/flags.ts";
 import { DECLARATION_FLAGS, readDeclaration } from "../input/paths.ts";
@@ -26,7 +25,7 @@ export default defineCommand({
     const run = await mutate(repository, await selectRun(repository, reference, LIVE), async (current) => ({
       events: [await declareFiles(repository, current, declaration)],
     }));
-    const { action_id, reads = [], writes = [] } = evidenceOf(run, "files_declared").at(-1)?.event ?? {};
+    const { action_id, reads = [], writes = [] } = run.declarations.at(-1) ?? {};
     return {
       json: () => ({ contract_version: CONTRACT_VERSION, run_id: run.id, action_id, reads, writes }),
       prose: (screen) =>

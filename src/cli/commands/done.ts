@@ -1,4 +1,4 @@
-import { reportOn } from "../../engine/short-commands.ts";
+import { reportOn } from "../../engine/steps.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { MAX_BRIEF } from "../../protocol/limits.ts";
 import type { Activity, Finding } from "../../protocol/outcome.ts";

@@ -1,7 +1,7 @@
 import { forkRun } from "../../engine/fork.ts";
 import { selectRun } from "../../engine/select.ts";
 import { checkSlug } from "../../engine/start-options.ts";
-import { replyView } from "../../run/views/reply.ts";
+import { replyView } from "../../run/views/status.ts";
 import { forkRemoteCopy } from "../../share/remote/fork.ts";
 import { defineCommand } from "../command.ts";
 import {

@@ -1,4 +1,4 @@
-import { skipOn } from "../../engine/short-commands.ts";
+import { skipOn } from "../../engine/steps.ts";
 import { defineCommand } from "../command.ts";
 import { RUN_REFERENCE } from "../input/flags.ts";
 import { ACTION_FLAG, openAddress } from "../input/short.ts";

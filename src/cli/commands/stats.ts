@@ -5,14 +5,13 @@ import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { listKnownRuns, treeToday, worktreeOf } from "../../query/known-runs.ts";
 import { type Measures, measureRun, statsReport, type Unavailable } from "../../reports/stats/report.ts";
 import { pricesFor } from "../../reports/usage/prices.ts";
-import { finalTree } from "../../run/check-verdict.ts";
 import type { Tree } from "../../run/events/audit.ts";
-import { evidenceOf, type Run } from "../../run/run.ts";
+import type { Run } from "../../run/run.ts";
+import { finalTree } from "../../run/unresolved.ts";
 import { defineCommand } from "../command.ts";
 import { PRICES_FLAG, readUserPrices } from "../input/prices.ts";
 import { parseSince } from "../input/since.ts";
 import { SPECRUNNER_FLAG } from "../input/specrunner.ts";
-
 import { textLine } from "../screen.ts";
 
 export default defineCommand({
@@ -77,7 +76,7 @@ async function measureRuns(repository: Repository): Promise<Measured> {
   async function treeOf(run: Run): Promise<Tree | null> {
     if (run.state === "ended") return finalTree(run);
     // A fetched Run may name a worktree of ours, and still has none here.
-    if (evidenceOf(run, "check_ran").length === 0 || awaitsTakeOver(repository, run)) return null;
+    if (run.checks.runs.length === 0 || awaitsTakeOver(repository, run)) return null;
     const place = `${run.workspace.id} ${run.mark}`;
     if (!trees.has(place)) trees.set(place, await treeToday(await worktreeOf(repository, run), run));
     return trees.get(place) ?? null;

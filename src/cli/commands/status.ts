@@ -1,8 +1,8 @@
 import { chapterProblems, checkSectionKey, readChapter } from "../../engine/chapters.ts";
+import { unmetChecksOfEach } from "../../engine/facts.ts";
 import { listAllRuns } from "../../engine/listing.ts";
 import { readLocalRun } from "../../engine/load.ts";
 import { selectRun } from "../../engine/select.ts";
-import { unmetChecksOfEach } from "../../engine/unmet-checks.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { inspectRun, inspectRuns } from "../../protocol/next.ts";

@@ -1,5 +1,5 @@
-import { stopRun } from "../../engine/advance.ts";
 import { LIVE, selectRun } from "../../engine/select.ts";
+import { stopRun } from "../../engine/steps.ts";
 import { defineCommand } from "../command.ts";
 import { checkRunReference, RUN_REFERENCE } from "../input/flags.ts";
 import { describeRun } from "../prose/run.ts";

@@ -1,4 +1,4 @@
-import { treeOrNull } from "../../engine/evidence.ts";
+import { treeOrNull } from "../../engine/facts.ts";
 import { localTo } from "../../engine/load.ts";
 import type { Repository } from "../../engine/repository.ts";
 import { usageError } from "../../protocol/errors.ts";

@@ -1,6 +1,6 @@
 import { lstatSync } from "node:fs";
 import { resolve } from "node:path";
-import { treeOrNull } from "../../engine/evidence.ts";
+import { treeOrNull } from "../../engine/facts.ts";
 import { findCommit, readCommit } from "../../git/commit.ts";
 import { isInside } from "../../git/inspector.ts";
 import { committedTree } from "../../git/tree.ts";
@@ -12,10 +12,8 @@ import { decisionsOf } from "../../reports/decisions.ts";
 import { checksOf } from "../../reports/report.ts";
 import { costOf } from "../../reports/usage/cost.ts";
 import { ledgerOf } from "../../reports/usage/ledger.ts";
-import type { Prices } from "../../reports/usage/prices.ts";
-import { pricesFor } from "../../reports/usage/prices.ts";
+import { type Prices, pricesFor } from "../../reports/usage/prices.ts";
 import type { Tree } from "../../run/events/audit.ts";
-import { evidenceOf } from "../../run/run.ts";
 import { type Context, defineCommand } from "../command.ts";
 import { directoryOf, fromRoot, physical } from "../input/paths.ts";
 import { PRICES_FLAG, readUserPrices } from "../input/prices.ts";
@@ -96,9 +94,7 @@ async function aboutPath(word: string, runs: KnownRuns["runs"], context: Context
   const matched = await runsBehindPath(repository, runs, path);
   if (matched.length === 0 && !exists(absolute))
     throw invalid(`"${word}" is no commit, no file, and no path that a Run changed.`);
-  const needsTree = matched.some(
-    ({ run }) => run.state !== "ended" && evidenceOf(run, "check_ran").length > 0,
-  );
+  const needsTree = matched.some(({ run }) => run.state !== "ended" && run.checks.runs.length > 0);
   const tree = needsTree ? await treeOrNull(repository.worktree.tree()) : null;
   return { target: { commit: null, path: path || "." }, matched, tree };
 }

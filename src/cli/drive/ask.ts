@@ -1,6 +1,6 @@
 // Puts a paused Run's question to the person at the terminal.
 import type { Repository } from "../../engine/repository.ts";
-import { answerOn } from "../../engine/short-commands.ts";
+import { answerOn } from "../../engine/steps.ts";
 import { STDERR, writeAll } from "../../platform/stdio.ts";
 import { hexOf } from "../../protocol/digest.ts";
 import { isMarkdownText } from "../../protocol/text.ts";

@@ -1,7 +1,7 @@
 // Paths on the command line, among them --reads, --writes and --role, which `declare` and `done` share.
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
-import type { Declaration } from "../../engine/declare.ts";
+import type { Declaration } from "../../engine/facts.ts";
 import { realPath } from "../../platform/files.ts";
 import { usageError } from "../../protocol/errors.ts";
 import type { Args, Context, Values } from "../command.ts";

@@ -1,7 +1,7 @@
 // What `done`, `ask`, `answer` and `skip` have in common.
 import type { Repository } from "../../engine/repository.ts";
 import { LATEST, LIVE, type RunKind, selectRun, withAction } from "../../engine/select.ts";
-import type { Address } from "../../engine/short-commands.ts";
+import type { Address } from "../../engine/steps.ts";
 import { readInput } from "../../platform/read-input.ts";
 import { isGarbled } from "../../platform/runtime.ts";
 import { STDIN } from "../../platform/stdio.ts";

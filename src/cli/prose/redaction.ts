@@ -4,7 +4,7 @@ import { plural } from "../../protocol/text.ts";
 import type { TextAddress } from "../../recovery/journal-redaction.ts";
 import type { RunLocation } from "../../recovery/location.ts";
 import type { Redaction } from "../../recovery/redact.ts";
-import { evidenceOf } from "../../run/run.ts";
+import { redactionsOf } from "../../run/run.ts";
 import type { Context } from "../command.ts";
 import { type Screen, textLine } from "../screen.ts";
 import { fieldLines } from "./fields.ts";
@@ -24,12 +24,9 @@ export const isFound = ({ texts, materials, files, sealedLines }: Redaction): bo
   texts.length + materials.length + files.length + sealedLines.length > 0;
 
 export function outOfReach({ run, sealedLines, files }: Redaction, otherRuns: string[]): Unreached[] {
-  const deleted = [
-    ...files,
-    ...evidenceOf(run, "texts_redacted").flatMap(({ event }) => event.deleted_files),
-  ];
-  const originals = evidenceOf(run, "journal_repaired")
-    .flatMap(({ event }) => event.original ?? [])
+  const deleted = [...files, ...redactionsOf(run).flatMap((event) => event.deleted_files)];
+  const originals = run.amendments
+    .flatMap(({ event }) => (event.type === "journal_repaired" ? (event.original ?? []) : []))
     .filter((name) => !deleted.includes(name));
   const places: [Unreached["place"], applies: boolean, detail: string][] = [
     [
@@ -44,7 +41,7 @@ export function outOfReach({ run, sealedLines, files }: Redaction, otherRuns: st
     ],
     [
       "checkpoints",
-      evidenceOf(run, "checkpoint_saved").length > 0,
+      run.checkpoints.length > 0,
       `Checkpoints hold file content, and were not searched. To drop them: git update-ref -d refs/slipway/checkpoints/${run.id}`,
     ],
     [

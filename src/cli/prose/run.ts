@@ -1,12 +1,11 @@
 // A Run in prose: its state for `status` and `stop`, and what an agent reads after each step.
 
-import type { Moved } from "../../engine/short-commands.ts";
-import { unmetChecksNow } from "../../engine/unmet-checks.ts";
+import { unmetChecksNow } from "../../engine/facts.ts";
+import type { Moved } from "../../engine/steps.ts";
 import { SHORT_ID } from "../../protocol/fields.ts";
 import { changedPaths } from "../../protocol/snapshot.ts";
 import { clip, sortedSet } from "../../protocol/text.ts";
-import { isActiveAnswer, type Run, type Step } from "../../run/run.ts";
-import { settingsOf } from "../../run/settings.ts";
+import { isActiveAnswer, type Run, type Step, settingsOf } from "../../run/run.ts";
 import { bareBrief, handover, unresolved } from "../../run/views/handover.ts";
 import type { Chapter } from "../../run/views/source.ts";
 import type { Context } from "../command.ts";

@@ -1,7 +1,6 @@
 // Reads a journal of the Go tool's as records of ours, one line at a time.
 import type { RunEvent } from "../../run/events.ts";
-import { HistoryError } from "../../run/history-error.ts";
-import type { Run } from "../../run/run.ts";
+import { HistoryError, type Run } from "../../run/run.ts";
 import { projectionOf, type RunProjection } from "../../store/held.ts";
 import { type Bytes, damageAt, JournalError, LINE_FEED, lines } from "../../store/journal.ts";
 import type { JournalRecord } from "../../store/record.ts";

@@ -3,8 +3,7 @@
 import * as v from "valibot";
 import { count, flag, time as storedTime } from "../../protocol/fields.ts";
 import * as words from "../../protocol/vocabulary.ts";
-import { snapshotDelta, workspace } from "../../run/events/fields.ts";
-import { catalog, locator, outcome } from "../../run/events/shapes.ts";
+import { catalog, locator, outcome, snapshotDelta, workspace } from "../../run/events/fields.ts";
 
 const text = v.string();
 const time = v.pipe(text, v.isoTimestamp(), storedTime);

@@ -2,8 +2,8 @@
 import { hasChanged } from "../../protocol/snapshot.ts";
 import type { EventOf, RunEvent } from "../../run/events.ts";
 import { evolve, replay } from "../../run/evolve.ts";
-import { HistoryError } from "../../run/history-error.ts";
 import type { Run } from "../../run/run.ts";
+import { HistoryError } from "../../run/run.ts";
 import { slugFrom } from "../../run/slug.ts";
 import { snapshotDelta, wholeSnapshot } from "../../run/snapshot-delta.ts";
 import { type GoAction, type GoCandidate, type GoDelta, type GoRecord, isResume } from "./record.ts";

@@ -1,13 +1,12 @@
 // What can be done with a session once it has been started.
 import { setTimeout as sleep } from "node:timers/promises";
 import { dialogOn } from "../../agents/screen.ts";
-import { waitingForLocks } from "../../engine/lock-wait.ts";
 import { mutate } from "../../engine/mutate.ts";
-import type { Repository } from "../../engine/repository.ts";
+import { type Repository, waitingForLocks } from "../../engine/repository.ts";
 import { runCommand } from "../../protocol/next.ts";
 import type { RunEvent } from "../../run/events.ts";
-import { type Generation, generationsOf } from "../../run/generations.ts";
-import type { Run } from "../../run/run.ts";
+import { generationsOf } from "../../run/generations.ts";
+import type { Generation, Run } from "../../run/run.ts";
 import { refuse } from "../errors.ts";
 import { identified } from "../identify.ts";
 import { agentNamed, type Interactive, lastSession } from "../plan.ts";

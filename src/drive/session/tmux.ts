@@ -12,7 +12,7 @@ import {
 import { signalGroup } from "../../platform/signals.ts";
 import { hasCode } from "../../platform/system-error.ts";
 import { SHORT_ID } from "../../protocol/fields.ts";
-import type { Generation } from "../../run/generations.ts";
+import type { Generation } from "../../run/run.ts";
 import { refuse } from "../errors.ts";
 
 export type Address = NonNullable<Generation["tmux"]>;

@@ -2,7 +2,8 @@
 import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { readScreen, type ScreenState } from "../../agents/screen.ts";
-import { type Generation, markerOf } from "../../run/generations.ts";
+import { markerOf } from "../../run/generations.ts";
+import type { Generation } from "../../run/run.ts";
 import { findConversation } from "../identify.ts";
 import type { TerminalAgent } from "../plan.ts";
 import { type Address, capture, paneOf } from "./tmux.ts";

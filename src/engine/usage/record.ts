@@ -6,15 +6,20 @@ import { hasCode } from "../../platform/system-error.ts";
 import { SlipwayError } from "../../protocol/errors.ts";
 import type { StoredEntry, TrackedConversation } from "../../run/events/usage.ts";
 import type { EventOf, RunEvent } from "../../run/events.ts";
-import { evidenceOf, type Run } from "../../run/run.ts";
-import { CountedReplies, conversationsOf, distinct, isSameConversation } from "../../run/usage/history.ts";
+import type { Run } from "../../run/run.ts";
+import {
+  CountedReplies,
+  conversationsOf,
+  distinct,
+  isSameConversation,
+  usageObserved,
+} from "../../run/usage/history.ts";
 import { type Bill, withBill } from "../../run/usage/tally.ts";
 import { runBusy } from "../../store/failures.ts";
 import { awaitsTakeOver } from "../arrival.ts";
 import { type History, peekRun, requireLocal } from "../load.ts";
-import { isBusy, whenFree } from "../lock-wait.ts";
 import { mutate } from "../mutate.ts";
-import type { Repository } from "../repository.ts";
+import { isBusy, type Repository, whenFree } from "../repository.ts";
 import { collect } from "./collect.ts";
 
 export interface UsageRequest {
@@ -130,12 +135,11 @@ async function readConversations(
 
 /** Another command, such as `usage sync`, read some of the latest call's replies. Its bill would repeat them. */
 function isCallPartlyCounted(run: Run, rivals: Run[], { id }: TrackedConversation): boolean {
-  const calledAt = Date.parse(evidenceOf(run, "attempt_started").at(-1)?.at ?? run.createdAt);
+  const calledAt = Date.parse(run.lastAttemptAt ?? run.createdAt);
   return [run, ...rivals]
-    .flatMap((each) => evidenceOf(each, "usage_observed"))
+    .flatMap(usageObserved)
     .some(
-      ({ event }) =>
-        event.conversation.id === id && event.entries.some(({ at }) => Date.parse(at) > calledAt),
+      (event) => event.conversation.id === id && event.entries.some(({ at }) => Date.parse(at) > calledAt),
     );
 }
 
@@ -153,11 +157,12 @@ function successorStart(
 
 /** Nothing if the journal says so already, or if the conversation was read before: agents delete old ones. */
 function noteOnce(run: Run, gap: Omit<EventOf<"usage_unobserved">, "type">): RunEvent[] {
-  const wasNoted = evidenceOf(run, "usage_unobserved").some(
-    ({ event }) => event.reason === gap.reason && isSameConversation(event.conversation, gap.conversation),
+  const wasNoted = run.usage.some(
+    (event) =>
+      event.type === "usage_unobserved" &&
+      event.reason === gap.reason &&
+      isSameConversation(event.conversation, gap.conversation),
   );
-  const wasRead = evidenceOf(run, "usage_observed").some(
-    ({ event }) => event.conversation.id === gap.conversation?.id,
-  );
+  const wasRead = usageObserved(run).some((event) => event.conversation.id === gap.conversation?.id);
   return wasNoted || wasRead ? [] : [{ type: "usage_unobserved", ...gap }];
 }

@@ -1,5 +1,5 @@
 import type { Environment } from "../../agents/agent.ts";
-import { settingsOf } from "../../run/settings.ts";
+import { settingsOf } from "../../run/run.ts";
 import { conversationsOf } from "../../run/usage/history.ts";
 import type { Candidate } from "../candidates.ts";
 import { readRun } from "../load.ts";

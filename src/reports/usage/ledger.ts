@@ -2,7 +2,6 @@
 import type { Tokens } from "../../protocol/tokens.ts";
 import type { StoredEntry } from "../../run/events/usage.ts";
 import type { EventOf } from "../../run/events.ts";
-import { lastLoss } from "../../run/losses.ts";
 import type { Run } from "../../run/run.ts";
 
 export interface Entry {
@@ -54,7 +53,7 @@ export function ledgerOf(run: Run): Ledger {
       listCostUsd: stored.list_cost_usd,
     });
 
-  for (const { event } of run.evidence) {
+  for (const event of run.usage) {
     if (event.type === "usage_observed") {
       const { command, conversation } = event;
       for (const each of event.entries)
@@ -79,7 +78,7 @@ export function ledgerOf(run: Run): Ledger {
     entries,
     actionsWithoutUsage,
     unreadableLines: unreadable.values().reduce((sum, lines) => sum + lines, 0),
-    gaps: [...gaps.values(), ...(lastLoss(run) < 0 ? [] : [RECORDS_LOST])],
+    gaps: [...gaps.values(), ...(run.hasLostRecords ? [RECORDS_LOST] : [])],
   };
 }
 

@@ -6,8 +6,7 @@ import { REDACTED, REMOVED_TEXT } from "../../protocol/removals.ts";
 import { commandWords } from "../../protocol/text.ts";
 import type { PinnedCheck } from "../events/audit.ts";
 import type { EventOf } from "../events.ts";
-import { evidenceOf, type Run } from "../run.ts";
-import { settingsOf } from "../settings.ts";
+import { type Run, redactionsOf, settingsOf } from "../run.ts";
 
 export type CheckCode =
   | "check_not_found"
@@ -72,7 +71,7 @@ const commandRemoved = ({ id }: Run, name: string) =>
 /** What is read in place of a removed command is another command. */
 const wasRemoved = (run: Run, argv: string[]): boolean =>
   argv[0] === REMOVED_TEXT ||
-  evidenceOf(run, "texts_redacted").some(({ event }) =>
+  redactionsOf(run).some((event) =>
     event.removed_texts.some(({ cleaned_list }) => cleaned_list && isSameArgv(cleaned_list, argv)),
   );
 
@@ -80,7 +79,7 @@ const wasRemoved = (run: Run, argv: string[]): boolean =>
 function boundChecks(run: Run): Check[] {
   const { checks, required_checks } = settingsOf(run);
   const bound = new Map(checks.map((check) => [check.name, toCheck(check)]));
-  for (const { event } of evidenceOf(run, "check_ran")) {
+  for (const event of run.checks.runs) {
     const { name, argv, directory } = event;
     if (name !== null && required_checks.includes(name) && !bound.has(name))
       bound.set(name, { name, argv, directory, timeoutSec: null });
@@ -118,7 +117,7 @@ export function seriesFor(run: Run, check: Check): number {
       wasRemoved(run, argv) &&
       argv.every((word, i) => fillsIn(word, check.argv[i])));
   let next = 0;
-  for (const { event } of evidenceOf(run, "check_ran")) {
+  for (const event of run.checks.runs) {
     if (event.name === check.name && (check.name !== null || isRepeatOf(event))) return event.series;
     next = Math.max(next, event.series + 1);
   }
@@ -129,23 +128,13 @@ export function seriesFor(run: Run, check: Check): number {
 export const checkLabel = ({ name, argv, directory }: Pick<Check, "name" | keyof Command>): string =>
   name ?? commandWords(argv) + (directory && ` (in ${directory})`);
 
-/** The series that were dropped, and have not been run since. */
-export function droppedSeries(run: Run): Set<number> {
-  const dropped = new Set<number>();
-  for (const { event } of run.evidence) {
-    if (event.type === "check_dropped") dropped.add(event.series);
-    if (event.type === "check_ran") dropped.delete(event.series);
-  }
-  return dropped;
-}
-
 /** Withdraws every check that reports call `label` and that is not required. */
 export function decideDrop(run: Run, label: string): EventOf<"check_dropped">[] {
   const { required_checks: required } = settingsOf(run);
-  const latest = new Map(evidenceOf(run, "check_ran").map(({ event }) => [event.series, event]));
+  const latest = new Map(run.checks.runs.map((event) => [event.series, event]));
   const optional = [...latest.values()].filter(({ name }) => name === null || !required.includes(name));
   const meant = optional.filter((check) => checkLabel(check).normalize() === label.normalize());
-  const dropped = droppedSeries(run);
+  const dropped = run.checks.dropped;
   const stillCounts = ({ series }: CheckRan) => !dropped.has(series);
   if (meant.length > 0)
     return meant.filter(stillCounts).map(({ series }) => ({ type: "check_dropped", series }));
@@ -163,15 +152,8 @@ export function decideDrop(run: Run, label: string): EventOf<"check_dropped">[] 
  * before a move is somebody else's, and a fetched Run cannot be changed without one.
  */
 export function lackingConsent(run: Run, checks: Check[], { named }: { named: boolean }): Check[] {
-  const allowed = new Set<string | null>();
-  let isOwn = true;
-  for (const { event } of run.evidence) {
-    if (event.type === "checks_allowed") for (const name of event.names) allowed.add(name);
-    if (event.type !== "run_relocated") continue;
-    allowed.clear();
-    isOwn &&= event.reason === "stranded";
-  }
-  return named && isOwn ? [] : checks.filter(({ name }) => !allowed.has(name));
+  const { allowed, areForeign } = run.checks;
+  return named && !areForeign ? [] : checks.filter(({ name }) => name === null || !allowed.has(name));
 }
 
 export function consentRequired(run: Run, checks: Check[], name?: string) {

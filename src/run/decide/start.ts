@@ -1,13 +1,13 @@
 import { hasChanged, type Snapshot } from "../../protocol/snapshot.ts";
 import type { Source } from "../../protocol/source/catalog.ts";
-import { clip } from "../../protocol/text.ts";
+import { clip, escapeControls } from "../../protocol/text.ts";
 import type { WorkspaceIdentity } from "../../protocol/workspace.ts";
 import { FIRST_ORIENT } from "../briefs.ts";
-import type { RunEvent } from "../events.ts";
+import type { EventOf, RunEvent } from "../events.ts";
 import { replay } from "../evolve.ts";
-import { evidenceOf, type Run } from "../run.ts";
+import { DEFAULT_SETTINGS, isActiveAnswer, type Run, type Settings } from "../run.ts";
 import { wholeSnapshot } from "../snapshot-delta.ts";
-import { unmetChecks } from "../unresolved.ts";
+import { endingWords, requiredRuns, succeeded, unmetChecks } from "../unresolved.ts";
 import { withAnnex } from "./annex.ts";
 
 const FORKED =
@@ -74,8 +74,7 @@ export const isUntouched = (run: Run): boolean => run.state === "active" && run.
 export function isSameStart(run: Run, command: StartCommand, facts: StartFacts): boolean {
   return (
     run.goal === command.goal &&
-    evidenceOf(run, "run_forked")[0]?.event.parent_run_id ===
-      command.inherited?.find((event) => event.type === "run_forked")?.parent_run_id &&
+    run.parentId === command.inherited?.find((event) => event.type === "run_forked")?.parent_run_id &&
     run.slug === command.slug &&
     run.initialBudget === command.budget &&
     run.reviewEnabled === command.review &&
@@ -86,3 +85,44 @@ export function isSameStart(run: Run, command: StartCommand, facts: StartFacts):
     !hasChanged(run.initialGit, facts.snapshot)
   );
 }
+
+const MAX_SLUG = 64;
+const SUFFIX = "-fork";
+
+/** Not the parent's own, which would then name the fork. */
+export const forkSlug = ({ slug }: Run): string =>
+  [...slug].slice(0, MAX_SLUG - SUFFIX.length).join("") + SUFFIX;
+
+/** A fork starts with no check run, which must not hide that one was failing. */
+export const failedChecks = (parent: Run): string[] =>
+  requiredRuns(parent).flatMap((event) =>
+    succeeded(event) ? [] : escapeControls(`${event.name} (${endingWords(event)})`),
+  );
+
+/** The parent's Outcomes and active answers. Confirmations, checks, usage and settings stay behind. */
+export function inheritance(parent: Run, head: EventOf<"run_forked">["parent_head"]): RunEvent[] {
+  const steps = [...parent.inherited, ...parent.steps.values()].flatMap(
+    ({ id, outcome, voided }): RunEvent[] => {
+      const given = parent.answers.get(id);
+      const answer =
+        given && isActiveAnswer(given)
+          ? { text: given.text, payload_sha256: given.payloadSha256, at: given.at }
+          : null;
+      return outcome ? [{ type: "step_inherited", outcome, voided, answer }] : [];
+    },
+  );
+  return [{ type: "run_forked", parent_run_id: parent.id, parent_head: head }, ...steps];
+}
+
+const fingerprint = (settings: Settings): string =>
+  JSON.stringify([
+    settings.checks.map(({ name, argv, timeout_sec }) => [name, argv, timeout_sec]),
+    settings.required_checks,
+    settings.track_usage,
+    settings.checkpoint,
+  ]);
+
+export const isSameSettings = (a: Settings, b: Settings): boolean => fingerprint(a) === fingerprint(b);
+
+export const pinSettings = (settings: Settings): RunEvent[] =>
+  isSameSettings(settings, DEFAULT_SETTINGS) ? [] : [{ type: "settings_pinned", ...settings }];

@@ -3,7 +3,7 @@
 import * as v from "valibot";
 import { count, event, flag, freeText, freeTextList, sealed, time } from "../../protocol/fields.ts";
 import * as words from "../../protocol/vocabulary.ts";
-import { outcome } from "./shapes.ts";
+import { outcome } from "./fields.ts";
 
 export const ORIGIN_EVENTS = [
   event("run_forked", {

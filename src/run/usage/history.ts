@@ -1,6 +1,12 @@
 // What a Run's journal says has been read and counted so far.
+
+import { refusalsOf } from "../../protocol/errors.ts";
+import { inspectRun } from "../../protocol/next.ts";
+import { replyKey, TOKEN_KINDS, type Tokens } from "../../protocol/tokens.ts";
 import type { Cursor, TrackedConversation } from "../events/usage.ts";
-import { evidenceOf, type Run } from "../run.ts";
+import type { EventOf, RunEvent } from "../events.ts";
+import { conversationKey } from "../generations.ts";
+import type { Run, Step } from "../run.ts";
 
 export const isSameConversation = (
   a: TrackedConversation | undefined,
@@ -8,35 +14,20 @@ export const isSameConversation = (
 ): boolean => a?.id === b?.id && a?.agent === b?.agent && a?.home === b?.home;
 
 export function distinct(conversations: TrackedConversation[]): TrackedConversation[] {
-  const byIdentity = new Map(conversations.map((each) => [`${each.agent} ${each.id} ${each.home}`, each]));
+  const byIdentity = new Map(conversations.map((each) => [conversationKey(each), each]));
   return [...byIdentity.values()];
 }
 
-/** Those that called slipway, and those that slipway started. Another clone's are in homes that are not this user's. */
-export function conversationsOf(run: Run): TrackedConversation[] {
-  const found: TrackedConversation[] = [];
-  const generations = new Map<string, Omit<TrackedConversation, "id">>();
-  const identify = (generationId: string, id: string | null) => {
-    const generation = generations.get(generationId);
-    if (generation && id !== null) found.push({ ...generation, id });
-  };
-  for (const { event } of run.evidence) {
-    if (event.type === "run_relocated" && event.reason === "fetched") found.length = 0;
-    if (event.type === "generation_started")
-      generations.set(event.generation_id, { agent: event.agent, home: event.agent_home });
-    if (event.type === "generation_started" || event.type === "conversation_identified")
-      identify(event.generation_id, event.conversation_id);
-    if ((event.type === "usage_observed" || event.type === "usage_unobserved") && event.conversation)
-      found.push(event.conversation);
-  }
-  return distinct(found);
-}
+export const conversationsOf = (run: Run): TrackedConversation[] => [...run.conversations.values()];
+
+export const usageObserved = (run: Run): EventOf<"usage_observed">[] =>
+  run.usage.filter((event) => event.type === "usage_observed");
 
 /** By path. */
 export function cursorsOf(run: Run, conversation: TrackedConversation): Map<string, Cursor> {
-  const cursors = evidenceOf(run, "usage_observed")
-    .filter(({ event }) => isSameConversation(event.conversation, conversation))
-    .flatMap(({ event }) => event.cursors);
+  const cursors = usageObserved(run)
+    .filter((event) => isSameConversation(event.conversation, conversation))
+    .flatMap((event) => event.cursors);
   return new Map(cursors.map((cursor) => [cursor.path, cursor]));
 }
 
@@ -50,8 +41,8 @@ export class CountedReplies {
 
   constructor(runs: Run[]) {
     this.#stored = runs
-      .flatMap((run) => run.evidence)
-      .flatMap(({ event }) => {
+      .flatMap((run) => run.usage)
+      .flatMap((event) => {
         if (event.type === "usage_observed") return event.entries.map((entry) => entry.replies);
         return event.type === "usage_reported" ? event.entry.replies : [];
       });
@@ -65,4 +56,35 @@ export class CountedReplies {
     this.#added.add(key);
     return true;
   }
+}
+
+const { failure } = refusalsOf<"usage_conflict">();
+
+/** Counts that someone gives slipway, for an agent whose transcripts it cannot read. */
+export interface UsageClaim {
+  agent: string;
+  model: string;
+  tokens: Tokens;
+  listCostUsd: number | undefined;
+  /** The sender's name for it, by which a repeat is known. */
+  id: string | undefined;
+}
+
+export function decideReportUsage(run: Run, step: Step, claim: UsageClaim, at: string): RunEvent[] {
+  const { agent, model, tokens, listCostUsd, id } = claim;
+  const replies = id === undefined ? "" : replyKey(id);
+  const earlier = run.usage
+    .filter((event) => event.type === "usage_reported")
+    .find((event) => id !== undefined && event.entry.replies === replies && event.agent === agent)?.entry;
+  if (!earlier) {
+    const entry = { at, action_id: step.id, model, tokens, list_cost_usd: listCostUsd, replies };
+    return [{ type: "usage_reported", agent, entry }];
+  }
+  const hasSameCounts = TOKEN_KINDS.every((kind) => earlier.tokens[kind] === tokens[kind]);
+  if (hasSameCounts && earlier.model === model && earlier.list_cost_usd === listCostUsd) return [];
+  throw failure(
+    "usage_conflict",
+    `Run ${run.id} already has other figures under that --id.`,
+    inspectRun(run.id),
+  );
 }

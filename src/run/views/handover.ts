@@ -4,8 +4,7 @@ import { escapeControls } from "../../protocol/text.ts";
 import { ISSUED_WITH } from "../briefs.ts";
 import { isActiveAnswer, type Run, type Step } from "../run.ts";
 import { openFindings, outcomesOf, type UnmetCheck } from "../unresolved.ts";
-import { briefOf } from "./action.ts";
-import { describeDecision } from "./context.ts";
+import { briefOf, describeDecision } from "./action.ts";
 import { type FittedSection, fitSections, type Section, sectionsText } from "./sections.ts";
 
 export const MAX_HANDOVER = 160 * 1024;

@@ -4,7 +4,14 @@ import type { Activity, Outcome } from "../../protocol/outcome.ts";
 import type { Snapshot } from "../../protocol/snapshot.ts";
 import { compareUtf8, plural } from "../../protocol/text.ts";
 import { inspectInItsWorkspace, nextFor } from "../next.ts";
-import { type Answer, isActiveAnswer, pendingDestructiveRequest, type Run, type Step } from "../run.ts";
+import {
+  type Answer,
+  isActiveAnswer,
+  pendingDestructiveRequest,
+  type ResumeResult,
+  type Run,
+  type Step,
+} from "../run.ts";
 import { actionView, grantView } from "./action.ts";
 import { candidateView, sourceView } from "./source.ts";
 import { finalSummary } from "./summary.ts";
@@ -125,5 +132,22 @@ function snapshotView({ totals, paths }: Snapshot) {
       ...entry,
       modified_unix_nano: modified_unix_nano && jsonInteger(modified_unix_nano),
     })),
+  };
+}
+
+/** The protocol's `protocolState`: what every mutation prints. */
+export function replyView(run: Run, resumed?: ResumeResult) {
+  return {
+    contract_version: CONTRACT_VERSION,
+    run_id: run.id,
+    state: run.state,
+    pause_reason: run.pauseReason,
+    summary: finalSummary(run),
+    action: run.current && actionView(run, run.current),
+    next: nextFor(run),
+    pinned_source: run.source && sourceView(run.source),
+    source_candidate: run.candidate && candidateView(run.candidate),
+    resume_operation: resumed?.operation,
+    budget_applied: resumed?.budget_applied,
   };
 }

@@ -5,10 +5,9 @@ import { MAX_SUMMARY } from "../../protocol/limits.ts";
 import { unlessRemoved } from "../../protocol/removals.ts";
 import { byteSize, prefixWithin, sortedSet } from "../../protocol/text.ts";
 import { listDirtyPaths } from "../briefs.ts";
-import { finalTree } from "../check-verdict.ts";
 import { ATTRIBUTION_UNCERTAINTY, DISCREPANCY_TAG, OBSERVED_SINCE_START } from "../notes.ts";
 import { isActiveAnswer, type Run, type Step } from "../run.ts";
-import { unmetChecks } from "../unresolved.ts";
+import { finalTree, unmetChecks } from "../unresolved.ts";
 import { describeActivity, describeFinding, unresolved } from "./handover.ts";
 import { bullet, sectionsText } from "./sections.ts";
 

@@ -7,7 +7,6 @@ import { readSmallFile } from "../../platform/disk.ts";
 import { realPath } from "../../platform/files.ts";
 import { nativeDisk } from "../../platform/native-disk.ts";
 import { lineageOf } from "../../reports/lineage.ts";
-import { evidenceOf } from "../../run/run.ts";
 
 const ROLES = ["design", "tasks", "spec"];
 const MAX_FILE = 16 * 1024 * 1024;
@@ -25,7 +24,7 @@ export interface DeclaredFile {
 
 export async function declaredFiles(repository: Repository, history: History): Promise<DeclaredFile[]> {
   const roles = new Map<string, string>();
-  for (const { event } of evidenceOf(history.run, "files_declared")) {
+  for (const event of history.run.declarations) {
     for (const { path, role } of [...event.reads, ...event.writes])
       if (role !== null && ROLES.includes(role)) roles.set(path, role);
   }

@@ -1,6 +1,6 @@
 // Gathers the facts for a Statement, and signs it.
 
-import { treeOrNull } from "../../engine/evidence.ts";
+import { treeOrNull } from "../../engine/facts.ts";
 import type { Repository } from "../../engine/repository.ts";
 import { findCommit } from "../../git/commit.ts";
 import { rootCommits } from "../../git/objects.ts";
@@ -8,11 +8,10 @@ import { committedTree } from "../../git/tree.ts";
 import { inspectKnownRun, worktreeOf } from "../../query/known-runs.ts";
 import { integrityOf } from "../../reports/integrity.ts";
 import { ledgerOf } from "../../reports/usage/ledger.ts";
-import type { Prices } from "../../reports/usage/prices.ts";
-import { pricesFor } from "../../reports/usage/prices.ts";
-import { finalTree } from "../../run/check-verdict.ts";
+import { type Prices, pricesFor } from "../../reports/usage/prices.ts";
 import type { Tree } from "../../run/events/audit.ts";
 import type { Run } from "../../run/run.ts";
+import { finalTree } from "../../run/unresolved.ts";
 import { type Envelope, envelopeOf, signedBytes } from "./envelope.ts";
 import { refuse } from "./errors.ts";
 import { sign } from "./ssh.ts";

@@ -10,7 +10,7 @@ import { ledgerOf } from "../../reports/usage/ledger.ts";
 import type { Prices } from "../../reports/usage/prices.ts";
 import type { Tree } from "../../run/events/audit.ts";
 import type { RunEvent } from "../../run/events.ts";
-import { evidenceOf, type Run } from "../../run/run.ts";
+import type { Run } from "../../run/run.ts";
 import type { Journal } from "../../store/journal.ts";
 import { textsOf } from "../../store/record.ts";
 
@@ -54,7 +54,7 @@ export function statementOf({ run, journal, tree, rootCommits, prices }: Facts) 
         id: run.id,
         state: run.state,
         created_at: run.createdAt,
-        parent_run_id: evidenceOf(run, "run_forked")[0]?.event.parent_run_id ?? null,
+        parent_run_id: run.parentId ?? null,
       },
       journal: { ...journal.head, sha256: journalDigest(journal.records) },
       nested_edits: tree.nested,

@@ -1,9 +1,8 @@
 // Takes one verified Run from a remote into the store.
 import { join } from "node:path";
 import { ARRIVAL_FILE, markArrival, newArrival } from "../../engine/arrival.ts";
-import { cleanedChapters } from "../../engine/chapters.ts";
+import { cleanedChapters, neededMaterials } from "../../engine/chapters.ts";
 import { foldJournal } from "../../engine/load.ts";
-import { neededMaterials } from "../../engine/needed-materials.ts";
 import type { Repository } from "../../engine/repository.ts";
 import type { Disk } from "../../platform/disk.ts";
 import { DIGEST_PATTERN } from "../../protocol/digest.ts";

@@ -2,7 +2,7 @@
 // Its tree is flat. A name in it is only ever compared, never used as a path.
 
 import * as v from "valibot";
-import { neededMaterials } from "../../engine/needed-materials.ts";
+import { neededMaterials } from "../../engine/chapters.ts";
 import { historyFromBytes } from "../../engine/scan-history.ts";
 import {
   commitFiles,

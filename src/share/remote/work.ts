@@ -5,7 +5,7 @@ import { git } from "../../git/git.ts";
 import { describeObjects, inGroups, readObjects } from "../../git/objects.ts";
 import { listRunRefs } from "../../git/refs.ts";
 import { lastCheckpoint } from "../../run/checkpoints.ts";
-import { evidenceOf, type Run } from "../../run/run.ts";
+import type { Run } from "../../run/run.ts";
 import { mayHoldCredential } from "../../secrets/redactor.ts";
 import { type Part, textIn } from "../disclosure.ts";
 import { refuse } from "../errors.ts";
@@ -34,7 +34,7 @@ export async function savedWork(root: string, run: Run): Promise<Work> {
       `The checkpoints of Run ${run.id} were deleted here, or never fetched.`,
     );
 
-  const bases = evidenceOf(run, "checkpoint_saved").flatMap(({ event: { base } }) =>
+  const bases = run.checkpoints.flatMap(({ event: { base } }) =>
     base !== null && OBJECT_ID.test(base) ? [`^${base}`] : [],
   );
   const input = `${[ref.target, ...new Set(bases)].join("\n")}\n`;

@@ -1,4 +1,4 @@
-import { answerPause } from "../../../engine/advance.ts";
+import { answerPause } from "../../../engine/steps.ts";
 import { usageError } from "../../../protocol/errors.ts";
 import { inspectRun } from "../../../protocol/next.ts";
 import { isBlank } from "../../../protocol/text.ts";

@@ -1,4 +1,4 @@
-import { skipAction } from "../../../engine/advance.ts";
+import { skipAction } from "../../../engine/steps.ts";
 import { defineCommand } from "../../command.ts";
 import { ACTION_ADDRESS, checkActionAddress } from "../../input/flags.ts";
 import { stateReply } from "../../replies.ts";

@@ -1,4 +1,4 @@
-import { submitOutcome } from "../../../engine/advance.ts";
+import { submitOutcome } from "../../../engine/steps.ts";
 import { readInput } from "../../../platform/read-input.ts";
 import { STDIN } from "../../../platform/stdio.ts";
 import { usageError } from "../../../protocol/errors.ts";

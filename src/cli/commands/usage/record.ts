@@ -6,8 +6,8 @@ import { MAX_TOKENS, type Tokens, tokenTotal } from "../../../protocol/tokens.ts
 import { totalsOf } from "../../../reports/usage/cost.ts";
 import { thousands } from "../../../reports/words.ts";
 import { stepsStartingWith } from "../../../run/decide/address.ts";
-import { decideReportUsage, type UsageClaim } from "../../../run/decide/report-usage.ts";
 import type { Run, Step } from "../../../run/run.ts";
+import { decideReportUsage, type UsageClaim } from "../../../run/usage/history.ts";
 import { defineCommand, type Values } from "../../command.ts";
 import { integerFlag, RUN_REFERENCE } from "../../input/flags.ts";
 import { openAddress } from "../../input/short.ts";

@@ -3,9 +3,12 @@ import { GitError } from "../git/git.ts";
 import type { Symlinks } from "../git/inspector.ts";
 import type { HashedFile } from "../protocol/snapshot.ts";
 import { sortedSet } from "../protocol/text.ts";
+import { refusal } from "../run/decide/common.ts";
 import type { Tree } from "../run/events/audit.ts";
 import type { EventOf, RunEvent } from "../run/events.ts";
 import type { Run } from "../run/run.ts";
+import { finalTree, requiredRuns, type UnmetCheck, unmetChecks } from "../run/unresolved.ts";
+import type { Repository } from "./repository.ts";
 
 /** A rebase can touch any number of paths. */
 const MAX_UNLISTED = 200;
@@ -47,7 +50,7 @@ async function outputs(
   action_id: string,
   events: RunEvent[],
 ): Promise<RunEvent[]> {
-  const declared = [...run.evidence.map(({ event }) => event), ...events].flatMap((event) =>
+  const declared = [...run.declarations, ...events].flatMap((event) =>
     event.type === "files_declared" && event.action_id === action_id
       ? event.writes.map(({ path }) => path)
       : [],
@@ -78,4 +81,59 @@ async function unlistedPaths(
   const [entered, cleared] = [new Set(delta.paths.map(({ path }) => path)), new Set(delta.cleared)];
   const isDirty = (path: string) => entered.has(path) || (paths.has(path) && !cleared.has(path));
   return sortedSet([...committed, ...cleared]).filter((path) => !isDirty(path));
+}
+
+// Each load makes a new Run, so a step's brief and its reply share one look at the tree and a later step takes another.
+const trees = new WeakMap<Run, Promise<Tree | null>>();
+
+/** An ended Run has its final tree, and a check that never ran is missing on any. */
+const needsTree = (run: Run): boolean => run.state !== "ended" && requiredRuns(run).length > 0;
+
+/** For a Run of this worktree. */
+export async function unmetChecksNow({ worktree }: Repository, run: Run): Promise<UnmetCheck[]> {
+  if (!needsTree(run)) return unmetChecks(run, finalTree(run));
+  const tree = trees.get(run) ?? treeOrNull(worktree.tree());
+  trees.set(run, tree);
+  return unmetChecks(run, await tree);
+}
+
+/** Git is asked once at most, and not about another worktree, whose Runs' checks are then `unknown`. */
+export async function unmetChecksOfEach(
+  { worktree }: Repository,
+  runs: { run: Run; local: boolean }[],
+): Promise<UnmetCheck[][]> {
+  const isHere = ({ run, local }: (typeof runs)[number]) => local && needsTree(run);
+  const tree = runs.some(isHere) ? await treeOrNull(worktree.tree()) : null;
+  return runs.map((each) => unmetChecks(each.run, isHere(each) ? tree : finalTree(each.run)));
+}
+
+// The files that an agent says an Action reads and writes.
+
+/** Paths are from the root of the worktree. */
+export interface Declaration {
+  reads: string[];
+  writes: string[];
+  role: string | null;
+}
+
+/** For the Run's current Action. A file that cannot be hashed is recorded with the reason. */
+export async function declareFiles(
+  { worktree }: Repository,
+  run: Run,
+  { reads, writes, role }: Declaration,
+): Promise<EventOf<"files_declared">> {
+  if (run.state !== "active" || !run.current)
+    throw refusal(
+      run,
+      "run_not_active",
+      `Run ${run.id} is ${run.state}, and has no Action to declare files for.`,
+    );
+  const hash = async (paths: string[]) =>
+    (await worktree.hashFiles(paths, "follow")).map((file) => ({ ...file, role }));
+  return {
+    type: "files_declared",
+    action_id: run.current.id,
+    reads: await hash(reads),
+    writes: await hash(writes),
+  };
 }
