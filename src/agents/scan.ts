@@ -1,7 +1,7 @@
 // Reads what one transcript file has gained since a bookmark, and says which tokens are new.
 import { statSync } from "node:fs";
 import { isValiError } from "valibot";
-import { jsonObjectIn, type Line, linesOf } from "../platform/lines.ts";
+import { type FileLine, jsonObjectIn, linesOf } from "../platform/lines.ts";
 import { addTokens, excessTokens, NO_TOKENS, replyKey, type Tokens } from "../protocol/tokens.ts";
 import type { LineReader, ModelReply, Prompt, Transcripts } from "./transcripts.ts";
 
@@ -41,7 +41,7 @@ export function scanTranscript(
   const open = new Map<string, Tokens>();
   if (mark.last_reply?.counted) open.set(mark.last_reply.key, mark.last_reply.counted);
 
-  function take(reply: ModelReply, { offset }: Line): void {
+  function take(reply: ModelReply, { offset }: FileLine): void {
     const key = replyKey(reply.id);
     const isEarly = reply.at < counter.since;
     const before = open.get(key) ?? (!isEarly && counter.claim(key, reply) ? NO_TOKENS : undefined);
@@ -87,7 +87,7 @@ interface Reading {
 const NOTHING: Reading = { items: [], isDamaged: false };
 const DAMAGE: Reading = { items: [], isDamaged: true };
 
-function readLine(read: LineReader, { bytes, isEnded }: Line, wantsPrompts: boolean): Reading {
+function readLine(read: LineReader, { bytes, isEnded }: FileLine, wantsPrompts: boolean): Reading {
   if (!bytes) return DAMAGE;
   // A crash can leave zeros in place of whole lines, line feeds included, between two good ones.
   if (bytes.includes(0)) {

@@ -1,7 +1,7 @@
 // The files of `attest --out` and `verify --attestation`.
 import { existsSync, mkdirSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { readSettingsFile } from "../config/json-file.ts";
+import { readSettingsFile } from "../config/load.ts";
 import { replaceFile } from "../platform/disk.ts";
 import { nativeDisk } from "../platform/native-disk.ts";
 import { isSystemError } from "../platform/system-error.ts";

@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { refusalsOf } from "../protocol/errors.ts";
 import type { Tokens } from "../protocol/tokens.ts";
-import { parseSettings, readSettingsFile } from "./json-file.ts";
+import { parseSettings, readSettingsFile } from "./load.ts";
 
 const { usageError } = refusalsOf<"invalid_prices">();
 

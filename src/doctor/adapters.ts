@@ -1,11 +1,11 @@
-import { caveatsOf } from "../hosts/caveats.ts";
 import { HOSTS, hasSurfaces } from "../hosts/hosts.ts";
 import { type InspectedFile, type Installation, inspectHost, isOurs, obstacleIn } from "../hosts/inspect.ts";
 import { orphanedSentinel } from "../hosts/plan.ts";
+import { caveatsOf } from "../hosts/status.ts";
 import { plural } from "../protocol/text.ts";
-import { type Check, checksNamed, someOf } from "./check.ts";
+import { checksNamed, type DoctorCheck, someOf } from "./check.ts";
 
-export function checkAdapters(root: string): Check[] {
+export function checkAdapters(root: string): DoctorCheck[] {
   const installations = HOSTS.map((host) => inspectHost(root, host));
   return [
     ...installations.map(checkAdapter),
@@ -16,7 +16,7 @@ export function checkAdapters(root: string): Check[] {
   ];
 }
 
-function checkAdapter(installation: Installation): Check {
+function checkAdapter(installation: Installation): DoctorCheck {
   const { host, manifest, sentinel, files } = installation;
   const { ok, warning } = checksNamed("adapter", host.id);
   if (manifest.state === "unusable")

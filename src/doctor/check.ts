@@ -1,5 +1,5 @@
 /** One finding, as the protocol's report has it. Unless all is well, `detail` says what to do. */
-export interface Check {
+export interface DoctorCheck {
   code: string;
   status: "ok" | "warning" | "error";
   host_id: string;
@@ -16,8 +16,8 @@ export interface Check {
 /** Makers of the findings under one name. */
 export function checksNamed(name: string, hostId = "-") {
   const withStatus =
-    (status: Check["status"]) =>
-    (code: string, detail: string): Check => ({ code, status, host_id: hostId, name, detail });
+    (status: DoctorCheck["status"]) =>
+    (code: string, detail: string): DoctorCheck => ({ code, status, host_id: hostId, name, detail });
   return { ok: withStatus("ok"), warning: withStatus("warning"), error: withStatus("error") };
 }
 

@@ -1,28 +1,28 @@
+import { loadConfigFiles } from "../config/load.ts";
+import type { Repository } from "../engine/repository.ts";
 import { probeStorage } from "../platform/storage-probe.ts";
 import { messageOf } from "../platform/system-error.ts";
-import { refusalsOf } from "../protocol/errors.ts";
+import { refusalsOf, SlipwayError } from "../protocol/errors.ts";
 import { runCommand } from "../protocol/next.ts";
+import { plural } from "../protocol/text.ts";
 import type { WorkspaceIdentity } from "../protocol/workspace.ts";
 import { storePaths } from "../store/kind.ts";
 import { checkAdapters } from "./adapters.ts";
-import { type Check, checksNamed } from "./check.ts";
-import { checkConfiguration } from "./configuration.ts";
-import { checkDurability } from "./durability.ts";
-import { checkGitHub } from "./github.ts";
-import { checkCodexSandbox, checkGit, checkPrograms } from "./programs.ts";
-import { checkRuns, type Survey } from "./runs.ts";
-import { checkAccess, checkModes, checkResidue, checkSpace } from "./store.ts";
+import { checksNamed, type DoctorCheck } from "./check.ts";
+import { checkCodexSandbox, checkGit, checkGitHub, checkPrograms } from "./programs.ts";
+import { checkRuns } from "./runs.ts";
+import { checkAccess, checkDurability, checkModes, checkResidue, checkSpace } from "./store.ts";
 
 /** Every check, with the protocol's own in its order. Nothing is written. */
 export async function diagnose(
   workspace: WorkspaceIdentity,
-  survey: () => Promise<Survey>,
-): Promise<Check[]> {
+  openRepository: () => Promise<Repository>,
+): Promise<DoctorCheck[]> {
   const root = workspace.worktree_root;
   const paths = storePaths(workspace.git_common_dir);
   try {
-    // Not alongside gh: verifying a large store holds the event loop, which would use up its time limit.
-    const runs = await checkRuns(survey());
+    // Before gh starts: verifying a large store blocks the event loop, which would use up gh's time limit.
+    const runs = await checkRuns(openRepository);
     const [git, programs, github] = await Promise.all([checkGit(root), checkPrograms(), checkGitHub(root)]);
     const storage = probeStorage(paths.runs);
     return [
@@ -46,5 +46,19 @@ export async function diagnose(
       `The checks could not be finished: ${messageOf(error)}`,
       runCommand("retry-doctor", ["doctor"]),
     );
+  }
+}
+
+async function checkConfiguration(root: string): Promise<DoctorCheck> {
+  const { ok, error } = checksNamed("configuration");
+  try {
+    const { length } = await loadConfigFiles(root);
+    return ok(
+      "config_valid",
+      length === 0 ? "There is none, and none is needed." : `${plural(length, "file")} read.`,
+    );
+  } catch (cause) {
+    if (!(cause instanceof SlipwayError)) throw cause;
+    return error("config_invalid", `${cause.message} No Run can start until that is corrected.`);
   }
 }

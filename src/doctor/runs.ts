@@ -1,32 +1,47 @@
+import { chapterProblems } from "../engine/chapters.ts";
+import { listAllRuns } from "../engine/listing.ts";
+import type { Repository } from "../engine/repository.ts";
 import { messageOf } from "../platform/system-error.ts";
 import { plural } from "../protocol/text.ts";
-import { type Check, checksNamed, someOf } from "./check.ts";
-
-/** What the engine found when it read every Run. */
-export interface Survey {
-  verified: number;
-  inGoFormat: string[];
-  unavailable: { id: string; code: string; detail: string }[];
-  damagedChapters: { id: string; problems: string[] }[];
-  stranded: { id: string; worktree: string; hasCheckpoint: boolean }[];
-  orphanedRefs: string[];
-}
+import { runsWithoutWorktree } from "../recovery/location.ts";
+import { orphanedRefs } from "../recovery/prune.ts";
+import { lastCheckpoint } from "../run/checkpoints.ts";
+import { checksNamed, type DoctorCheck, someOf } from "./check.ts";
 
 const journals = checksNamed("journals");
 
-export function checkRuns(survey: Promise<Survey>): Promise<Check[]> {
-  return survey.then(
-    (found) => [...checkJournals(found), ...found.stranded.map(strandedRun), ...checkRefs(found)],
-    (cause) => [
-      journals.error(
-        "journals_unavailable",
-        `The Runs could not be checked. Put this right, then run doctor again: ${messageOf(cause)}`,
-      ),
-    ],
-  );
+export async function checkRuns(openRepository: () => Promise<Repository>): Promise<DoctorCheck[]> {
+  try {
+    const found = await readStore(await openRepository());
+    return [...checkJournals(found), ...found.withoutWorktree.map(worktreeGone), ...checkRefs(found)];
+  } catch (cause) {
+    const detail = `The Runs could not be checked. Put this right, then run doctor again: ${messageOf(cause)}`;
+    return [journals.error("journals_unavailable", detail)];
+  }
 }
 
-function checkJournals({ verified, inGoFormat, unavailable, damagedChapters }: Survey): Check[] {
+type Findings = Awaited<ReturnType<typeof readStore>>;
+
+/** Verifies every journal in the store and every chapter that one pins, and finds Runs and refs that are left over. */
+async function readStore(repository: Repository) {
+  const listing = await listAllRuns(repository);
+  return {
+    verified: listing.runs.filter(({ journal }) => journal).length,
+    inGoFormat: listing.runs.filter(({ journal }) => !journal).map(({ run }) => run.id),
+    unavailable: listing.unavailable,
+    damagedChapters: listing.runs
+      .map(({ run }) => ({ id: run.id, problems: chapterProblems(repository, run) }))
+      .filter(({ problems }) => problems.length > 0),
+    withoutWorktree: (await runsWithoutWorktree(repository, listing)).map((run) => ({
+      id: run.id,
+      worktree: run.workspace.worktree_root,
+      hasCheckpoint: lastCheckpoint(run) !== undefined,
+    })),
+    orphanedRefs: (await orphanedRefs(repository)).map(({ name }) => name),
+  };
+}
+
+function checkJournals({ verified, inGoFormat, unavailable, damagedChapters }: Findings): DoctorCheck[] {
   const { ok, warning, error } = journals;
   if (verified + inGoFormat.length + unavailable.length === 0)
     return [ok("journals_verified", "There is no Run yet.")];
@@ -52,13 +67,13 @@ function checkJournals({ verified, inGoFormat, unavailable, damagedChapters }: S
   ];
 }
 
-const strandedRun = ({ id, worktree, hasCheckpoint }: Survey["stranded"][number]): Check =>
+const worktreeGone = ({ id, worktree, hasCheckpoint }: Findings["withoutWorktree"][number]): DoctorCheck =>
   checksNamed("runs").warning(
     "run_stranded",
     `Run ${id} is unfinished, and its worktree ${worktree} is gone. To go on with it here, run: slipway relocate ${id}${hasCheckpoint ? " --restore" : ""}`,
   );
 
-function checkRefs({ orphanedRefs }: Survey): Check[] {
+function checkRefs({ orphanedRefs }: Findings): DoctorCheck[] {
   if (orphanedRefs.length === 0) return [];
   return [
     checksNamed("refs").warning(

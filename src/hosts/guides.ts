@@ -1,4 +1,4 @@
-// What an agent seldom needs. It is printed on demand, so that no Run pays for reading it.
+// Texts that an agent seldom needs. `slipway guide` prints them, so that they cost no tokens in an ordinary Run.
 import envelope from "./texts/guides/envelope.md" with { type: "text" };
 import interview from "./texts/guides/interview.md" with { type: "text" };
 import powershell from "./texts/guides/powershell.md" with { type: "text" };

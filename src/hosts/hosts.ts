@@ -8,8 +8,8 @@ export type Surface = (typeof SURFACES)[number];
 export const EDITIONS = ["original", "revised"] as const;
 export type Edition = (typeof EDITIONS)[number];
 
-/** Which of a host's layouts. */
-export interface Variant {
+/** Picks one of a host's layouts. */
+export interface LayoutChoice {
   surface?: Surface | undefined;
   edition?: Edition | undefined;
 }
@@ -40,7 +40,7 @@ export interface Host {
     layout: Layouts;
     /** What goes wrong with the original layout, as a sentence. */
     reason: string;
-    /** A directory of the changed host's, which `detectedBy` lacks. */
+    /** A directory that shows that the host's newer version is used here. It is not in `detectedBy`. */
     suggestedBy?: string;
   };
   /** It also offers claude's skills to its model, and ignores their `disable-model-invocation`. */
@@ -53,7 +53,7 @@ export const frontMatter = (fields: string[], rest: string): string =>
   `---\n${fields.join("\n")}\n---\n\n${rest}`;
 
 /** A JSON string is a YAML string too. */
-export const descriptionField = ({ description }: Capability): string =>
+const descriptionField = ({ description }: Capability): string =>
   `description: ${JSON.stringify(description)}`;
 
 export const skillFields = (capability: Capability): string[] => [
@@ -150,7 +150,7 @@ export const HOSTS: Host[] = [
 export const hasSurfaces = ({ layout }: Host): boolean => !("entryPath" in layout);
 
 /** One layout, unless the host has surfaces and none is named. */
-export function layoutsOf(host: Host, { surface, edition }: Variant): Layout[] {
+export function layoutsOf(host: Host, { surface, edition }: LayoutChoice): Layout[] {
   const { layout } = (edition === "revised" && host.revised) || host;
   if ("entryPath" in layout) return [layout];
   return surface ? [layout[surface]] : Object.values(layout);

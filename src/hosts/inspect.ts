@@ -1,22 +1,29 @@
 // What is on disk for one host, and how much of it is ours.
 import { sha256Hex } from "../platform/sha256.ts";
-import { type GeneratedFile, generateFiles, manifestPath, SENTINEL, sentinelPath } from "./generate.ts";
-import type { Edition, Host, Surface, Variant } from "./hosts.ts";
+import {
+  type GeneratedFile,
+  generateFiles,
+  type Manifest,
+  manifestPath,
+  parseManifest,
+  SENTINEL,
+  sentinelPath,
+} from "./generate.ts";
+import type { Edition, Host, LayoutChoice, Surface } from "./hosts.ts";
 import ledger from "./ledger.txt" with { type: "text" };
-import { MAX_MANIFEST, type Manifest, parseManifest } from "./manifest.ts";
-import { type Found, look } from "./worktree-files.ts";
+import { type PathState, readPath } from "./worktree-files.ts";
 
-/** Whether a hash is that of what this build writes at a path, of what an earlier one did, or of neither. */
-export type Origin = "current" | "earlier" | "unknown";
+/** Which build of slipway writes content with a given hash at a given path: this one, an earlier one, or none. */
+type Provenance = "current" | "earlier" | "unknown";
 
 export interface Inspected {
   path: string;
-  found: Found;
-  holds: Origin | "missing";
+  found: PathState;
+  holds: Provenance | "missing";
 }
 
 export interface InspectedFile extends GeneratedFile, Inspected {
-  claim: Origin | "none";
+  claim: Provenance | "none";
 }
 
 export interface Installation {
@@ -24,7 +31,7 @@ export interface Installation {
   detected: boolean;
   surface: Surface | undefined;
   edition: Edition;
-  manifest: { path: string; found: Found } & (
+  manifest: { path: string; found: PathState } & (
     | { state: "absent" | "usable" }
     | { state: "unusable"; problem: string }
   );
@@ -34,26 +41,28 @@ export interface Installation {
   retired: InspectedFile[];
 }
 
+const MAX_MANIFEST_BYTES = 256 * 1024;
+
 /** Every file that any build has generated, as `sha256sum` lists them. `scripts/adapter-ledger.ts` adds to it. */
 const LEDGER = new Set(ledger.split("\n"));
 
-/** An installed surface prevails over the wanted one, and a wanted edition over the installed one. */
-export function inspectHost(root: string, host: Host, wanted: Variant = {}): Installation {
+/** `wanted.surface` counts only if none is installed, whereas `wanted.edition` overrides the installed one. */
+export function inspectHost(root: string, host: Host, wanted: LayoutChoice = {}): Installation {
   const path = manifestPath(host);
-  const found = look(root, path, MAX_MANIFEST);
+  const found = readPath(root, path, MAX_MANIFEST_BYTES);
   const read = readManifest(host, found);
   const usable = read && "claims" in read ? read : undefined;
   const surface = usable?.surface ?? wanted.surface;
   const edition = wanted.edition ?? usable?.edition ?? "original";
   const inspectClaimed = (file: GeneratedFile): InspectedFile => {
     const claimed = usable?.claims.get(file.path);
-    return { ...file, ...inspectFile(root, file), claim: claimed ? originOf(file, claimed) : "none" };
+    return { ...file, ...inspectFile(root, file), claim: claimed ? provenanceOf(file, claimed) : "none" };
   };
   const files = generateFiles(host, { surface, edition });
   const former = usable && usable.edition !== edition ? generateFiles(host, usable) : [];
   return {
     host,
-    detected: host.detectedBy.some((directory) => look(root, directory).kind === "directory"),
+    detected: host.detectedBy.some((directory) => readPath(root, directory).kind === "directory"),
     surface,
     edition,
     manifest:
@@ -66,13 +75,13 @@ export function inspectHost(root: string, host: Host, wanted: Variant = {}): Ins
   };
 }
 
-function readManifest(host: Host, found: Found): Manifest | { problem: string } | undefined {
+function readManifest(host: Host, found: PathState): Manifest | { problem: string } | undefined {
   if (found.kind === "missing") return undefined;
   if (found.kind === "file") return parseManifest(host, found.bytes);
-  return { problem: `is not a regular file of at most ${MAX_MANIFEST / 1024} KiB` };
+  return { problem: `is not a regular file of at most ${MAX_MANIFEST_BYTES / 1024} KiB` };
 }
 
-const whyUnusable = (path: string, found: Found, problem: string): string =>
+const whyUnusable = (path: string, found: PathState, problem: string): string =>
   found.kind === "blocked"
     ? withRemedy(found)
     : `${path} ${problem}. Restore it from Git, or delete this host's slipway files and install again.`;
@@ -84,14 +93,14 @@ type Expected = Pick<GeneratedFile, "path" | "sha256">;
 
 function inspectFile(root: string, expected: Expected): Inspected {
   const { path } = expected;
-  const found = look(root, path);
+  const found = readPath(root, path);
   if (found.kind !== "file") return { path, found, holds: found.kind === "missing" ? "missing" : "unknown" };
   // Git may have checked it out with CRLF. Latin-1 leaves every other byte as it is.
   const bytes = Buffer.from(found.bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1");
-  return { path, found, holds: originOf(expected, sha256Hex(bytes)) };
+  return { path, found, holds: provenanceOf(expected, sha256Hex(bytes)) };
 }
 
-function originOf({ path, sha256 }: Expected, hash: string): Origin {
+function provenanceOf({ path, sha256 }: Expected, hash: string): Provenance {
   if (hash === sha256) return "current";
   return LEDGER.has(`${hash}  ${path}`) ? "earlier" : "unknown";
 }

@@ -1,13 +1,23 @@
 // What install and uninstall do to one host. The steps are ordered so that, wherever a crash cuts
 // them short, no file of ours is left unclaimed and the same command (install with --refresh) finishes.
-import { SENTINEL } from "./generate.ts";
-import { type Inspected, type InspectedFile, type Installation, isOurs, obstacleIn } from "./inspect.ts";
-import { formatManifest } from "./manifest.ts";
-import type { Step } from "./transaction.ts";
 
-export interface Plan {
+import { join } from "node:path";
+import { formatManifest, SENTINEL } from "./generate.ts";
+import { HOSTS, type Host } from "./hosts.ts";
+import {
+  type Inspected,
+  type InspectedFile,
+  type Installation,
+  inspectHost,
+  isOurs,
+  obstacleIn,
+} from "./inspect.ts";
+import type { FileEdit } from "./transaction.ts";
+import { resolvedPath } from "./worktree-files.ts";
+
+export interface HostPlan {
   installation: Installation;
-  steps: Step[];
+  steps: FileEdit[];
   preserved: string[];
   warnings: string[];
 }
@@ -17,12 +27,12 @@ export class PlanError extends Error {}
 
 type Target = Pick<Inspected, "path" | "found">;
 
-const write = ({ path, found }: Target, content: string, mode: number): Step => ({
+const write = ({ path, found }: Target, content: string, mode: number): FileEdit => ({
   path,
   before: found,
   after: { bytes: Buffer.from(content), mode },
 });
-const remove = ({ path, found }: Target): Step => ({ path, before: found, after: undefined });
+const remove = ({ path, found }: Target): FileEdit => ({ path, before: found, after: undefined });
 
 const isEntry = ({ role }: InspectedFile) => role === "entry";
 const staysAsItIs = (file: InspectedFile) => file.holds !== "missing" && !isOurs(file);
@@ -36,7 +46,7 @@ const staleWarnings = (kept: InspectedFile[]) =>
         `${path} was kept, because the manifest claims it with content that this slipway never wrote. Delete it if it holds no edit of yours.`,
     );
 
-function untouched(installation: Installation, ...warnings: string[]): Plan {
+function untouched(installation: Installation, ...warnings: string[]): HostPlan {
   return { installation, steps: [], preserved: [], warnings };
 }
 
@@ -47,7 +57,7 @@ function requireUsable({ manifest }: Installation): void {
   if (manifest.state === "unusable") throw new PlanError(manifest.problem);
 }
 
-export function planInstall(installation: Installation, refresh: boolean): Plan {
+export function planInstall(installation: Installation, refresh: boolean): HostPlan {
   const { host, surface, edition, manifest, sentinel, files, retired } = installation;
   requireUsable(installation);
   const obstacle = obstacleIn(installation);
@@ -64,7 +74,7 @@ export function planInstall(installation: Installation, refresh: boolean): Plan 
     (file) => isEntry(file) && keptSupport.some(({ capability }) => capability === file.capability),
   );
   const claimed = files.filter((file) => !kept.includes(file) && !withheld.includes(file));
-  const plan: Plan = {
+  const plan: HostPlan = {
     installation,
     steps: [...retired.toReversed(), ...withheld].filter(isOurs).map(remove),
     preserved: pathsOf([
@@ -95,7 +105,7 @@ export function planInstall(installation: Installation, refresh: boolean): Plan 
   return plan;
 }
 
-export function planUninstall(installation: Installation): Plan {
+export function planUninstall(installation: Installation): HostPlan {
   const { manifest, sentinel, files } = installation;
   requireUsable(installation);
   if (manifest.state === "absent")
@@ -129,7 +139,68 @@ export function planUninstall(installation: Installation): Plan {
   };
 }
 
-const removeRecords = ({ sentinel, manifest }: Installation): Step[] => [
+const removeRecords = ({ sentinel, manifest }: Installation): FileEdit[] => [
   ...(sentinel.holds === "current" ? [remove(sentinel)] : []),
   ...(manifest.state === "usable" ? [remove(manifest)] : []),
 ];
+
+// Hosts whose skills folders are links to one directory, such as .agents/skills, have their files in common.
+// Each claims them, and they stay until the last of those hosts is uninstalled.
+
+/** Tells which host, apart from `excluded`, owns a file under a path of its own. */
+function otherOwners(root: string, excluded: Host[]): (file: InspectedFile) => string | undefined {
+  const place = ({ path }: InspectedFile) => resolvedPath(join(root, path));
+  const owners = new Map(
+    HOSTS.filter((host) => !excluded.includes(host)).flatMap((host) =>
+      inspectHost(root, host)
+        .files.filter(isOurs)
+        .map((file) => [place(file), host.id] as const),
+    ),
+  );
+  return (file) => (file.found.kind === "file" ? owners.get(place(file)) : undefined);
+}
+
+/** For an install: a file that slipway wrote for another host counts as claimed by this one too. */
+export function adoptShared(root: string, installation: Installation): Installation {
+  const isUnclaimed = ({ claim, holds }: InspectedFile) => claim === "none" && holds !== "missing";
+  if (!installation.files.some(isUnclaimed)) return installation;
+  const ownerOf = otherOwners(root, [installation.host]);
+  const files = installation.files.map(
+    (file): InspectedFile => (isUnclaimed(file) && ownerOf(file) ? { ...file, claim: "current" } : file),
+  );
+  return { ...installation, files };
+}
+
+/** For an uninstall: the claims on files that a remaining host needs are given up, so that the files stay. */
+export function releaseShared(root: string, selected: Installation[]) {
+  const ownerOf = otherOwners(
+    root,
+    selected.map(({ host }) => host),
+  );
+  const warnings: string[] = [];
+  const installations = selected.map((installation) => {
+    const files = installation.files.map((file): InspectedFile => {
+      const owner = isOurs(file) && ownerOf(file);
+      if (!owner) return file;
+      warnings.push(`The files that ${installation.host.id} shares with ${owner} through a link were kept.`);
+      return { ...file, claim: "none" };
+    });
+    return { ...installation, files };
+  });
+  return { installations, warnings };
+}
+
+/** Drops a step that repeats an earlier one under another path. */
+export function oncePerFile(root: string, steps: FileEdit[]): FileEdit[] {
+  const byPlace = new Map<string, FileEdit>();
+  for (const step of steps) {
+    const place = resolvedPath(join(root, step.path));
+    const first = byPlace.get(place);
+    if (!first) byPlace.set(place, step);
+    else if (first.after?.bytes.toString() !== step.after?.bytes.toString())
+      throw new PlanError(
+        `${first.path} and ${step.path} are one file, through a link, and their hosts need it to differ. Leave one host out.`,
+      );
+  }
+  return [...byPlace.values()];
+}

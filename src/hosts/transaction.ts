@@ -14,9 +14,9 @@ import {
 import { join } from "node:path";
 import { basename, dirname } from "node:path/posix";
 import type { Disk } from "../platform/disk.ts";
-import { openDescriptor } from "../platform/files.ts";
+import { ancestorsOf, openDescriptor } from "../platform/files.ts";
 import { hasCode, messageOf } from "../platform/system-error.ts";
-import { ancestorsOf, type Found, look } from "./worktree-files.ts";
+import { type PathState, readPath } from "./worktree-files.ts";
 
 const { O_WRONLY, O_CREAT, O_EXCL } = constants;
 
@@ -25,15 +25,15 @@ interface Content {
   mode: number;
 }
 
-export interface Step {
+export interface FileEdit {
   path: string;
   /** What the plan saw: nothing, or a file. */
-  before: Found;
+  before: PathState;
   /** Undefined removes the file. */
   after: Content | undefined;
 }
 
-export interface Result {
+export interface TransactionResult {
   outcome: "committed" | "rolled_back" | "ambiguous";
   /** The first is what stopped the change, or its cleanup. */
   errors: string[];
@@ -48,7 +48,7 @@ const scratchOf = (path: string) => [draftOf(path), backupOf(path)];
 
 /** Whether a killed transaction left a draft or a backup beside any of these paths. */
 export const hasLeftovers = (root: string, managed: string[]): boolean =>
-  managed.flatMap(scratchOf).some((path) => look(root, path).kind === "file");
+  managed.flatMap(scratchOf).some((path) => readPath(root, path).kind === "file");
 
 /** For one use, by a caller that keeps other transactions out. */
 export class Transaction {
@@ -63,9 +63,9 @@ export class Transaction {
   }
 
   /** `managed` is every path that a killed transaction may have been changing, those of `steps` included. */
-  run(steps: Step[], managed: string[]): Result {
+  run(steps: FileEdit[], managed: string[]): TransactionResult {
     const scratch = managed.flatMap(scratchOf);
-    const applied: Step[] = [];
+    const applied: FileEdit[] = [];
     const isCommitted = this.#attempt(() => {
       for (const path of scratch) this.#discard(path);
       for (const step of steps) this.#stage(step);
@@ -86,11 +86,11 @@ export class Transaction {
     return {
       outcome: isCommitted ? "committed" : stuck.length === 0 ? "rolled_back" : "ambiguous",
       errors: this.#errors,
-      leftovers: [...scratch, ...strays].filter((path) => this.#look(path).kind === "file"),
+      leftovers: [...scratch, ...strays].filter((path) => this.#readPath(path).kind === "file"),
     };
   }
 
-  #stage({ path, before, after }: Step): void {
+  #stage({ path, before, after }: FileEdit): void {
     this.#expect(path, before.kind === "file" ? before : undefined);
     for (const directory of ancestorsOf(path)) {
       // `#expect` has vetted every link on the way.
@@ -103,13 +103,13 @@ export class Transaction {
     if (after) this.#create(draftOf(path), after);
   }
 
-  #apply({ path, before, after }: Step): void {
+  #apply({ path, before, after }: FileEdit): void {
     this.#expect(path, before.kind === "file" ? before : undefined);
     if (after) this.#disk.rename(this.#full(draftOf(path)), this.#full(path));
     else unlinkSync(this.#full(path));
   }
 
-  #undo({ path, before, after }: Step): void {
+  #undo({ path, before, after }: FileEdit): void {
     this.#expect(path, after);
     if (before.kind === "file") this.#disk.rename(this.#full(backupOf(path)), this.#full(path));
     else unlinkSync(this.#full(path));
@@ -117,7 +117,7 @@ export class Transaction {
 
   /** An editor takes no lock of ours, so this comes right before each change. */
   #expect(path: string, content: Content | undefined): void {
-    const found = this.#look(path);
+    const found = this.#readPath(path);
     if (found.kind === "blocked") throw new Error(found.reason);
     const isSame = content
       ? found.kind === "file" && found.bytes.equals(content.bytes)
@@ -134,7 +134,7 @@ export class Transaction {
   }
 
   #discard(path: string): void {
-    if (this.#look(path).kind === "file") unlinkSync(this.#full(path));
+    if (this.#readPath(path).kind === "file") unlinkSync(this.#full(path));
   }
 
   /** An empty `.claude` left behind would make its host count as detected. */
@@ -160,8 +160,8 @@ export class Transaction {
     }
   }
 
-  #look(path: string): Found {
-    return look(this.#root, path);
+  #readPath(path: string): PathState {
+    return readPath(this.#root, path);
   }
 
   #full(path: string): string {

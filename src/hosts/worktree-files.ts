@@ -1,24 +1,20 @@
-// Looks at paths in the worktree. The only symlink that it passes through is one to another of its directories.
+// Reads paths in the worktree. It follows a symlink only if that leads to another directory of the worktree.
 import { existsSync, lstatSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
-import { realPath } from "../platform/files.ts";
+import { ancestorsOf, realPath } from "../platform/files.ts";
 import { isSystemError } from "../platform/system-error.ts";
 
 const MAX_FILE = 1024 * 1024;
 
-export type Found =
+export type PathState =
   | { kind: "missing" | "directory" }
   | { kind: "file"; bytes: Buffer; mode: number }
   /** Too large to be ours, or a special file. */
   | { kind: "other" }
-  /** A symlink, behind a refused one or a non-directory, or unreadable. */
+  /** It is a symlink, is unreadable, or lies behind a refused symlink or a file. */
   | { kind: "blocked"; reason: string };
 
-/** `a/b/c` gives `a` and `a/b`. */
-export const ancestorsOf = (path: string): string[] =>
-  [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
-
-export function look(root: string, path: string, limit = MAX_FILE): Found {
+export function readPath(root: string, path: string, limit = MAX_FILE): PathState {
   try {
     for (const each of [...ancestorsOf(path), path]) {
       const stats = lstatSync(join(root, each), { throwIfNoEntry: false });
@@ -56,5 +52,5 @@ const isGitDirectory = (directory: string): boolean =>
   ["HEAD", "objects", "refs"].every((name) => existsSync(join(directory, name)));
 
 /** Where a file really is, or would be once written. */
-export const placeOf = (path: string): string =>
-  existsSync(path) ? realPath(path) : join(placeOf(dirname(path)), basename(path));
+export const resolvedPath = (path: string): string =>
+  existsSync(path) ? realPath(path) : join(resolvedPath(dirname(path)), basename(path));

@@ -94,3 +94,7 @@ export function requireWritable(directory: string): void {
     if (!hasCode(error, "ENOENT")) throw error;
   }
 }
+
+/** `a/b/c` gives `a` and `a/b`. */
+export const ancestorsOf = (path: string): string[] =>
+  [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));

@@ -7,7 +7,7 @@ export const MAX_LINE = 16 * 1024 * 1024;
 const FIRST_BUFFER = 64 * 1024;
 const LINE_FEED = 0x0a;
 
-export interface Line {
+export interface FileLine {
   offset: number;
   /** Where the next line starts. */
   end: number;
@@ -17,14 +17,14 @@ export interface Line {
   isEnded: boolean;
 }
 
-export function* linesOf(path: string, from = 0): Generator<Line> {
+export function* linesOf(path: string, from = 0): Generator<FileLine> {
   // Not blocking, in case it is a FIFO.
   using file = openDescriptor(path, constants.O_RDONLY | constants.O_NONBLOCK);
   let buffer = Buffer.allocUnsafe(FIRST_BUFFER);
   let offset = from;
   let position = from;
   let held = 0;
-  const lineTo = (end: number, bytes: Buffer, isEnded: boolean): Line => ({
+  const lineTo = (end: number, bytes: Buffer, isEnded: boolean): FileLine => ({
     offset,
     end,
     bytes: end - offset >= MAX_LINE ? undefined : bytes,

@@ -1,6 +1,6 @@
 // The verdict on every kind of storage, most of which cannot be mounted where the tests run.
 import { expect, test } from "bun:test";
-import { checkDurability } from "../../src/doctor/durability.ts";
+import { checkDurability } from "../../src/doctor/store.ts";
 
 const OK = { result: "ok" };
 const ATTEMPTS = [OK, { result: "failed", reason: "EIO" }, { result: "untried", reason: "no way" }];

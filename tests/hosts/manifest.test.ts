@@ -1,8 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { generateFiles } from "../../src/hosts/generate.ts";
+import { formatManifest, generateFiles, parseManifest } from "../../src/hosts/generate.ts";
 import { EDITIONS, HOSTS, hasSurfaces, SURFACES } from "../../src/hosts/hosts.ts";
-import { formatManifest, parseManifest } from "../../src/hosts/manifest.ts";
 
 const SEEDED = { seed: 3, numRuns: 200 };
 

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { Transaction } from "../../src/hosts/transaction.ts";
-import { look } from "../../src/hosts/worktree-files.ts";
+import { readPath } from "../../src/hosts/worktree-files.ts";
 import { faultTest, sweep, traced } from "../support/faults.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { filesOf, install, skillPath, worktreeOf } from "./support.ts";
@@ -110,7 +110,7 @@ test("an edit made in the middle of the change is kept, and the change undone", 
   const paths = ["d/first", "d/second"];
   for (const path of paths) box.write(path, "old");
   const after = { bytes: Buffer.from("new"), mode: 0o644 };
-  const steps = paths.map((path) => ({ path, before: look(box.root, path), after }));
+  const steps = paths.map((path) => ({ path, before: readPath(box.root, path), after }));
   const interfering = {
     rename(from, to) {
       box.write("d/second", "edited");

@@ -1,9 +1,10 @@
-import { caveatsOf } from "../../hosts/caveats.ts";
-import { install } from "../../hosts/change.ts";
+import { type AdapterChange, install } from "../../hosts/change.ts";
 import { EDITIONS, SURFACES } from "../../hosts/hosts.ts";
+import { type Caveat, caveatsOf } from "../../hosts/status.ts";
 import { defineCommand } from "../command.ts";
 import { toolFlag } from "../input/tool-flag.ts";
-import { describeInstall } from "../prose/adapters.ts";
+import { describeChange } from "../prose/adapters.ts";
+import type { Screen } from "../screen.ts";
 
 export default defineCommand({
   description: "Add slipway's capabilities to the coding agents used in this worktree",
@@ -44,3 +45,29 @@ export default defineCommand({
     };
   },
 });
+
+/** Also says how to start a Run, if a host was newly installed. */
+function describeInstall(change: AdapterChange, caveats: Caveat[], screen: Screen): string {
+  const summary = [
+    describeChange(change, screen),
+    ...caveats
+      .filter(({ hosts }) => hosts.some((id) => change.report.hosts.includes(id)))
+      .map(({ text }) => `${screen.notable("note:")} ${text}`),
+  ].join("\n");
+  const added = change.plans
+    .filter(({ installation, steps }) => installation.manifest.state === "absent" && steps.length > 0)
+    .map(({ installation }) => installation.host);
+  if (added.length === 0) return summary;
+  const examples = added.flatMap(({ id, prefix }) =>
+    prefix ? [`  in ${id}: ${prefix}slipway-run Add a CSV export`] : [],
+  );
+  return [
+    summary,
+    "",
+    "To start a Run, invoke slipway-run in your agent with a goal.",
+    ...examples,
+    ...(added.some(({ id }) => id === "codex")
+      ? ["codex's sandbox must be allowed to write the journal; see: slipway guide sandbox"]
+      : []),
+  ].join("\n");
+}

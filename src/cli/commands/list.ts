@@ -1,8 +1,8 @@
-import { HOSTS } from "../../hosts/hosts.ts";
-import { inspectHost } from "../../hosts/inspect.ts";
-import { hostStatus } from "../../hosts/report.ts";
+import { CAPABILITIES } from "../../hosts/capabilities.ts";
+import { type HostStatus, listHosts } from "../../hosts/status.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { defineCommand } from "../command.ts";
+import { type Screen, textLine } from "../screen.ts";
 
 export default defineCommand({
   description: "List the coding agents that slipway supports, and which have it installed",
@@ -11,10 +11,30 @@ export default defineCommand({
   args: {},
   async run(_, context) {
     const { worktree_root: root } = await context.workspace();
-    const hosts = HOSTS.map((host) => hostStatus(inspectHost(root, host)));
+    const hosts = listHosts(root);
     return {
       json: () => ({ contract_version: CONTRACT_VERSION, hosts }),
-      prose: async (screen) => (await import("../prose/hosts.ts")).describeHosts(hosts, screen),
+      prose: (screen) => describeHosts(hosts, screen),
     };
   },
 });
+
+async function describeHosts(hosts: HostStatus[], screen: Screen): Promise<string> {
+  const { table } = await import("../prose/table.ts");
+  const rows = hosts.map((host) => [
+    host.id,
+    stateOf(host, screen),
+    host.installed ? `${host.capabilities.length} of ${CAPABILITIES.length}` : "",
+  ]);
+  const notes = hosts.flatMap(({ id, warning }) =>
+    warning ? [`${screen.notable("warning:")} ${id}: ${textLine(warning)}`] : [],
+  );
+  if (hosts.some((host) => host.needs_refresh)) notes.push("To see what differs: slipway doctor");
+  else if (!hosts.some((host) => host.installed)) notes.push("To install: slipway install --tool HOST");
+  return [table(screen, ["HOST", "STATE", "CAPABILITIES"], rows), notes.join("\n")].join("\n\n").trimEnd();
+}
+
+function stateOf({ installed, needs_refresh, detected }: HostStatus, screen: Screen): string {
+  if (installed) return needs_refresh ? screen.notable("needs a refresh") : screen.good("installed");
+  return detected ? "detected, not installed" : screen.faint("not detected");
+}

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import * as v from "valibot";
-import { parseSettings, readSettingsFile } from "../../config/json-file.ts";
+import { parseSettings, readSettingsFile } from "../../config/load.ts";
 import { isDirectory, pathsIn } from "../../platform/files.ts";
 import { jsonObjectIn, linesOf } from "../../platform/lines.ts";
 import { isSystemError } from "../../platform/system-error.ts";

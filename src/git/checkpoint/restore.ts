@@ -2,6 +2,7 @@
 
 import { closeSync, fsyncSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { ancestorsOf } from "../../platform/files.ts";
 import { together } from "../../platform/process.ts";
 import { fileType, type RawEdits, type RawFiles, type RawStat, rawFiles } from "../../platform/raw-files.ts";
 import { hasCode, systemError } from "../../platform/system-error.ts";
@@ -19,10 +20,6 @@ export interface Edits {
   /** Paths that hold work which the checkpoint does not. With any, no edit may be made. */
   conflicts: string[];
 }
-
-/** The directories above `path`, outermost first. */
-export const ancestorsOf = (path: ByteString): ByteString[] =>
-  [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 
 /** HEAD is the checkpoint's base, and `dirty` is what differs from it now. */
 export async function compare(root: string, changes: TreeChange[], dirty: DirtyPath[]): Promise<Edits> {

@@ -1,6 +1,5 @@
 // What a base commit asks of a change. Only that commit's objects are read: no worktree, and no user's file.
-import { decodeSettings, type Refuse } from "../../config/json-file.ts";
-import { invalidConfig, MAX_CONFIG, parseConfig } from "../../config/load.ts";
+import { decodeSettings, invalidConfig, MAX_CONFIG, parseConfig, type Refuse } from "../../config/load.ts";
 import { GitError, git } from "../../git/git.ts";
 import { describeObjects, readObjects } from "../../git/objects.ts";
 import { misuse } from "../attestation/errors.ts";
