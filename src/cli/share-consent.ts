@@ -1,7 +1,7 @@
-// The step before anything of a Run is shared: search it, show it, warn, and ask.
+// Asks in the terminal whether something of a Run may be shared: shows it, warns, and prompts.
 
 import { size } from "../reports/words.ts";
-import { type Part, requireNoCredentials } from "../share/disclosure.ts";
+import type { AskConsent, Disclosure } from "../share/consent.ts";
 import { refuse } from "../share/errors.ts";
 import { canPrompt, confirm, messages } from "./messages.ts";
 import { textLine } from "./screen.ts";
@@ -11,55 +11,41 @@ export const SHARING_WARNING =
 
 export const SHARE_YES_FLAG = { type: "boolean", description: "Share it without being asked" } as const;
 
-export interface Sharing {
-  runId: string;
-  /** Finishes "This would be …", such as `pushed to origin`. */
-  fate: string;
-  parts: Part[];
-  /** Shown whole, for what is short enough to read here. */
-  text?: string;
-  /** Sentences, beside the one that is always given. */
-  warnings?: string[];
-}
-
 /**
- * Calls `share` only if no credential is recognised and the user agrees. With `json` and no prompt, the
- * warnings come afterwards, so that a failure is still all that stderr holds.
+ * Gives `share` the function through which it asks. With `json` and no prompt, the warnings come after it has
+ * succeeded, so that a failure is still all that stderr holds.
  */
-export async function shareWithConsent<Result>(
-  sharing: Sharing,
+export async function withConsent<Result>(
   { yes, json }: { yes: boolean; json: boolean },
-  share: () => Promise<Result>,
+  share: (ask: AskConsent) => Promise<Result>,
 ): Promise<Result> {
-  const { runId, fate, parts } = sharing;
-  await requireNoCredentials(runId, parts);
-  const warnings = [SHARING_WARNING, ...(sharing.warnings ?? [])];
-  const warn = () => {
-    for (const warning of warnings) messages.warn(warning);
-  };
-  const isShown = !json || (!yes && canPrompt());
-  if (isShown) {
-    messages.log(preview(sharing, yes));
-    warn();
-  }
-  if (!yes && !confirm("Share it?")) {
-    const names = parts.map(({ name }) => textLine(name)).join(", ");
-    const unseen = isShown ? "" : ` This would be ${textLine(fate)}: ${names}. ${warnings.join(" ")}`;
+  const deferred: string[] = [];
+  const result = await share((disclosure) => {
+    const warnings = [SHARING_WARNING, ...(disclosure.warnings ?? []).map(textLine)];
+    const isShown = !json || (!yes && canPrompt());
+    if (isShown) {
+      messages.log(preview(disclosure, yes));
+      for (const warning of warnings) messages.warn(warning);
+    } else deferred.push(...warnings);
+    if (yes || confirm("Share it?")) return;
+    const names = disclosure.parts.map(({ name }) => textLine(name)).join(", ");
+    const unseen = isShown
+      ? ""
+      : ` This would be ${textLine(disclosure.destination)}: ${names}. ${warnings.join(" ")}`;
     throw refuse("confirmation_required", `Nothing was shared.${unseen} To go ahead, add --yes.`);
-  }
-  const result = await share();
-  if (!isShown) warn();
+  });
+  for (const warning of deferred) messages.warn(warning);
   return result;
 }
 
-function preview({ fate, parts, text }: Sharing, yes: boolean): string {
+function preview({ destination, parts, text }: Disclosure, yes: boolean): string {
   const rows = parts.map(({ name, bytes, about }) =>
     [size(bytes).padStart("1023.9 KiB".length), name, ...(about ? [`(${about})`] : [])].map((cell, column) =>
       column === 0 ? cell : textLine(cell),
     ),
   );
   return [
-    `This ${yes ? "will" : "would"} be ${textLine(fate)}:`,
+    `This ${yes ? "will" : "would"} be ${textLine(destination)}:`,
     ...rows.map((cells) => cells.join("  ")),
     ...(text === undefined ? [] : ["", text.trimEnd().replace(/^/gm, "  | "), ""]),
   ].join("\n");

@@ -1,14 +1,28 @@
 // `verify --attestation`.
 
+import { existsSync } from "node:fs";
+import { readSettingsFile } from "../config/load.ts";
 import { CONTRACT_VERSION } from "../protocol/fields.ts";
 import { commandWords, plural } from "../protocol/text.ts";
 import { badge, code, faint, type Line, type Section, strong } from "../reports/document.ts";
 import { commandBeside } from "../reports/sections/evidence.ts";
 import { shortHash } from "../reports/words.ts";
-import type { JournalPoint, Point } from "../share/attestation/points.ts";
-import { type Verification, type VerifyOptions, verifyAttestation } from "../share/attestation/verify.ts";
-import type { CheckVerdict } from "../share/policy/judge.ts";
-import { readAllowedSigners, readAttestation } from "./attestation-file.ts";
+import type { CheckVerdict } from "../share/attestation/policy.ts";
+import { MAX_ALLOWED_SIGNERS } from "../share/attestation/ssh.ts";
+import {
+  AttestationError,
+  MAX_ATTESTATION,
+  type ParsedAttestation,
+  parseAttestation,
+} from "../share/attestation/statement.ts";
+import {
+  type JournalPoint,
+  type Point,
+  type Verification,
+  type VerifyOptions,
+  verifyAttestation,
+} from "../share/attestation/verify.ts";
+import { misuse, refuse } from "../share/errors.ts";
 import type { Context, Reply } from "./command.ts";
 import { printNotices, printSections } from "./prose/document.ts";
 import type { Screen } from "./screen.ts";
@@ -91,4 +105,27 @@ function verdict({ verified, commit, base, points }: Verification, screen: Scree
     return `The attestation ${screen.bad("does not verify")} ${subject}. Failed: ${named(false)}.`;
   const skipped = named(null) && ` Not checked: ${named(null)}.`;
   return `The attestation ${screen.good("verifies")} ${subject}.${skipped} Whether to merge is a person's call.`;
+}
+
+/** A shell's `<(…)` is there, but leads to no file. */
+const absence = (file: string): string => (existsSync(file) ? "is not a regular file" : "does not exist");
+
+function readAttestation(file: string): ParsedAttestation {
+  const about = (problem: string) => `The attestation ${file} ${problem}.`;
+  const invalid = (problem: string) => refuse("attestation_invalid", about(problem));
+  const text = readSettingsFile(file, MAX_ATTESTATION, invalid);
+  if (text === undefined) throw misuse("attestation_unavailable", about(absence(file)));
+  try {
+    return parseAttestation(text);
+  } catch (error) {
+    throw error instanceof AttestationError ? invalid(error.message) : error;
+  }
+}
+
+function readAllowedSigners(file: string): string {
+  const unavailable = (problem: string) =>
+    misuse("allowed_signers_unavailable", `The allowed-signers file ${file} ${problem}.`);
+  const text = readSettingsFile(file, MAX_ALLOWED_SIGNERS, unavailable);
+  if (text === undefined) throw unavailable(absence(file));
+  return text;
 }

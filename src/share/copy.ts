@@ -11,7 +11,7 @@ import type { RunEvent } from "../run/events.ts";
 import { needsMigration } from "../store/failures.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Materials } from "../store/materials.ts";
-import { type Part, type Passage, textPart } from "./disclosure.ts";
+import { type Passage, type SharedPart, textPart } from "./consent.ts";
 import { refuse } from "./errors.ts";
 
 export type SealedHistory = History & { journal: Journal<RunEvent> };
@@ -46,7 +46,7 @@ function* passagesOf(records: Journal<RunEvent>["records"]): Generator<Passage> 
 export function partsOf(
   { journal: { records }, materials }: RunCopy,
   nameOf: (hex: string) => string,
-): Part[] {
+): SharedPart[] {
   return [
     {
       name: JOURNAL_FILE,

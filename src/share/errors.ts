@@ -1,7 +1,7 @@
 import { refusalsOf } from "../protocol/errors.ts";
 
 /** The refusals of `archive`, `push` and `fetch`; docs/sharing.md explains each. */
-export type SharingCode =
+type SharingCode =
   | "credential_found"
   | "confirmation_required"
   | "run_not_ended"
@@ -11,4 +11,15 @@ export type SharingCode =
   | `checkpoint_${"not_found" | "unreadable" | "too_large"}`
   | "transfer_failed";
 
-export const { failure: refuse } = refusalsOf<SharingCode>();
+/** The refusals of `attest`, `verify --attestation` and `why`; docs/attestations.md explains each. */
+type AttestationCode =
+  | "run_not_attestable"
+  | "signing_failed"
+  | "ssh_keygen_unavailable"
+  | `attestation_${"unavailable" | "invalid" | "not_written"}`
+  | "allowed_signers_unavailable"
+  | "commit_not_found"
+  | "pull_request_not_found"
+  | "comment_failed";
+
+export const { failure: refuse, usageError: misuse } = refusalsOf<SharingCode | AttestationCode>();

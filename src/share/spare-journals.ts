@@ -1,8 +1,8 @@
 // The other copies of a Run's journal that this clone has without asking any remote.
 import type { Repository } from "../engine/repository.ts";
 import { archivedJournal, JOURNAL_FILE, listArchives } from "../query/archives.ts";
-import { unpack } from "./remote/parcel.ts";
 import { mirrorsOfRun } from "./remote/refs.ts";
+import { readRefFiles } from "./remote/run-commit.ts";
 
 export interface SpareJournal {
   /** A path or a ref. */
@@ -17,7 +17,7 @@ export async function spareJournals({ workspace }: Repository, runId: string): P
     name: `${folder}/${JOURNAL_FILE}`,
     bytes: archivedJournal(root, folder),
   }));
-  for await (const [{ name }, files] of unpack(root, await mirrorsOfRun(root, runId)))
+  for await (const [{ name }, files] of readRefFiles(root, await mirrorsOfRun(root, runId)))
     found.push({ name, bytes: typeof files === "string" ? undefined : files.get(JOURNAL_FILE) });
   return found.flatMap(({ name, bytes }) => (bytes ? [{ name, bytes }] : []));
 }

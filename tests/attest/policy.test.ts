@@ -1,7 +1,7 @@
 import { expect, test as pureTest } from "bun:test";
 import { readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { judgeChecks } from "../../src/share/policy/judge.ts";
+import { judgeChecks } from "../../src/share/attestation/policy.ts";
 import { PROJECT, Sandbox } from "../support/sandbox.ts";
 import { testWith } from "../support/tools.ts";
 import { cloneOf, completeRun, forge, makeKey, publish, signedRun } from "./support.ts";

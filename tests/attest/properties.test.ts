@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { codeBlock, codeSpan } from "../../src/cli/prose/markdown.ts";
-import { AttestationError, envelopeOf, parseAttestation } from "../../src/share/attestation/envelope.ts";
+import { AttestationError, dsseEnvelope, parseAttestation } from "../../src/share/attestation/statement.ts";
 import { forAll } from "../support/properties.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
@@ -57,7 +57,7 @@ test("an envelope with one changed character is refused, or has another message 
   const box = new Sandbox();
   box.start();
   const payload = Buffer.from(box.ok(["attest"]).stdout);
-  const text = JSON.stringify(envelopeOf(payload, Buffer.from("a signature.~")));
+  const text = JSON.stringify(dsseEnvelope(payload, Buffer.from("a signature.~")));
   const signed = ({ message, signatures }) => Buffer.concat([message, ...signatures]).toString("hex");
   const original = signed(parseAttestation(text));
   // The ends hold the keys, the padding and the spare bits. `-` and `_` would only change the alphabet.

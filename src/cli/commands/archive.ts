@@ -4,14 +4,12 @@ import { realPath } from "../../platform/files.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { plural } from "../../protocol/text.ts";
 import { ARCHIVES } from "../../query/archives.ts";
-import type { DeclaredFile } from "../../share/archive/declared.ts";
-import { planArchive } from "../../share/archive/plan.ts";
-import { isIgnored, writeArchive } from "../../share/archive/write.ts";
+import { archiveRun } from "../../share/archive/write.ts";
 import { defineCommand } from "../command.ts";
 import { checkRunReference, RUN_REFERENCE } from "../input/flags.ts";
 import { shellCommand } from "../prose/next.ts";
 import { textLine } from "../screen.ts";
-import { SHARE_YES_FLAG, shareWithConsent } from "../share-consent.ts";
+import { SHARE_YES_FLAG, withConsent } from "../share-consent.ts";
 
 export default defineCommand({
   description: "Write an ended Run under .slipway/changes/archive/, to be committed with the code",
@@ -22,17 +20,10 @@ export default defineCommand({
     const repository = await context.repository();
     const root = repository.workspace.worktree_root;
     const id = await selectRun(repository, reference, ONLY, ENDED);
-    const plan = await planArchive(repository, id);
-    const { run, folder, files, parts, declared, replaces, isUpToDate } = plan;
-    const write = () => writeArchive(root, plan);
-    // Even with nothing to write, it clears away what an interrupted command left.
-    if (isUpToDate) await write();
-    else {
-      const warnings = declared.flatMap((file) => warningAbout(file, files.has(file.name)));
-      const sharing = { runId: id, fate: `written to ${folder}/, for you to commit`, parts, warnings };
-      await shareWithConsent(sharing, { yes: args.yes, json: context.json }, write);
-    }
-    const ignored = await isIgnored(root, folder);
+    const { run, folder, files, declared, replaces, isUpToDate, ignored } = await withConsent(
+      { yes: args.yes, json: context.json },
+      (ask) => archiveRun(repository, id, ask),
+    );
 
     return {
       json: () => ({
@@ -71,11 +62,3 @@ export default defineCommand({
     };
   },
 });
-
-function warningAbout({ path, role, status, content }: DeclaredFile, isArchived: boolean): string[] {
-  if (status === "same") return [];
-  const state =
-    status === "changed" ? "has changed since the Run last saw it" : `cannot be copied (${status})`;
-  const fate = content ? "is archived as it is now" : isArchived ? "its earlier copy stays" : "is left out";
-  return [`The ${role} ${textLine(path)} ${state}, and ${fate}.`];
-}

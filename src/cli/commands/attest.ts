@@ -4,18 +4,22 @@ import { ARCHIVE } from "../../git/tree.ts";
 import { realPath } from "../../platform/files.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
-import { gatherFacts, isTreeAtHand, signStatement } from "../../share/attestation/attest.ts";
-import { type Facts, statementOf } from "../../share/attestation/statement.ts";
-import { writeAttestation } from "../attestation-file.ts";
+import {
+  gatherFacts,
+  isTreeCheckedOut,
+  postSummary,
+  signStatement,
+  writeAttestation,
+} from "../../share/attestation/attest.ts";
+import { type StatementFacts, statementOf } from "../../share/attestation/statement.ts";
 import { type Args, defineCommand, type Values } from "../command.ts";
 import { checkRunReference, integerFlag, RUN_REFERENCE } from "../input/flags.ts";
 import { fromRoot } from "../input/paths.ts";
 import { PRICES_FLAG, readUserPrices } from "../input/prices.ts";
 import { messages } from "../messages.ts";
-import { postSummary } from "../post-summary.ts";
 import { summaryOf } from "../prose/summary.ts";
 import { textBlock, textLine } from "../screen.ts";
-import { SHARE_YES_FLAG, SHARING_WARNING } from "../share-consent.ts";
+import { SHARE_YES_FLAG, SHARING_WARNING, withConsent } from "../share-consent.ts";
 
 const ARGS = {
   run: RUN_REFERENCE,
@@ -52,7 +56,7 @@ export default defineCommand({
     const repository = await context.repository();
     const facts = await gatherFacts(repository, reference, prices);
     const { id } = facts.run;
-    const isAtHand = await isTreeAtHand(repository, facts.tree);
+    const isCheckedOut = await isTreeCheckedOut(repository, facts.tree);
     const statement = statementOf(facts);
     const envelope = args.sign === undefined ? null : await signStatement(statement, args.sign);
     // Outside a string JSON has nothing that needs escaping, and inside one the escapes are JSON's own.
@@ -61,12 +65,16 @@ export default defineCommand({
     const out = args.out === undefined ? null : writeAttestation(args.out, document);
     const summary = args.markdown || args.comment ? summaryOf(facts, statement) : undefined;
     const comment =
-      args.comment && summary ? await postSummary(id, summary, { number, yes: args.yes }, context) : null;
+      args.comment && summary
+        ? await withConsent({ yes: args.yes, json: context.json }, (ask) =>
+            postSummary(repository, summary, number, ask),
+          )
+        : null;
 
     const warnings = [
       !args.comment && SHARING_WARNING,
       ...caveats(facts, statement.predicate.passes_checks),
-      !isAtHand && "Neither HEAD nor this worktree has the Run's tree, and no other tree will verify.",
+      !isCheckedOut && "Neither HEAD nor this worktree has the Run's tree, and no other tree will verify.",
       out && misplaced(repository.workspace.worktree_root, out),
     ];
     for (const warning of warnings) if (warning) messages.warn(warning);
@@ -112,7 +120,7 @@ const isSameFile = (a: string, b: string): boolean =>
   existsSync(a) && existsSync(b) && realPath(a) === realPath(b);
 
 /** What a verifier will hold against the statement, said while it is cheap to mend. */
-const caveats = ({ run, tree }: Facts, passesChecks: boolean) => [
+const caveats = ({ run, tree }: StatementFacts, passesChecks: boolean) => [
   run.state !== "ended" && "The Run has not ended, so this is about its worktree as it is now.",
   !passesChecks && `The Run does not pass its checks, so this will not verify. See: slipway show ${run.id}`,
   tree.nested !== null && "A submodule or nested repository had edits, so this will verify for no commit.",

@@ -5,11 +5,12 @@ import { type CheckRow, checkReport } from "../../reports/checks.ts";
 import { type Decision, decisionsOf } from "../../reports/decisions.ts";
 import { commandBeside } from "../../reports/sections/evidence.ts";
 import { costWords, thousands } from "../../reports/words.ts";
-import type { Facts, Statement } from "../../share/attestation/statement.ts";
+import type { SummaryComment } from "../../share/attestation/attest.ts";
+import type { Statement, StatementFacts } from "../../share/attestation/statement.ts";
 import { codeBlock, codeSpan } from "./markdown.ts";
 
 /** GitHub takes 65,536 characters. The goal and the five lists get this many bytes each, and the rest is short. */
-const SHARE = 10_000;
+const SECTION_LIMIT = 10_000;
 
 const LIMITS = `### What this does not prove
 
@@ -19,20 +20,17 @@ const LIMITS = `### What this does not prove
 - Anything about another tree, or about ignored files and the machine that ran the checks.
 - Who wrote this. A comment is not signed and can be edited: \`slipway verify --attestation\` checks a signed statement.`;
 
-/** Its first line, by which a later summary of the same Run finds it. */
-export const summaryMarker = (runId: string): string => `<!-- slipway summary of ${runId} -->`;
-
-/** `texts` are those that it quotes, whole, since one that is cut could hide a credential from a search. */
-export function summaryOf({ run, journal, tree }: Facts, { predicate }: Statement) {
+export function summaryOf({ run, journal, tree }: StatementFacts, { predicate }: Statement): SummaryComment {
+  const marker = `<!-- slipway summary of ${run.id} -->`;
   const { passes, rows } = checkReport(run, tree);
   const decisions = decisionsOf(run, journal.records);
   const review = [...run.steps.values()].findLast(({ outcome }) => outcome?.review)?.outcome?.review;
   const { steps, findings, usage } = predicate;
   const ending = run.state === "ended" ? "ended with" : `is ${run.state}, and has not ended. It is at`;
   const blocks = [
-    summaryMarker(run.id),
+    marker,
     `## slipway: ${codeSpan(run.slug)}`,
-    codeBlock(run.goal, SHARE),
+    codeBlock(run.goal, SECTION_LIMIT),
     `Run ${codeSpan(run.id)} ${ending} tree ${codeSpan(tree.id)}.`,
     "### Checks",
     passes ? "The Run **passes** its checks on that tree." : "The Run **does not pass** its checks.",
@@ -61,15 +59,13 @@ export function summaryOf({ run, journal, tree }: Facts, { predicate }: Statemen
     decisions.map(({ question, answer }) => [question, answer]),
     review?.findings.map(({ location, summary }) => [location, summary]) ?? [],
   ];
-  return { markdown: `${blocks.filter(Boolean).join("\n\n")}\n`, texts };
+  return { runId: run.id, marker, markdown: `${blocks.filter(Boolean).join("\n\n")}\n`, texts };
 }
-
-export type Summary = ReturnType<typeof summaryOf>;
 
 /** As many as fit. */
 function list(items: string[], none = ""): string {
   const lines: string[] = [];
-  let room = SHARE;
+  let room = SECTION_LIMIT;
   for (const line of items.map((item) => `- ${item}`)) {
     room -= byteSize(line) + 1;
     if (room < 0) return [...lines, `- … and ${items.length - lines.length} more`].join("\n");

@@ -1,8 +1,11 @@
 // Decides where a Run's archive goes and what is in it. Nothing is written here.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { readRun } from "../../engine/load.ts";
+import { readArrival } from "../../engine/arrival.ts";
+import { type History, readRun } from "../../engine/load.ts";
 import type { Repository } from "../../engine/repository.ts";
+import { readSmallFile } from "../../platform/disk.ts";
+import { realPath } from "../../platform/files.ts";
 import { nativeDisk } from "../../platform/native-disk.ts";
 import { hexOf } from "../../protocol/digest.ts";
 import { SlipwayError } from "../../protocol/errors.ts";
@@ -18,14 +21,14 @@ import {
   obstacleTo,
   readArchive,
 } from "../../query/archives.ts";
+import { lineageOf } from "../../reports/lineage.ts";
 import type { Run } from "../../run/run.ts";
 import { isSlug, slugFrom } from "../../run/slug.ts";
 import { filesUnder } from "../../store/directory.ts";
+import { type SharedPart, textIn } from "../consent.ts";
 import { partsOf, type RunCopy, readOwnCopy } from "../copy.ts";
-import { type Part, textIn } from "../disclosure.ts";
 import { refuse } from "../errors.ts";
 import { haveSameBytes, relate } from "../merge.ts";
-import { type DeclaredFile, declaredFiles } from "./declared.ts";
 import { pagesOf } from "./pages.ts";
 
 /** Git must neither convert nor ignore a byte of it, whatever the repository's own rules say. */
@@ -48,8 +51,8 @@ export interface ArchivePlan {
   folder: string;
   /** Each in pieces, so that the journal's lines need not be joined. */
   files: Map<string, Buffer[]>;
-  parts: Part[];
-  declared: DeclaredFile[];
+  parts: SharedPart[];
+  declared: DeclaredDocument[];
   /** The folders of this Run's earlier archives, all of which go. */
   replaces: string[];
   isUpToDate: boolean;
@@ -119,7 +122,7 @@ function plainName({ createdAt, slug }: Run): string {
 const fold = (name: string): string => name.normalize().toLowerCase();
 
 /** A listing would read `run` a second time, and hold every journal at once. */
-async function hasOlderNamesake(repository: Repository, run: Run): Promise<boolean> {
+async function hasOlderRunOfSameName(repository: Repository, run: Run): Promise<boolean> {
   const order = ({ createdAt, id }: Run) => `${new Date(createdAt).toISOString()} ${id}`;
   for (const id of repository.store.ids().filter((each) => each !== run.id)) {
     const other = await readRun(repository, id).catch((error) => {
@@ -135,7 +138,7 @@ async function hasOlderNamesake(repository: Repository, run: Run): Promise<boole
   return false;
 }
 
-/** Of namesakes, the oldest gets the plain name even if it is archived later, or on another branch. */
+/** Of Runs with the same date and slug, the oldest gets the plain name even if it is archived later, or on another branch. */
 async function chooseFolder(repository: Repository, run: Run, own: string[]): Promise<string> {
   const name = plainName(run);
   const choices = [name, `${name}-${run.id.slice(0, SHORT_ID)}`, `${name}-${run.id}`];
@@ -144,7 +147,7 @@ async function chooseFolder(repository: Repository, run: Run, own: string[]): Pr
 
   const [disk, directory] = [nativeDisk(), join(repository.workspace.worktree_root, ARCHIVES)];
   const taken = new Set(disk.kind(directory) === "missing" ? [] : disk.list(directory).map(fold));
-  if (await hasOlderNamesake(repository, run)) taken.add(fold(name));
+  if (await hasOlderRunOfSameName(repository, run)) taken.add(fold(name));
   const free = choices.find((each) => !taken.has(fold(each)));
   if (!free) throw refuse("archive_conflict", `${ARCHIVES}/${choices.at(-1)} is in the way. Move it.`);
   return `${ARCHIVES}/${free}`;
@@ -154,7 +157,7 @@ async function chooseFolder(repository: Repository, run: Run, own: string[]): Pr
  * `files` are those beside the journal. What `before` has beyond our own stays: a declared file that is gone
  * since, or someone's notes.
  */
-function contentsOf(copy: RunCopy, declared: DeclaredFile[], before: Map<string, Buffer>) {
+function contentsOf(copy: RunCopy, declared: DeclaredDocument[], before: Map<string, Buffer>) {
   const parts = partsOf(copy, materialFile);
   const files = new Map<string, Buffer>();
   for (const [digest, text] of copy.materials) files.set(materialFile(hexOf(digest)), Buffer.from(text));
@@ -177,4 +180,51 @@ function contentsOf(copy: RunCopy, declared: DeclaredFile[], before: Map<string,
       add(name, bytes, "kept from the earlier archive", `the archive's ${name}`);
   }
   return { files, parts };
+}
+
+const ROLES = ["design", "tasks", "spec"];
+const MAX_FILE = 16 * 1024 * 1024;
+
+export interface DeclaredDocument {
+  path: string;
+  role: string;
+  /** Its name in the archive. */
+  name: string;
+  /** Undefined if it is left out. */
+  content: Buffer | undefined;
+  /** `same` or `changed` since the Run last hashed it, or else why it has no hash. */
+  status: string;
+}
+
+/** The design, tasks and spec files that a Run declared, as they are in the worktree. */
+async function declaredFiles(repository: Repository, history: History): Promise<DeclaredDocument[]> {
+  const roles = new Map<string, string>();
+  for (const event of history.run.declarations) {
+    for (const { path, role } of [...event.reads, ...event.writes])
+      if (role !== null && ROLES.includes(role)) roles.set(path, role);
+  }
+  if (roles.size === 0) return [];
+  const recorded = lastHashes(history);
+  // A journal from elsewhere can name any file here, such as one with keys. So a fetched Run's file is
+  // copied only if the journal has its hash, which the sender could not know otherwise.
+  const isFetched = readArrival(repository, history.run.id) !== undefined;
+  const root = repository.workspace.worktree_root;
+  return (await repository.worktree.hashFiles([...roles.keys()], "follow")).map(
+    ({ path, sha256, reason }) => {
+      const status = reason ?? (sha256 === recorded.get(path) ? "same" : "changed");
+      const isTaken = status === "same" || (status === "changed" && !isFetched);
+      const content = isTaken ? readSmallFile(nativeDisk(), realPath(join(root, path)), MAX_FILE) : undefined;
+      // No `.gitignore`, `.gitattributes` or `..` may take effect inside the archive. So `.x` becomes `_.x`, and `_.x` becomes `__.x`.
+      const name = `files/${path.replace(/(^|[/\\])(?=_*\.)/g, "$1_")}`;
+      return { path, role: roles.get(path) ?? "", name, content, status };
+    },
+  );
+}
+
+function lastHashes({ run, records }: History): Map<string, string | null> {
+  const files = lineageOf(run, records).flatMap(({ inputs, outputs }) => [
+    ...inputs.filter(({ kind }) => kind === "file").map(({ name, sha256 }) => [name, sha256] as const),
+    ...outputs.map(({ path, sha256 }) => [path, sha256] as const),
+  ]);
+  return new Map(files);
 }

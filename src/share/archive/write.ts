@@ -1,17 +1,51 @@
 // Puts an archive in place whole or not at all: it is built aside, synced, and renamed.
 import { constants, fsyncSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { Repository } from "../../engine/repository.ts";
 import { GitError, git } from "../../git/git.ts";
-import type { Disk } from "../../platform/disk.ts";
-import { whenLocked } from "../../platform/disk.ts";
+import { type Disk, whenLocked } from "../../platform/disk.ts";
 import { openDescriptor } from "../../platform/files.ts";
 import { nativeDisk } from "../../platform/native-disk.ts";
 import { isSystemError } from "../../platform/system-error.ts";
 import { ARCHIVES, JOURNAL_FILE } from "../../query/archives.ts";
+import { type AskConsent, requireConsent } from "../consent.ts";
 import { refuse } from "../errors.ts";
-import { type ArchivePlan, DRAFTS, setAside } from "./plan.ts";
+import { type ArchivePlan, type DeclaredDocument, DRAFTS, planArchive, setAside } from "./plan.ts";
 
-export async function writeArchive(root: string, plan: ArchivePlan): Promise<void> {
+/** `ignored` says whether Git ignores the archive's folder. */
+export async function archiveRun(
+  repository: Repository,
+  id: string,
+  ask: AskConsent,
+): Promise<ArchivePlan & { ignored: boolean }> {
+  const root = repository.workspace.worktree_root;
+  const plan = await planArchive(repository, id);
+  const { folder, files, parts, declared } = plan;
+  if (!plan.isUpToDate) {
+    const warnings = declared.flatMap((file) => warningAbout(file, files.has(file.name)));
+    await requireConsent(
+      { runId: id, destination: `written to ${folder}/, for you to commit`, parts, warnings },
+      ask,
+    );
+  }
+  // Even with nothing to write, this clears away what an interrupted command left.
+  await writeArchive(root, plan);
+  return { ...plan, ignored: await isIgnored(root, folder) };
+}
+
+function warningAbout({ path, role, status, content }: DeclaredDocument, isArchived: boolean): string[] {
+  if (status === "same") return [];
+  const state =
+    status === "changed" ? "has changed since the Run last saw it" : `cannot be copied (${status})`;
+  const outcome = content
+    ? "is archived as it is now"
+    : isArchived
+      ? "its earlier copy stays"
+      : "is left out";
+  return [`The ${role} ${path} ${state}, and ${outcome}.`];
+}
+
+async function writeArchive(root: string, plan: ArchivePlan): Promise<void> {
   const disk = nativeDisk();
   try {
     mkdirSync(join(root, ARCHIVES), { recursive: true });
@@ -69,7 +103,7 @@ function clearDrafts(disk: Disk, root: string, runId: string): void {
 }
 
 /** A rule that ignores the folder itself, or one above it, is beyond the reach of the folder's own `.gitignore`. */
-export function isIgnored(root: string, folder: string): Promise<boolean> {
+function isIgnored(root: string, folder: string): Promise<boolean> {
   return git(root, ["check-ignore", "--quiet", "--no-index", `${folder}/${JOURNAL_FILE}`]).then(
     () => true,
     (error) => {

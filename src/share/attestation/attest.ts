@@ -1,10 +1,18 @@
-// Gathers the facts for a Statement, and signs it.
+// Gathers the facts for a Statement, signs it, and puts it in a file or a summary of it on a pull request.
 
+import { mkdirSync } from "node:fs";
+import { dirname, resolve } from "node:path";
 import { treeOrNull } from "../../engine/facts.ts";
 import type { Repository } from "../../engine/repository.ts";
 import { findCommit } from "../../git/commit.ts";
 import { rootCommits } from "../../git/objects.ts";
 import { committedTree } from "../../git/tree.ts";
+import { GhError } from "../../github/gh.ts";
+import { findPullRequest, postComment } from "../../github/pull-request.ts";
+import { replaceFile } from "../../platform/disk.ts";
+import { nativeDisk } from "../../platform/native-disk.ts";
+import { isSystemError } from "../../platform/system-error.ts";
+import { byteSize } from "../../protocol/text.ts";
 import { inspectKnownRun, worktreeOf } from "../../query/known-runs.ts";
 import { integrityOf } from "../../reports/integrity.ts";
 import { ledgerOf } from "../../reports/usage/ledger.ts";
@@ -12,10 +20,17 @@ import { type Prices, pricesFor } from "../../reports/usage/prices.ts";
 import type { Tree } from "../../run/events/audit.ts";
 import type { Run } from "../../run/run.ts";
 import { finalTree } from "../../run/unresolved.ts";
-import { type Envelope, envelopeOf, signedBytes } from "./envelope.ts";
-import { refuse } from "./errors.ts";
+import { type AskConsent, requireConsent, textPart } from "../consent.ts";
+import { refuse } from "../errors.ts";
 import { sign } from "./ssh.ts";
-import type { Facts, Statement } from "./statement.ts";
+import {
+  type DsseEnvelope,
+  dsseEnvelope,
+  MAX_ATTESTATION,
+  type Statement,
+  type StatementFacts,
+  signedBytes,
+} from "./statement.ts";
 
 const notAttestable = (id: string, why: string) =>
   refuse("run_not_attestable", `Run ${id} cannot be attested. ${why}`);
@@ -25,7 +40,7 @@ export async function gatherFacts(
   repository: Repository,
   reference: string | undefined,
   userPrices: Prices["user"],
-): Promise<Facts> {
+): Promise<StatementFacts> {
   const subject = await inspectKnownRun(repository, reference);
   const { status, problems } = integrityOf(subject);
   const { run, journal } = subject.history ?? {};
@@ -52,13 +67,68 @@ async function treeOf(repository: Repository, run: Run): Promise<Tree> {
 }
 
 /** False once the work has been edited, as by a formatter in a commit hook. */
-export async function isTreeAtHand({ workspace, worktree }: Repository, { id }: Tree): Promise<boolean> {
+export async function isTreeCheckedOut({ workspace, worktree }: Repository, { id }: Tree): Promise<boolean> {
   const head = await findCommit(workspace.worktree_root, "HEAD");
   if (head && (await committedTree(workspace, head)) === id) return true;
   return (await treeOrNull(worktree.tree()))?.id === id;
 }
 
-export async function signStatement(statement: Statement, key: string): Promise<Envelope> {
+export async function signStatement(statement: Statement, key: string): Promise<DsseEnvelope> {
   const payload = Buffer.from(JSON.stringify(statement));
-  return envelopeOf(payload, await sign(signedBytes(payload), key));
+  return dsseEnvelope(payload, await sign(signedBytes(payload), key));
 }
+
+/** Whole or not at all, so that a failure keeps an earlier attestation. Returns the absolute path. */
+export function writeAttestation(file: string, text: string): string {
+  const [path, disk] = [resolve(file), nativeDisk()];
+  const fail = (why: string) =>
+    refuse("attestation_not_written", `Nothing was written to "${file}": ${why}.`);
+  if (byteSize(text) > MAX_ATTESTATION) throw fail(`verify reads at most ${MAX_ATTESTATION} bytes`);
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    if (!["file", "missing"].includes(disk.kind(path))) throw fail("it is not a regular file");
+    replaceFile(disk, path, Buffer.from(text));
+  } catch (error) {
+    throw isSystemError(error) ? fail(error.message) : error;
+  }
+  return path;
+}
+
+export interface SummaryComment {
+  runId: string;
+  /** The first line of `markdown`, by which an earlier comment about the same Run is found. */
+  marker: string;
+  markdown: string;
+  /** The texts that it quotes, whole, since one that is cut could hide a credential from the search. */
+  texts: unknown[];
+}
+
+/** Comments on pull request `number`, or else the branch's. Nothing of the Run reaches gh before the user has agreed. */
+export async function postSummary(
+  { workspace: { worktree_root: root } }: Repository,
+  { runId, marker, markdown, texts }: SummaryComment,
+  number: number | undefined,
+  ask: AskConsent,
+) {
+  const target = await findPullRequest(root, number).catch(ghFailed("Nothing was posted."));
+  if (!target) throw notFound(number);
+  const parts = [{ ...textPart("the summary", markdown), passages: [{ content: [markdown, texts] }] }];
+  await requireConsent({ runId, destination: `posted to ${target.url}`, parts, text: markdown }, ask);
+  return postComment(target, marker, markdown).catch(ghFailed("The summary may not have been posted."));
+}
+
+const ghFailed =
+  (result: string) =>
+  (error: unknown): never => {
+    if (!(error instanceof GhError)) throw error;
+    const advice = "It is safe to try again, and --markdown prints the summary.";
+    throw refuse("comment_failed", `${result} ${advice} ${error.message}`);
+  };
+
+const notFound = (number: number | undefined) =>
+  refuse(
+    "pull_request_not_found",
+    number === undefined
+      ? "What is checked out has no open pull request. Open one, or name one with --pr NUMBER."
+      : `This repository has no pull request ${number}.`,
+  );

@@ -6,10 +6,10 @@ import { join } from "node:path";
 import { type ProcessResult, runProcess, together } from "../../platform/process.ts";
 import { hasCode } from "../../platform/system-error.ts";
 import { clip, normaliseLineEnds } from "../../protocol/text.ts";
-import { refuse } from "./errors.ts";
+import { refuse } from "../errors.ts";
 
 /** Keeps a signature on a commit or a file from passing for one on a Run, and the other way round. */
-export const NAMESPACE = "slipway-attestation";
+const NAMESPACE = "slipway-attestation";
 
 export const MAX_ALLOWED_SIGNERS = 1024 * 1024;
 

@@ -1,4 +1,4 @@
-// Goes on from a remote's copy of a Run, for when this clone's went another way.
+// Forks a remote's copy of a Run, for when this clone's copy has diverged from it.
 
 import { type ForkOptions, forkHistory } from "../../engine/fork.ts";
 import type { Repository } from "../../engine/repository.ts";
@@ -12,8 +12,8 @@ import { encodeAll } from "../../store/replace.ts";
 import { readOwnCopy } from "../copy.ts";
 import { refuse } from "../errors.ts";
 import { withRedactionsOf } from "../merge.ts";
-import { readParcel } from "./parcel.ts";
 import { chooseRemote, mirroredRuns } from "./refs.ts";
+import { readRemoteCopy } from "./run-commit.ts";
 
 /** From the copy as it was last fetched, but without what has been redacted here. */
 export async function forkRemoteCopy(
@@ -31,14 +31,14 @@ export async function forkRemoteCopy(
   }
   const invalid = (problem: string) =>
     refuse("remote_copy_invalid", `The copy of Run ${id} from ${remote} cannot be forked: ${problem}.`);
-  const theirs = await readParcel(root, ref);
+  const theirs = await readRemoteCopy(root, ref);
   if (typeof theirs === "string") throw invalid(theirs);
 
   const ours = await readOwnCopy(repository, id);
   const { records, head } = theirs.journal;
-  const sealer = { id, codec: new RecordCodec(runEvent) };
+  const encoder = { id, codec: new RecordCodec(runEvent) };
   const cleaned = withRedactionsOf(records, ours.journal.records, (events) => [
-    ...encodeAll(sealer, [{ at: repository.now(), events }], head),
+    ...encodeAll(encoder, [{ at: repository.now(), events }], head),
   ]);
   const { history, damage } = historyFromBytes(journalBytes({ records: cleaned ?? records }), id);
   if (damage) throw invalid(damage.message);

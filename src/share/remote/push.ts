@@ -1,19 +1,32 @@
-// Sends one Run to a remote: `planPush` checks everything and sends nothing, and `push` does it.
+// Sends one Run to a remote. Everything is checked, and a person has agreed, before anything is sent.
 import { readArrival } from "../../engine/arrival.ts";
 import type { Repository } from "../../engine/repository.ts";
+import { checkpointRef } from "../../git/checkpoint/content.ts";
+import { MAX_FILE, MAX_TOTAL } from "../../git/checkpoint/work.ts";
 import { git } from "../../git/git.ts";
-import { rootCommits } from "../../git/objects.ts";
+import { describeObjects, inGroups, readObjects, rootCommits } from "../../git/objects.ts";
+import { listRunRefs } from "../../git/refs.ts";
 import { type PushTarget, pushRefs, pushTargets } from "../../git/transport.ts";
 import { runCommand } from "../../protocol/next.ts";
 import { escapeControls, plural } from "../../protocol/text.ts";
 import { archiveOf } from "../../query/archives.ts";
+import { lastCheckpoint } from "../../run/checkpoints.ts";
+import type { Run } from "../../run/run.ts";
+import { mayHoldCredential } from "../../secrets/redactor.ts";
+import { type AskConsent, requireConsent, type SharedPart, textIn } from "../consent.ts";
 import { partsOf, type RunCopy, readOwnCopy } from "../copy.ts";
-import type { Part } from "../disclosure.ts";
 import { refuse } from "../errors.ts";
 import { commonRecords, hasFurtherRedaction, missedRedactions, redactionsIn, relate } from "../merge.ts";
-import { commitParcel, materialFile, readParcel } from "./parcel.ts";
-import { mirroredRuns, mirrorOf, runRef, transferFailed, updateMirrors, workRef } from "./refs.ts";
-import { savedWork, type Work } from "./work.ts";
+import {
+  chooseRemote,
+  mirroredRuns,
+  mirrorOf,
+  runRef,
+  transferFailed,
+  updateMirrors,
+  workRef,
+} from "./refs.ts";
+import { commitCopy, materialEntry, OBJECT_ID, readRemoteCopy } from "./run-commit.ts";
 
 /** A pushed copy's commit, and how many records it has. */
 interface Pushed {
@@ -21,14 +34,14 @@ interface Pushed {
   records: number;
 }
 
-export interface PushPlan {
+interface PushPlan {
   remote: string;
   /** Each of the remote's repositories, and what it has of the Run. */
   targets: (PushTarget & { held: Pushed | undefined })[];
   copy: RunCopy;
-  work: Work | undefined;
+  work: Checkpoints | undefined;
   /** Empty if the remote has it all. */
-  parts: Part[];
+  parts: SharedPart[];
   /** What the target that is furthest behind has; undefined if it lacks the Run. */
   previous: Pushed | undefined;
   /** Whether the remote's copy has texts that this one has redacted. */
@@ -37,14 +50,48 @@ export interface PushPlan {
 
 const recordsOf = (pushed: Pushed | undefined): number => pushed?.records ?? 0;
 
-export async function planPush(
+const CHECKPOINT_WARNINGS = [
+  "Checkpoints hold files as they are on disk. One that git-crypt or another filter would encrypt is sent in clear.",
+  "The commits that they were made on are sent too, even if no branch with them was pushed. Those are not searched.",
+];
+
+export interface PushOptions {
+  /** Without a name, `origin` or else the only remote. */
+  remote: string | undefined;
+  checkpoints: boolean;
+  ask: AskConsent;
+  /** Runs a step that may be slow, so that the caller can show `doing` meanwhile. */
+  track<T>(doing: string, work: () => Promise<T>): Promise<T>;
+}
+
+export interface PushResult extends PushPlan {
+  /** False if the remote had it all already. */
+  pushed: boolean;
+  /** The Run's commit on the remote. */
+  commit: string;
+}
+
+export async function pushRun(repository: Repository, id: string, options: PushOptions): Promise<PushResult> {
+  const { checkpoints, ask, track } = options;
+  const remote = await chooseRemote(repository.workspace.worktree_root, options.remote);
+  const plan = await track(`Reading ${remote}`, () => planPush(repository, id, { remote, checkpoints }));
+  const { copy, previous, work, parts } = plan;
+  if (!work && previous?.records === copy.journal.head.sequence)
+    return { ...plan, pushed: false, commit: previous.commit };
+
+  const destination = `pushed to ${remote}, where anyone who can read the repository can read it`;
+  await requireConsent({ runId: id, destination, parts, warnings: work ? CHECKPOINT_WARNINGS : [] }, ask);
+  return { ...plan, pushed: true, commit: await track(`Pushing to ${remote}`, () => push(repository, plan)) };
+}
+
+async function planPush(
   repository: Repository,
   id: string,
   { remote, checkpoints }: { remote: string; checkpoints: boolean },
 ): Promise<PushPlan> {
   const root = repository.workspace.worktree_root;
   const copy = await readOwnCopy(repository, id);
-  const work = checkpoints ? await savedWork(root, copy.run) : undefined;
+  const work = checkpoints ? await checkpointsToPush(root, copy.run) : undefined;
 
   const targets: PushPlan["targets"] = [];
   // In turn, since all are read into one ref.
@@ -55,7 +102,7 @@ export async function planPush(
   const { records } = copy.journal;
   const previous = targets.toSorted((a, b) => recordsOf(a.held) - recordsOf(b.held))[0]?.held;
   const parts = [
-    ...(records.length > recordsOf(previous) ? partsOf(copy, materialFile) : []),
+    ...(records.length > recordsOf(previous) ? partsOf(copy, materialEntry) : []),
     ...(work?.parts ?? []),
   ];
   const carriesRedaction = targets.some(
@@ -79,7 +126,7 @@ async function readPushed(
   );
   const ref = (await mirroredRuns(root, remote)).find(({ runId }) => runId === id);
   if (!ref) return undefined;
-  const theirs = await readParcel(root, ref);
+  const theirs = await readRemoteCopy(root, ref);
   if (typeof theirs === "string") {
     const message = `The copy of Run ${id} on ${remote} is left as it is: ${theirs}. If nobody needs it, delete the ref ${runRef(id)} there with git push --delete, and push again.`;
     throw refuse("remote_copy_invalid", message);
@@ -129,21 +176,15 @@ function requireArchiveNotRedacted(root: string, { run, journal }: RunCopy): voi
   );
 }
 
-export const isUpToDate = ({ copy, previous, work }: PushPlan): boolean =>
-  !work && previous?.records === copy.journal.head.sequence;
-
 /** Returns the Run's commit on the remote. It fails if another push has come since the plan. */
-export async function push(
-  repository: Repository,
-  { remote, targets, copy, work }: PushPlan,
-): Promise<string> {
+async function push(repository: Repository, { remote, targets, copy, work }: PushPlan): Promise<string> {
   const root = repository.workspace.worktree_root;
   const { id } = copy.run;
   const send = async () => {
     // A Run that is only passed on must still say where it began.
     const roots = readArrival(repository, id)?.root_commits ?? (await rootCommits(root));
     const current = targets.find(({ held }) => held?.records === copy.journal.head.sequence)?.held;
-    const commit = current?.commit ?? (await commitParcel(root, copy, roots));
+    const commit = current?.commit ?? (await commitCopy(root, copy, roots));
     for (const { pushTo, held } of targets)
       await pushRefs(root, pushTo, [
         // Checkpoints first, so that a push that is not atomic never leaves a journal without them.
@@ -154,4 +195,58 @@ export async function push(
     return commit;
   };
   return send().catch(transferFailed(`push to ${remote}`));
+}
+
+const CHECKPOINT_REMEDY = "A checkpoint cannot be redacted, so push without --checkpoints.";
+
+interface Checkpoints {
+  /** The last checkpoint, from which the earlier ones are reachable. */
+  commit: string;
+  /** One for each version of each file that was not committed. */
+  parts: SharedPart[];
+}
+
+async function checkpointsToPush(root: string, run: Run): Promise<Checkpoints> {
+  const last = lastCheckpoint(run)?.event.commit;
+  if (!last)
+    throw refuse("checkpoint_not_found", `Run ${run.id} has no checkpoint. slipway checkpoint makes one.`);
+  // A fetched journal could name any commit here, so only one that the Run's own refs hold is sent.
+  const refs = (await listRunRefs(root)).filter(({ runId }) => runId === run.id);
+  const ref =
+    refs.find(({ target }) => target === last) ?? refs.find(({ name }) => name === checkpointRef(run.id));
+  if (!ref)
+    throw refuse(
+      "checkpoint_unreadable",
+      `The checkpoints of Run ${run.id} were deleted here, or never fetched.`,
+    );
+
+  const bases = run.checkpoints.flatMap(({ event: { base } }) =>
+    base !== null && OBJECT_ID.test(base) ? [`^${base}`] : [],
+  );
+  const input = `${[ref.target, ...new Set(bases)].join("\n")}\n`;
+  const listed = await git(root, ["rev-list", "--objects", "--ignore-missing", "--stdin"], { input });
+  // Git cuts a path at its first line feed, so a file may be listed with none.
+  const paths = new Map(
+    Array.from(listed.toString().matchAll(/(\w+) ?([^\n]*)\n/g), ([, id = "", path]) => [id, path]),
+  );
+  const blobs = [...(await describeObjects(root, [...paths.keys()])).values()].filter(
+    ({ type }) => type === "blob",
+  );
+  if (blobs.reduce((sum, { size }) => sum + size, 0) > MAX_TOTAL)
+    throw refuse(
+      "checkpoint_too_large",
+      `The checkpoints hold over ${MAX_TOTAL} bytes, too much to search and send.`,
+    );
+
+  const parts: SharedPart[] = [];
+  for (const group of inGroups(blobs, ({ size }) => size, MAX_FILE)) {
+    const contents = await readObjects(root, group);
+    for (const { id, size } of group) {
+      const text = textIn(contents.get(id) ?? Buffer.alloc(0));
+      // Most files need not stay in memory for the full search.
+      const passages = mayHoldCredential(text) ? [{ content: text, remedy: CHECKPOINT_REMEDY }] : [];
+      parts.push({ name: paths.get(id) || id, bytes: size, about: "in a checkpoint", passages });
+    }
+  }
+  return { commit: ref.target, parts };
 }

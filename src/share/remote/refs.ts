@@ -1,4 +1,4 @@
-// Which remote is meant, and where Runs are on it and in this clone's picture of it.
+// Which remote is meant, and the refs that hold Runs there and that mirror them in this clone.
 import { GitError } from "../../git/git.ts";
 import { clearStaleLocks, listRunRefs, type RunRef } from "../../git/refs.ts";
 import { mirrorRefs, remoteNames } from "../../git/transport.ts";

@@ -1,10 +1,10 @@
-// What a command is about to let out of the Git directory, and the search of it for credentials.
+// Before anything of a Run leaves the Git directory, it is searched for credentials and a person agrees to it.
 import { escapeControls } from "../protocol/text.ts";
 import { Redactor } from "../secrets/redactor.ts";
 import { refuse } from "./errors.ts";
 
 /** One thing that would be shared. */
-export interface Part {
+export interface SharedPart {
   name: string;
   bytes: number;
   /** What a reader would find in it, in a few words. */
@@ -22,7 +22,28 @@ export interface Passage {
   remedy?: string;
 }
 
-export const textPart = (name: string, text: string, about?: string): Part => ({
+/** What a person is asked to agree to. */
+export interface Disclosure {
+  runId: string;
+  /** Finishes "This would be …", such as `pushed to origin`. */
+  destination: string;
+  parts: SharedPart[];
+  /** Shown whole, for what is short enough to read at a prompt. */
+  text?: string;
+  /** Sentences about this case in particular. */
+  warnings?: string[];
+}
+
+/** Returns if the person agrees, and throws `confirmation_required` if not. */
+export type AskConsent = (disclosure: Disclosure) => void | Promise<void>;
+
+/** Nobody is asked about what holds a recognised credential. */
+export async function requireConsent(disclosure: Disclosure, ask: AskConsent): Promise<void> {
+  await requireNoCredentials(disclosure.runId, disclosure.parts);
+  await ask(disclosure);
+}
+
+export const textPart = (name: string, text: string, about?: string): SharedPart => ({
   name,
   bytes: Buffer.byteLength(text),
   about,
@@ -35,7 +56,7 @@ export const textIn = (file: Buffer): string => file.toString().replaceAll("\0",
 const MAX_NAMED = 10;
 
 /** Refuses if any part holds a recognised credential. The message says where, and never what. */
-export async function requireNoCredentials(runId: string, parts: Part[]): Promise<void> {
+async function requireNoCredentials(runId: string, parts: SharedPart[]): Promise<void> {
   const redact = `Take it out of the Run with: slipway redact ${runId} --secret-file FILE`;
   const places: string[] = [];
   const remedies = new Set<string>();

@@ -1,15 +1,103 @@
-// What a reviewer should know of a commit, whatever its evidence says. None of it fails a verification.
+// What a base commit asks of a change, and how the change measures up. The policy is read from that commit's
+// objects alone: never from a worktree or a user's file.
+import { decodeSettings, invalidConfig, MAX_CONFIG, parseConfig, type Refuse } from "../../config/load.ts";
 import { changesIn, contents, type TreeChange } from "../../git/checkpoint/content.ts";
 import { MODE } from "../../git/checkpoint/work.ts";
 import { toText } from "../../git/file-names.ts";
 import { GitError, git } from "../../git/git.ts";
-import { describeObjects } from "../../git/objects.ts";
+import { describeObjects, readObjects } from "../../git/objects.ts";
 import { ARCHIVE } from "../../git/tree.ts";
-import { plural } from "../../protocol/text.ts";
+import { commandWords, plural } from "../../protocol/text.ts";
 import { ARCHIVES } from "../../query/archives.ts";
-import { AttestationError, MAX_ATTESTATION, parseAttestation } from "../attestation/envelope.ts";
-import { CONFIG_FILE, type Policy, SIGNERS_FILE } from "./read.ts";
+import { isSameArgv } from "../../run/decide/check.ts";
+import { misuse } from "../errors.ts";
+import { MAX_ALLOWED_SIGNERS } from "./ssh.ts";
+import { AttestationError, MAX_ATTESTATION, parseAttestation } from "./statement.ts";
 
+const FOLDER = ".slipway";
+const CONFIG_FILE = `${FOLDER}/config.json`;
+export const SIGNERS_FILE = `${FOLDER}/allowed_signers`;
+
+interface Policy {
+  required: RequiredCheck[];
+  /** The text of the allowed-signers file; undefined if there is none. */
+  signers: string | undefined;
+}
+
+/** `base` is a commit's full ID. The names in `alsoRequired` take their commands from it too. */
+export async function readPolicy(root: string, base: string, alsoRequired: string[] = []): Promise<Policy> {
+  const refuseConfig = invalidConfig(`${base}:${CONFIG_FILE}`);
+  const refuseSigners: Refuse = (problem) =>
+    misuse("allowed_signers_unavailable", `The allowed-signers file ${base}:${SIGNERS_FILE} ${problem}.`);
+  const [text, signers] = await Promise.all([
+    readCommitted(root, base, CONFIG_FILE, MAX_CONFIG, refuseConfig),
+    readCommitted(root, base, SIGNERS_FILE, MAX_ALLOWED_SIGNERS, refuseSigners),
+  ]);
+  const { checks = [], required_checks = [] } = (await parseConfig(text, refuseConfig)) ?? {};
+  const commands = new Map([...checks].map(([name, { command }]) => [name.normalize(), command]));
+  const names = new Set([...required_checks, ...alsoRequired].map((name) => name.normalize()));
+  return { required: [...names].map((name) => ({ name, command: commands.get(name) ?? null })), signers };
+}
+
+/** Undefined only if the commit has no such file. One that cannot be read must not pass for an empty policy. */
+async function readCommitted(root: string, commit: string, path: string, limit: number, refuse: Refuse) {
+  const listing = String(await git(root, ["ls-tree", "-z", "--full-tree", commit, "--", FOLDER, path]));
+  const entries = [...listing.matchAll(/(\d+) (\w+) (\w+)\t([^\0]*)\0/g)];
+  const [, mode = "", , id] =
+    entries.find(([, , type, , name]) => name === path || (name === FOLDER && type !== "tree")) ?? [];
+  if (id === undefined) return undefined;
+  if (!mode.startsWith("100"))
+    throw refuse("is not a regular file, or is behind a symlink or in a submodule");
+
+  const object = (await describeObjects(root, [id])).get(id);
+  if (object && object.size > limit) throw refuse(`is over the limit of ${limit} bytes`);
+  const bytes = object && (await readObjects(root, [object])).get(id);
+  if (!bytes) throw new GitError(`this clone lacks the content of ${commit}:${path}`);
+  return decodeSettings(bytes, refuse);
+}
+
+export interface RequiredCheck {
+  name: string;
+  /** Null if the policy gives none. Nothing satisfies it then, or the author would choose the command. */
+  command: string[] | null;
+}
+
+/** `status` is on the tree that the evidence is about. */
+export interface StatedCheck {
+  name: string;
+  command: string[] | null;
+  /** From the root of the worktree; null if slipway never ran it. */
+  directory: string | null;
+  status: string;
+}
+
+export interface CheckVerdict extends RequiredCheck {
+  ok: boolean;
+  /** The rest of a sentence about the check. */
+  reason: string;
+}
+
+export const judgeChecks = (required: RequiredCheck[], stated: StatedCheck[]): CheckVerdict[] =>
+  required.map((check) => {
+    const problem = problemWith(check, stated);
+    return { ...check, ok: problem === undefined, reason: problem ?? "passed" };
+  });
+
+function problemWith({ name, command }: RequiredCheck, stated: StatedCheck[]): string | undefined {
+  if (!command) return "has no command at the base";
+  // There can be several, since a check without a name goes by its command.
+  const sameName = stated.filter((check) => check.name.normalize() === name && check.directory !== null);
+  const [first] = sameName;
+  if (!first) return "was never run under that name";
+  const same = sameName.filter((check) => isSameArgv(check.command ?? [], command));
+  if (!same[0]) return `ran another command: ${commandWords(first.command ?? [])}`;
+  const inRoot = same.filter(({ directory }) => directory === "");
+  if (inRoot.length === 0) return `ran in ${same[0].directory}, not in the root`;
+  const unpassed = inRoot.find(({ status }) => status !== "passed");
+  return unpassed && `did not pass (${unpassed.status})`;
+}
+
+/** What a reviewer should know of a commit, whatever its evidence says. It never fails a verification. */
 export interface PolicyNotice {
   code: "nothing_required" | "policy_changed" | "uncovered_files";
   /** Whole sentences. */

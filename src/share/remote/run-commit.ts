@@ -1,4 +1,4 @@
-// A Run as it travels: one commit with no parent, so that no earlier version is reachable from it.
+// A Run as a remote holds it: one commit with no parent, so that no earlier version is reachable from it.
 // Its tree is flat. A name in it is only ever compared, never used as a path.
 
 import * as v from "valibot";
@@ -24,7 +24,7 @@ import type { RunCopy, SealedHistory } from "../copy.ts";
 import { holdsRedactedText } from "../merge.ts";
 
 const ORIGIN_FILE = "origin.json";
-export const materialFile = (hex: string): string => `material-${hex}`;
+export const materialEntry = (hex: string): string => `material-${hex}`;
 const MATERIAL_FILE = /^material-[0-9a-f]{64}$/;
 
 /** Room for some ten thousand chapters. */
@@ -35,23 +35,23 @@ const GROUP = 64 * 1024 * 1024;
 export const OBJECT_ID = /^[0-9a-f]{40}(?:[0-9a-f]{24})?$/;
 const originFile = v.object({ root_commits: v.nullable(v.array(v.pipe(v.string(), v.regex(OBJECT_ID)))) });
 
-export interface Parcel extends RunCopy {
+export interface RemoteCopy extends RunCopy {
   /** Of the clone that sent it; null if that could not tell. */
   rootCommits: string[] | null;
   /** The journal as it came, of which the records' lines are parts. */
   bytes: Buffer;
 }
 
-export function commitParcel(
+export function commitCopy(
   root: string,
   { run, journal, materials }: RunCopy,
-  rootCommits: Parcel["rootCommits"],
+  rootCommits: RemoteCopy["rootCommits"],
 ): Promise<string> {
   const files = new Map([
     [JOURNAL_FILE, journal.records.map(({ line }) => line)],
     [ORIGIN_FILE, [Buffer.from(`${JSON.stringify({ root_commits: rootCommits })}\n`)]],
     ...[...materials].map(([digest, text]): [string, Buffer[]] => [
-      materialFile(hexOf(digest)),
+      materialEntry(hexOf(digest)),
       [Buffer.from(text)],
     ]),
   ]);
@@ -59,10 +59,10 @@ export function commitParcel(
 }
 
 /** Why a ref holds no Run: a clause in plain text. */
-export type Problem = string;
+type Problem = string;
 
 /** The content of each ref, by name. The number of Git processes depends on the bytes, not on the refs. */
-export async function* unpack(
+export async function* readRefFiles(
   root: string,
   refs: RunRef[],
 ): AsyncGenerator<[RunRef, Map<string, Buffer> | Problem]> {
@@ -119,7 +119,7 @@ async function listFiles(root: string, trees: (GitObject | undefined)[]): Promis
 }
 
 /** A Run whose chain, texts and chapters all verify, or else why not. */
-export function verifyParcel(runId: string, files: Map<string, Buffer> | Problem): Parcel | Problem {
+export function verifyRemoteCopy(runId: string, files: Map<string, Buffer> | Problem): RemoteCopy | Problem {
   if (!RUN_ID_PATTERN.test(runId)) return "its name is no Run's ID";
   if (typeof files === "string") return files;
   const [bytes, originBytes] = [files.get(JOURNAL_FILE), files.get(ORIGIN_FILE)];
@@ -133,7 +133,7 @@ export function verifyParcel(runId: string, files: Map<string, Buffer> | Problem
 
   const materials = new Map<string, string>();
   for (const digest of neededMaterials(history.run)) {
-    const text = files.get(materialFile(hexOf(digest)))?.toString();
+    const text = files.get(materialEntry(hexOf(digest)))?.toString();
     if (text === undefined || materialDigest(text) !== digest)
       return "one of its chapters is missing or changed";
     materials.set(digest, text);
@@ -141,8 +141,8 @@ export function verifyParcel(runId: string, files: Map<string, Buffer> | Problem
   return { ...(history as SealedHistory), materials, rootCommits: origin.output.root_commits, bytes };
 }
 
-/** `verifyParcel` for a single ref. */
-export async function readParcel(root: string, ref: RunRef): Promise<Parcel | Problem> {
-  const [unpacked] = await Array.fromAsync(unpack(root, [ref]));
-  return verifyParcel(ref.runId, unpacked?.[1] ?? "it is gone");
+/** `verifyRemoteCopy` for a single ref. */
+export async function readRemoteCopy(root: string, ref: RunRef): Promise<RemoteCopy | Problem> {
+  const [unpacked] = await Array.fromAsync(readRefFiles(root, [ref]));
+  return verifyRemoteCopy(ref.runId, unpacked?.[1] ?? "it is gone");
 }
