@@ -4,8 +4,7 @@ import { findJob } from "../compat/specrunner/find.ts";
 import { jobSections } from "../compat/specrunner/sections.ts";
 import { usageError } from "../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../protocol/fields.ts";
-import { html, page, section } from "../reports/html/html.ts";
-import { blockMarkup, costChart } from "../reports/html/run-page.ts";
+import { sectionsPage } from "../reports/html/run-page.ts";
 import { costReport } from "../reports/usage/cost.ts";
 import { pricesFor } from "../reports/usage/prices.ts";
 import type { Reply } from "./command.ts";
@@ -24,14 +23,7 @@ export async function showJob(
   const { id, slug, state, ledger } = job;
   const cost = costReport(ledger, await pricesFor(ledger.entries, readUserPrices(args.prices)));
   const sections = jobSections(job, cost);
-  const markup = () =>
-    page(slug, [
-      html`<h1 dir="auto">${slug}</h1>`,
-      sections.map(({ title, blocks }) =>
-        section(title, [title === "Cost" && costChart({ cost }), blocks.map(blockMarkup)]),
-      ),
-    ]);
-  const written = args.html === undefined ? null : writePage(args.html, markup());
+  const written = args.html === undefined ? null : writePage(args.html, sectionsPage(slug, sections, cost));
   return {
     json: () => ({
       contract_version: CONTRACT_VERSION,

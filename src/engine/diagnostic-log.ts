@@ -1,4 +1,4 @@
-// The processes that a Run's mutations started. It is for finding faults, and is never read as state.
+// A log of the processes that slipway started for a Run. It is for debugging, and is never read as state.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
@@ -10,14 +10,14 @@ import { Redactor, redactArgv } from "../secrets/redactor.ts";
 import { storePaths } from "../store/kind.ts";
 import type { Repository } from "./repository.ts";
 
-const LOG_FILE = "log.jsonl";
-/** Of one file. The one before it is kept too. */
-const MAX_LOG = 256 * 1024;
+export const LOG_FILE = "log.jsonl";
+/** The size at which the log is rotated. One rotated file is kept. */
+export const MAX_LOG = 256 * 1024;
 const MAX_WORDS = 24;
 const MAX_WORD = 200;
 const MAX_ERROR = 500;
 
-const logEntry = () =>
+export const logEntry = () =>
   v.object({
     at: time,
     /** Null for the failure of slipway's own work. */
@@ -53,31 +53,12 @@ export async function writeLog(repository: Repository, runId: string, failure?: 
     }
     // Each batch starts a line of its own, so that one cut short by a crash spoils no other.
     const bytes = Buffer.from(entries.map((entry) => `\n${JSON.stringify(entry)}`).join(""));
-    // Whole entries only: `redact` would not know the rest of a secret in one that had lost its start.
+    // Cut between entries, since `slipway redact` could not find a secret whose start had been cut off.
     const start = bytes.indexOf("\n", Math.max(bytes.length - MAX_LOG, 0));
     if (start >= 0) await repository.store.appendSideFile(runId, LOG_FILE, bytes.subarray(start), MAX_LOG);
   } catch {
-    // The work that it describes has been done, and must be reported as done.
+    // The command's work is done, and a log that cannot be written must not make it look failed.
   }
-}
-
-export function readLog({ store }: Repository, runId: string): { entries: LogEntry[]; unreadable: number } {
-  const line = v.pipe(v.string(), v.parseJson(), logEntry());
-  const parsed = [`${LOG_FILE}.1`, LOG_FILE]
-    .flatMap(
-      (name) =>
-        store
-          .readSideFile(runId, name, 2 * MAX_LOG)
-          ?.toString()
-          .split("\n") ?? [],
-    )
-    .filter(Boolean)
-    .map((text) => v.safeParse(line, text));
-  const entries = parsed.flatMap((result) => (result.success ? [result.output] : []));
-  return {
-    entries: entries.sort((a, b) => Date.parse(a.at) - Date.parse(b.at)),
-    unreadable: parsed.length - entries.length,
-  };
 }
 
 /** Null if the Run has no log here, as when it came from another clone. */

@@ -14,7 +14,7 @@ import {
   type Stats,
   statSync,
 } from "node:fs";
-import { isAbsolute, join } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { deno } from "./runtime.ts";
 import { hasCode, systemError } from "./system-error.ts";
 
@@ -66,6 +66,17 @@ function follow(path: string, from: string): string {
     },
     isAbsolute(path) ? "/" : from,
   );
+}
+
+/** A path as Git writes it: from the root of the worktree, with forward slashes. */
+export const fromRoot = (worktreeRoot: string, path: string): string =>
+  relative(worktreeRoot, path).replaceAll(sep, "/");
+
+/** Through real directories only, as Git names a file. The file itself, and its directory, may not exist yet. */
+export function physical(path: string): string {
+  const parent = dirname(path);
+  if (parent === path) return path;
+  return join(existsSync(parent) ? realPath(parent) : physical(parent), basename(path));
 }
 
 /** Follows symlinks. False also where the path cannot be looked at. */

@@ -11,17 +11,19 @@ import { discoverWorkspace } from "../git/discover.ts";
 import { GitError } from "../git/git.ts";
 import { failure, SlipwayError, usageError } from "../protocol/errors.ts";
 import { listRuns, nothingNext } from "../protocol/next.ts";
-import { attestedStep } from "../run/attestation.ts";
 import type { Run } from "../run/run.ts";
 import type { Damage } from "../store/journal.ts";
 import { type Archive, archivesByRun, checkMaterials } from "./archives.ts";
+
+/** Where a report finds its Runs: in a repository, or among the jobs in a SpecRunner directory. */
+export type RunSource = Repository | { specrunner: string };
 
 export interface KnownRuns extends Listing {
   /** `archive` is the folder that it was read from; null for the store. */
   runs: (Listing["runs"][number] & { archive: string | null })[];
 }
 
-/** The store wins over an archive even where it is damaged, since it may have gone further. */
+/** The store wins over an archive even where it is damaged, since it may have later records. */
 const archivedOnly = ({ store, workspace }: Repository): Archive[] => [
   ...archivesByRun(workspace.worktree_root, (id) => !store.has(id)).values(),
 ];
@@ -39,11 +41,28 @@ export async function listKnownRuns(repository: Repository): Promise<KnownRuns> 
   return { runs, unavailable };
 }
 
-/** `inspectRun` of the Run that a report is about, wherever it is. */
+/** Reads a Run from the store or an archive and verifies its chapters. Damage is returned, not thrown. */
 export async function inspectKnownRun(repository: Repository, reference: string | undefined) {
-  const found = await locate(repository, reference);
-  if (typeof found === "string") return { ...(await inspectRun(repository, found)), archive: null };
+  const found = await selectKnownRun(repository, reference);
+  if (typeof found === "string") return inspectStoredRun(repository, found);
   return inspectArchive(repository, found);
+}
+
+async function inspectStoredRun(repository: Repository, id: string) {
+  const { history, damage } = await scanHistory(repository, id);
+  const materials = { checked: 0, problems: [] as string[] };
+  if (history && !damage) {
+    for (const digest of neededMaterials(history.run)) {
+      materials.checked++;
+      try {
+        repository.store.readMaterial(id, digest);
+      } catch (error) {
+        if (!(error instanceof SlipwayError)) throw error;
+        materials.problems.push(error.message);
+      }
+    }
+  }
+  return { id, history, damage, materials, archive: null };
 }
 
 export function inspectArchive({ workspace }: Repository, { id, folder, history, damage }: Archive) {
@@ -55,7 +74,7 @@ export function inspectArchive({ workspace }: Repository, { id, folder, history,
 
 /** Refuses a Run that is damaged. */
 export async function readKnownRun(repository: Repository, reference: string): Promise<History> {
-  const found = await locate(repository, reference);
+  const found = await selectKnownRun(repository, reference);
   if (typeof found === "string") return readHistory(repository, found);
   if (!found.damage) return found.history;
   throw failure("run_journal_invalid", describeDamage(found.folder, found.damage), nothingNext);
@@ -64,22 +83,25 @@ export async function readKnownRun(repository: Repository, reference: string): P
 export const describeDamage = (folder: string, { message, isNewer }: Damage): string =>
   `In the archive ${folder}, ${message}.${isNewer ? "" : " Restore it from Git, or archive the Run again."}`;
 
-/** The ID that the store gives, or else an archive. */
-async function locate(repository: Repository, reference: string | undefined): Promise<string | Archive> {
+/** The ID of the stored Run that `reference` names. Only if the store has no such Run, its archive. */
+async function selectKnownRun(
+  repository: Repository,
+  reference: string | undefined,
+): Promise<string | Archive> {
   try {
     return await selectRun(repository, reference, ...REPORTED);
   } catch (error) {
     if (!(error instanceof SlipwayError)) throw error;
     const isAbsent =
       reference === undefined ? repository.store.ids().length === 0 : error.code === "run_not_found";
-    const archive = isAbsent ? choose(archivedOnly(repository), reference) : undefined;
+    const archive = isAbsent ? selectArchive(archivedOnly(repository), reference) : undefined;
     if (archive) return archive;
     throw error;
   }
 }
 
 /** By ID, by slug (the latest updated), or by the unique start of an ID. With no reference, the only one. */
-function choose(archives: Archive[], reference: string | undefined): Archive | undefined {
+function selectArchive(archives: Archive[], reference: string | undefined): Archive | undefined {
   const updatedAt = ({ history }: Archive) => (history ? Date.parse(history.run.updatedAt) : 0);
   const hasSlug = ({ history, folder }: Archive) =>
     (history?.run.slug ?? folder.replace(/^.*\/[\d-]{11}/, "")).normalize() === reference?.normalize();
@@ -96,29 +118,10 @@ function choose(archives: Archive[], reference: string | undefined): Archive | u
   throw usageError("run_id_ambiguous", message, listRuns);
 }
 
-// Gathers what the reports need. It takes any Run in the store, damaged or not, and writes nothing.
-
-export async function inspectRun(repository: Repository, id: string) {
-  const { history, damage } = await scanHistory(repository, id);
-  const materials = { checked: 0, problems: [] as string[] };
-  if (history && !damage) {
-    for (const digest of neededMaterials(history.run)) {
-      materials.checked++;
-      try {
-        repository.store.readMaterial(id, digest);
-      } catch (error) {
-        if (!(error instanceof SlipwayError)) throw error;
-        materials.problems.push(error.message);
-      }
-    }
-  }
-  return { id, history, damage, materials };
-}
-
 /** The Run's own worktree, if this clone still has it. */
 export async function worktreeOf(repository: Repository, run: Run): Promise<Worktree | undefined> {
   if (localTo(repository)(run)) return repository.worktree;
-  // A Run from elsewhere can name any directory, and Git is not to be run in one that is not ours.
+  // A fetched Run can name any directory, and Git must only be run in this clone's worktrees.
   const isOurs = ({ git_common_dir }: Run["workspace"]) =>
     git_common_dir === repository.workspace.git_common_dir;
   if (!isOurs(run.workspace)) return undefined;
@@ -129,23 +132,9 @@ export async function worktreeOf(repository: Repository, run: Run): Promise<Work
   return other && localTo(other)(run) ? other.worktree : undefined;
 }
 
-/** Null where no check would be held against it. */
-export const treeToday = async (worktree: Worktree | undefined, run: Run) =>
-  worktree && run.state !== "ended" && run.checks.runs.length > 0 ? treeOrNull(worktree.tree()) : null;
+/** An unfinished Run's checks are compared with the worktree's tree, which is slow to compute. */
+export const needsCurrentTree = (run: Run): boolean => run.state !== "ended" && run.checks.runs.length > 0;
 
-/** Outputs are compared with this worktree's files if the Run's own is out of reach. */
-export async function lookAtToday(repository: Repository, run: Run, paths: string[]) {
-  const own = await worktreeOf(repository, run);
-  const { hashFiles } = own ?? repository.worktree;
-  const [tree, observation, asGit] = await Promise.all([
-    treeToday(own, run),
-    attestedStep(run) && own?.observe(),
-    hashFiles(paths, "as-git"),
-  ]);
-  const declared = run.outputs.flatMap((event) => event.declared.map(({ path }) => path));
-  return {
-    tree,
-    snapshot: observation?.snapshot,
-    files: [...asGit, ...(await hashFiles([...new Set(declared)], "follow"))],
-  };
-}
+/** Null unless the Run needs it. */
+export const treeToday = async (worktree: Worktree | undefined, run: Run) =>
+  worktree && needsCurrentTree(run) ? treeOrNull(worktree.tree()) : null;

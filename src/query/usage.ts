@@ -1,4 +1,6 @@
-// What `usage` says of one Run or of many. The report is printed as JSON just as it is.
+// The tokens and cost of one Run or of all. The results are printed as JSON just as they are.
+
+import type { Unavailable } from "../reports/stats/report.ts";
 import {
   type CostReport,
   costOf,
@@ -9,13 +11,15 @@ import {
   type TokenTotals,
   totalsOf,
 } from "../reports/usage/cost.ts";
-import { type Entry, type Ledger, mergeLedgers } from "../reports/usage/ledger.ts";
-import { type Price, type Prices, priceOf } from "../reports/usage/prices.ts";
+import { type Entry, type Ledger, ledgerOf } from "../reports/usage/ledger.ts";
+import { type Price, type Prices, priceOf, pricesFor, type UserPrices } from "../reports/usage/prices.ts";
+import type { Run } from "../run/run.ts";
+import { listKnownRuns, type RunSource, readKnownRun } from "./known-runs.ts";
 
 export const GROUPINGS = ["model", "day", "run", "step"] as const;
 export type Grouping = (typeof GROUPINGS)[number];
 
-export interface Account {
+interface RunLedger {
   id: string;
   slug: string;
   ledger: Ledger;
@@ -29,10 +33,10 @@ export interface EntryRow extends Pick<Entry, "at" | "command" | "basis" | "step
   price_basis: Price["basis"] | null;
 }
 
-export interface GroupRow extends Subtotal {
+interface GroupRow extends Subtotal {
   /** The model, the UTC day, the Run's ID or the step. */
   key: string | null;
-  /** Only of a Run. */
+  /** Only when grouped by Run. */
   slug?: string;
 }
 
@@ -51,12 +55,47 @@ const UNKNOWN_TOTALS = {
   cache_write_1h: null,
 };
 
-export function usageReport(accounts: Account[], by: Grouping, prices: Prices): UsageReport {
-  const ledger = mergeLedgers(accounts.map((each) => each.ledger));
+export async function usageOfRun(source: RunSource, reference: string, by: Grouping, userPrices: UserPrices) {
+  const one =
+    "specrunner" in source
+      ? (await specrunner()).findJob(source.specrunner, reference)
+      : withLedger((await readKnownRun(source, reference)).run);
+  const { id, slug, ledger } = one;
+  const prices = await pricesFor(ledger.entries, userPrices);
+  return { run_id: id, slug, entries: entryRows(ledger, prices), ...usageReport([one], by, prices) };
+}
+
+export async function usageOfAll(source: RunSource, by: Grouping, userPrices: UserPrices) {
+  const { runs, unavailable } = await listLedgers(source);
+  const prices = await pricesFor(
+    runs.flatMap(({ ledger }) => ledger.entries),
+    userPrices,
+  );
+  const report = usageReport(runs, by, prices);
+  const withoutUsage = runs.filter(({ ledger }) => ledger.entries.length === 0).length;
+  report.cost_complete &&= withoutUsage === 0 && unavailable.length === 0;
+  return { run_count: runs.length, runs_without_usage: withoutUsage, ...report, unavailable };
+}
+
+const specrunner = () => import("../compat/specrunner/find.ts");
+
+const withLedger = (run: Run): RunLedger => ({ id: run.id, slug: run.slug, ledger: ledgerOf(run) });
+
+async function listLedgers(source: RunSource): Promise<{ runs: RunLedger[]; unavailable: Unavailable[] }> {
+  if ("specrunner" in source) {
+    const { jobs, unavailable } = (await specrunner()).listJobs(source.specrunner);
+    return { runs: jobs, unavailable };
+  }
+  const { runs, unavailable } = await listKnownRuns(source);
+  return { runs: runs.map(({ run }) => withLedger(run)), unavailable };
+}
+
+function usageReport(runs: RunLedger[], by: Grouping, prices: Prices): UsageReport {
+  const ledger = mergeLedgers(runs.map((each) => each.ledger));
   const { tokens, ...cost } = costOf(ledger, prices);
   return {
     by,
-    groups: by === "run" ? byRun(accounts, prices) : byEntry(ledger.entries, by, prices),
+    groups: by === "run" ? byRun(runs, prices) : byEntry(ledger.entries, by, prices),
     totals: tokens ?? UNKNOWN_TOTALS,
     ...cost,
     gaps: ledger.gaps,
@@ -64,8 +103,8 @@ export function usageReport(accounts: Account[], by: Grouping, prices: Prices): 
   };
 }
 
-const byRun = (accounts: Account[], prices: Prices): GroupRow[] =>
-  accounts
+const byRun = (runs: RunLedger[], prices: Prices): GroupRow[] =>
+  runs
     .filter(({ ledger }) => ledger.entries.length > 0)
     .map(({ id, slug, ledger }) => {
       const { tokens, cost_usd, cost_complete, unpriced_models } = costOf(ledger, prices);
@@ -80,7 +119,7 @@ const byEntry = (entries: Entry[], by: Exclude<Grouping, "run">, prices: Prices)
     key: by === "day" ? entry.at.slice(0, 10) : entry[by],
   }));
 
-export const entryRows = ({ entries }: Ledger, prices: Prices): EntryRow[] =>
+const entryRows = ({ entries }: Ledger, prices: Prices): EntryRow[] =>
   inTimeOrder(entries).map((entry) => {
     const { at, command, basis, actionId, step, agent, model } = entry;
     const price = priceOf(entry, prices);
@@ -97,3 +136,10 @@ export const entryRows = ({ entries }: Ledger, prices: Prices): EntryRow[] =>
       price_basis: price?.basis ?? null,
     };
   });
+
+const mergeLedgers = (ledgers: Ledger[]): Ledger => ({
+  entries: ledgers.flatMap((each) => each.entries),
+  actionsWithoutUsage: ledgers.reduce((sum, each) => sum + each.actionsWithoutUsage, 0),
+  unreadableLines: ledgers.reduce((sum, each) => sum + each.unreadableLines, 0),
+  gaps: ledgers.flatMap((each) => each.gaps),
+});

@@ -1,25 +1,152 @@
 // Finds the Runs behind a commit or a path. The number of Git processes does not grow with that of Runs.
 
+import { lstatSync } from "node:fs";
+import { resolve } from "node:path";
+import { treeOrNull } from "../engine/facts.ts";
+import type { UnavailableRun } from "../engine/listing.ts";
 import type { Repository } from "../engine/repository.ts";
-import { type Commit, hashChanges, treesWithPatch } from "../git/commit.ts";
+import { type Commit, findCommit, hashChanges, readCommit, treesWithPatch } from "../git/commit.ts";
 import { toText } from "../git/file-names.ts";
+import { isInside } from "../git/inspector.ts";
+import { committedTree } from "../git/tree.ts";
+import { fromRoot, physical } from "../platform/files.ts";
 import { digest } from "../protocol/digest.ts";
+import { usageError } from "../protocol/errors.ts";
 import type { HashedFile } from "../protocol/snapshot.ts";
+import { decisionsOf } from "../reports/decisions.ts";
 import { lineageOf, type Output } from "../reports/lineage.ts";
+import { checksOf } from "../reports/report.ts";
 import type { RunRecords } from "../reports/timeline.ts";
+import { costOf } from "../reports/usage/cost.ts";
+import { ledgerOf } from "../reports/usage/ledger.ts";
+import { type Prices, pricesFor, type UserPrices } from "../reports/usage/prices.ts";
+import type { Tree } from "../run/events/audit.ts";
 import type { Run } from "../run/run.ts";
 import { finalTree } from "../run/unresolved.ts";
-import type { KnownRuns } from "./known-runs.ts";
+import { type KnownRuns, listKnownRuns, needsCurrentTree } from "./known-runs.ts";
 
 /** How many starting commits a patch is tried on. Each costs four Git processes. */
 const MAX_BASES = 8;
 
-type Known = KnownRuns["runs"][number];
-type Candidate = Known & { footprint: Footprint };
-export type Matched = Known & { match: Match };
+/** Strongest first. docs/attestations.md says what each means. */
+const MATCH_KINDS = ["tree", "patch", "content", "path", "declared"] as const;
 
-const candidatesOf = (runs: Known[]): Candidate[] =>
-  runs.map((known) => ({ ...known, footprint: footprintOf(known.run, known.records) }));
+interface Match {
+  kind: (typeof MATCH_KINDS)[number];
+  /** The files that matched, under the names that they had in the Run. */
+  paths: string[];
+}
+
+/** What a Run left behind, over all its Actions. */
+interface RunChanges {
+  outputs: Output[];
+  /** Every path that can be part of its change, those that were dirty at its start included. Undefined if not all are listed. */
+  possiblePaths: Set<string> | undefined;
+}
+
+type KnownRun = KnownRuns["runs"][number];
+type Candidate = KnownRun & { changed: RunChanges };
+type Matched = KnownRun & { match: Match };
+
+export type WhyRow = ReturnType<typeof rowOf>;
+
+export interface Why {
+  target: { commit: string | null; path: string | null };
+  /** The strongest match first. */
+  runs: WhyRow[];
+  /** How many Runs were searched. */
+  searched: number;
+  unavailable: UnavailableRun[];
+  /** Whether this shallow clone lacks the commit's parent, so that only its tree could be matched. */
+  lacksParent: boolean;
+}
+
+/** `name` is a commit, or a path from `directory`. */
+export async function findRunsBehind(
+  repository: Repository,
+  name: string,
+  directory: string,
+  userPrices: UserPrices,
+): Promise<Why> {
+  const [commit, { runs, unavailable }] = await Promise.all([
+    findCommit(repository.workspace.worktree_root, name),
+    listKnownRuns(repository),
+  ]);
+  const path = resolve(directory, name);
+  if (commit && exists(path))
+    throw invalid(
+      `${name} is both a commit and a path. Write ./${name} for the path, or ${name}~0 for the commit.`,
+    );
+  const { matched, tree, ...about } = commit
+    ? await aboutCommit(repository, runs, commit)
+    : await aboutPath(repository, runs, name, physical(path));
+  const prices = await pricesFor(
+    matched.flatMap(({ run }) => ledgerOf(run).entries),
+    userPrices,
+  );
+  return {
+    ...about,
+    runs: matched.map((each) => rowOf(each, tree, prices)),
+    searched: runs.length,
+    unavailable,
+  };
+}
+
+const invalid = (message: string) => usageError("invalid_usage", message);
+
+function exists(path: string): boolean {
+  try {
+    return Boolean(lstatSync(path));
+  } catch {
+    return false;
+  }
+}
+
+async function aboutCommit(repository: Repository, runs: KnownRun[], id: string) {
+  const { workspace } = repository;
+  const [commit, tree] = await Promise.all([
+    readCommit(workspace.worktree_root, id),
+    committedTree(workspace, id),
+  ]);
+  return {
+    target: { commit: id, path: null },
+    matched: await runsBehindCommit(repository, runs, commit, tree),
+    tree: { id: tree, nested: null },
+    lacksParent: !commit.changes,
+  };
+}
+
+async function aboutPath(repository: Repository, runs: KnownRun[], name: string, absolute: string) {
+  const { worktree_root: root } = repository.workspace;
+  if (name === "" || !isInside(root, absolute))
+    throw invalid(`"${name}" is no commit, and no path in this worktree.`);
+  const path = fromRoot(root, absolute);
+  const matched = await runsBehindPath(repository, runs, path);
+  if (matched.length === 0 && !exists(absolute))
+    throw invalid(`"${name}" is no commit, no file, and no path that a Run changed.`);
+  const needsTree = matched.some(({ run }) => needsCurrentTree(run));
+  const tree = needsTree ? await treeOrNull(repository.worktree.tree()) : null;
+  return { target: { commit: null, path: path || "." }, matched, tree, lacksParent: false };
+}
+
+/** The checks of a Run that has not ended are compared with `tree`, which is the one that was asked about. */
+const rowOf = ({ run, records, match, archive }: Matched, tree: Tree | null, prices: Prices) => ({
+  run_id: run.id,
+  slug: run.slug,
+  state: run.state,
+  created_at: run.createdAt,
+  archive,
+  match: match.kind,
+  paths: match.paths,
+  changed_tree: run.treeChanged,
+  goal: run.goal,
+  decisions: decisionsOf(run, records),
+  ...checksOf(run, { tree }),
+  cost: costOf(ledgerOf(run), prices),
+});
+
+const candidatesOf = (runs: KnownRun[]): Candidate[] =>
+  runs.map((known) => ({ ...known, changed: changesOf(known.run, known.records) }));
 
 /** The strongest kind first, and then the latest Run. `candidates` are oldest first. */
 function ranked(candidates: Candidate[], matchOf: (candidate: Candidate) => Match | undefined): Matched[] {
@@ -34,14 +161,14 @@ function ranked(candidates: Candidate[], matchOf: (candidate: Candidate) => Matc
 const baseOf = (run: Run): string => run.initialGit.totals.head;
 
 /** `tree` is the commit's, as `committedTree` gives it. */
-export async function runsBehindCommit(
+async function runsBehindCommit(
   { workspace }: Repository,
-  runs: Known[],
+  runs: KnownRun[],
   commit: Commit,
   tree: string,
 ): Promise<Matched[]> {
   const candidates = candidatesOf(runs);
-  const written = new Set(candidates.flatMap(({ footprint }) => footprint.outputs.map(({ path }) => path)));
+  const written = new Set(candidates.flatMap(({ changed }) => changed.outputs.map(({ path }) => path)));
   const changes = commit.changes ?? [];
   const [hashed, patched] = await Promise.all([
     hashChanges(
@@ -51,26 +178,26 @@ export async function runsBehindCommit(
     treesWithPatch(workspace, commit, likelyBases(candidates, commit, tree)),
   ]);
   const hashes = new Map(Array.from(hashed, ([path, sha256]) => [toText(path), sha256]));
-  return ranked(candidates, ({ run, footprint }) => {
-    const [ended, content] = [finalTree(run)?.id, contentMatch(footprint, hashes)];
+  return ranked(candidates, ({ run, changed }) => {
+    const [ended, content] = [finalTree(run)?.id, contentMatch(changed, hashes)];
     const paths = content?.paths ?? [];
     if (ended === tree) return { kind: "tree", paths };
     return ended !== undefined && ended === patched.get(baseOf(run)) ? { kind: "patch", paths } : content;
   });
 }
 
-/** Where the Runs started that could have made this whole patch. Those that ended nearest to it in time come first. */
+/** The starting commits of the Runs that could have made this whole patch, the nearest to it in time first. */
 function likelyBases(candidates: Candidate[], { changes = [], time }: Commit, tree: string): string[] {
   const paths = changes.map(({ path }) => toText(path));
   if (paths.length === 0) return [];
   const distance = ({ run }: Candidate) => Math.abs(Date.parse(run.updatedAt) - time);
-  const possible = candidates.filter(({ run, footprint: { reach } }) => {
+  const possible = candidates.filter(({ run, changed: { possiblePaths } }) => {
     const ended = finalTree(run)?.id;
     return (
       run.treeChanged &&
       ended !== undefined &&
       ended !== tree &&
-      paths.every((path) => reach?.has(path) ?? true)
+      paths.every((path) => possiblePaths?.has(path) ?? true)
     );
   });
   const bases = possible.sort((a, b) => distance(a) - distance(b)).map(({ run }) => baseOf(run));
@@ -78,45 +205,23 @@ function likelyBases(candidates: Candidate[], { changes = [], time }: Commit, tr
 }
 
 /** `place` is a file or a directory, from the root of the worktree. It need not exist any more. */
-export async function runsBehindPath(
-  { worktree }: Repository,
-  runs: Known[],
-  place: string,
-): Promise<Matched[]> {
+async function runsBehindPath({ worktree }: Repository, runs: KnownRun[], place: string): Promise<Matched[]> {
   const candidates = candidatesOf(runs);
-  const within = candidates.flatMap(({ footprint }) =>
-    footprint.outputs.map(({ path }) => path).filter((path) => isWithin(path, place)),
+  const within = candidates.flatMap(({ changed }) =>
+    changed.outputs.map(({ path }) => path).filter((path) => isWithin(path, place)),
   );
   const matchOf = pathMatcher(place, await worktree.hashFiles([...new Set([place, ...within])], "as-git"));
-  return ranked(candidates, ({ footprint }) => matchOf(footprint));
+  return ranked(candidates, ({ changed }) => matchOf(changed));
 }
 
-// Whether a Run is behind a commit or a file, and on what evidence. Pure.
-
-/** Strongest first. docs/attestations.md says what each means. */
-export const MATCH_KINDS = ["tree", "patch", "content", "path", "declared"] as const;
-
-export interface Match {
-  kind: (typeof MATCH_KINDS)[number];
-  /** The files that bear it out, as the Run knew them. */
-  paths: string[];
-}
-
-/** What a Run left behind, over all its Actions. */
-export interface Footprint {
-  outputs: Output[];
-  /** Every path that can be part of its change, those that were dirty at its start included. Undefined if not all are listed. */
-  reach: Set<string> | undefined;
-}
-
-export function footprintOf(run: Run, records: RunRecords): Footprint {
+function changesOf(run: Run, records: RunRecords): RunChanges {
   const lineage = lineageOf(run, records);
   const outputs = lineage.flatMap((action) => action.outputs);
   const { paths, totals } = run.initialGit;
   const isListed = !totals.details_truncated && lineage.every((action) => action.outputs_complete);
   return {
     outputs,
-    reach: isListed ? new Set([...paths.keys(), ...outputs.map(({ path }) => path)]) : undefined,
+    possiblePaths: isListed ? new Set([...paths.keys(), ...outputs.map(({ path }) => path)]) : undefined,
   };
 }
 
@@ -124,7 +229,7 @@ const matchOf = (kind: Match["kind"], outputs: Output[]): Match | undefined =>
   outputs.length > 0 ? { kind, paths: [...new Set(outputs.map(({ path }) => path))].sort() } : undefined;
 
 /** `hashes` are by path, with null for a file that is gone. Only what Git showed changed counts. */
-export const contentMatch = ({ outputs }: Footprint, hashes: Map<string, string | null>): Match | undefined =>
+const contentMatch = ({ outputs }: RunChanges, hashes: Map<string, string | null>): Match | undefined =>
   matchOf(
     "content",
     outputs.filter(
@@ -134,24 +239,24 @@ export const contentMatch = ({ outputs }: Footprint, hashes: Map<string, string 
   );
 
 /** The empty string is the whole worktree. */
-export const isWithin = (path: string, place: string): boolean =>
+const isWithin = (path: string, place: string): boolean =>
   place === "" || path === place || path.startsWith(`${place}/`);
 
 const EMPTY = digest("");
 
 /** `place` is a file or a directory, and `files` are it and the outputs within it as they are today. */
-export function pathMatcher(place: string, files: HashedFile[]): (footprint: Footprint) => Match | undefined {
+function pathMatcher(place: string, files: HashedFile[]): (changed: RunChanges) => Match | undefined {
   const known = files.filter(({ sha256, reason }) => sha256 !== null || reason === "missing");
   const today = new Map(known.map(({ path, sha256 }) => [path, sha256]));
   // The same bytes under another name are a file that was moved since. Empty files are all alike.
   const own = today.get(place);
   const wasMoved = ({ observed, sha256 }: Output) =>
     observed && sha256 !== null && sha256 !== EMPTY && sha256 === own;
-  return (footprint) => {
-    const within = footprint.outputs.filter(({ path }) => isWithin(path, place));
+  return (changed) => {
+    const within = changed.outputs.filter(({ path }) => isWithin(path, place));
     return (
-      contentMatch(footprint, today) ??
-      matchOf("content", footprint.outputs.filter(wasMoved)) ??
+      contentMatch(changed, today) ??
+      matchOf("content", changed.outputs.filter(wasMoved)) ??
       matchOf(
         "path",
         within.filter(({ observed }) => observed),

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { isInside } from "../../git/inspector.ts";
 import { ARCHIVE } from "../../git/tree.ts";
-import { realPath } from "../../platform/files.ts";
+import { fromRoot, realPath } from "../../platform/files.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import {
@@ -14,7 +14,6 @@ import {
 import { type StatementFacts, statementOf } from "../../share/attestation/statement.ts";
 import { type Args, defineCommand, type Values } from "../command.ts";
 import { checkRunReference, integerFlag, RUN_REFERENCE } from "../input/flags.ts";
-import { fromRoot } from "../input/paths.ts";
 import { PRICES_FLAG, readUserPrices } from "../input/prices.ts";
 import { messages } from "../messages.ts";
 import { summaryOf } from "../prose/summary.ts";

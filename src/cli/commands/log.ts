@@ -1,7 +1,7 @@
-import { type LogEntry, readLog } from "../../engine/diagnostic-log.ts";
-import { REPORTED, selectRun } from "../../engine/select.ts";
+import type { LogEntry } from "../../engine/diagnostic-log.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { plural } from "../../protocol/text.ts";
+import { readLog } from "../../query/log.ts";
 import { durationWords } from "../../reports/words.ts";
 import { defineCommand } from "../command.ts";
 import { checkRunReference, RUN_REFERENCE } from "../input/flags.ts";
@@ -14,9 +14,7 @@ export default defineCommand({
   args: { run: RUN_REFERENCE },
   async run(args, context) {
     const reference = checkRunReference(args.run);
-    const repository = await context.repository();
-    const id = await selectRun(repository, reference, ...REPORTED);
-    const { entries, unreadable } = readLog(repository, id);
+    const { id, entries, unreadable } = await readLog(await context.repository(), reference);
     return {
       json: () => ({ contract_version: CONTRACT_VERSION, run_id: id, entries, unreadable_lines: unreadable }),
       prose: (screen) =>
@@ -30,7 +28,7 @@ export default defineCommand({
   },
 });
 
-/** The same few stand before every Git command, and would bury it. `--json` has them. */
+/** Every Git command starts with the same `-c` options, which only `--json` shows. */
 function withoutGitSettings(argv: string[]): string[] {
   let first = 1;
   while (argv[0] === "git" && argv[first]?.toLowerCase() === "-c") first += 2;

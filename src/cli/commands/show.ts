@@ -1,16 +1,8 @@
-import { logPath } from "../../engine/diagnostic-log.ts";
-import type { History } from "../../engine/load.ts";
-import type { Repository } from "../../engine/repository.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
-import { describeDamage, inspectKnownRun, lookAtToday } from "../../query/known-runs.ts";
-import { integrityOf } from "../../reports/integrity.ts";
-import { compareWithToday, lineageOf, outputPaths } from "../../reports/lineage.ts";
-import { type Body, bodyOf, type Header, headerOf, type RunReport } from "../../reports/report.ts";
+import { reportOnRun } from "../../query/show.ts";
+import type { Body, Header, RunReport } from "../../reports/report.ts";
 import { bannerOf } from "../../reports/sections/record.ts";
 import { outline } from "../../reports/sections/run.ts";
-import { costReport } from "../../reports/usage/cost.ts";
-import { ledgerOf } from "../../reports/usage/ledger.ts";
-import { type Prices, pricesFor } from "../../reports/usage/prices.ts";
 import { defineCommand } from "../command.ts";
 import { checkRunReference, RUN_REFERENCE } from "../input/flags.ts";
 import { PRICES_FLAG, readUserPrices } from "../input/prices.ts";
@@ -38,47 +30,25 @@ export default defineCommand({
     if (args.specrunner !== undefined) return (await import("../show-job.ts")).showJob(args.specrunner, args);
     const reference = checkRunReference(args.run);
     const prices = readUserPrices(args.prices);
-    const repository = await context.repository();
-    const subject = await inspectKnownRun(repository, reference);
-    const { id, history, damage, archive } = subject;
-    const report: RunReport = {
-      id,
-      log: logPath(repository, id),
-      integrity: integrityOf(subject),
-      header: history && headerOf(history.run),
-      body: history && !damage ? await gather(repository, history, prices) : undefined,
-    };
-    // `repair`, which the usual banner offers, does not reach an archive.
-    const banner =
-      archive && damage ? textLine(describeDamage(archive, damage)) : bannerOf(id, report.integrity);
+    const report = await reportOnRun(await context.repository(), reference, prices);
+    const { id, integrity, archive, archiveDamage } = report;
+    // The usual banner offers `repair`, which does not work on an archive.
+    const banner = archiveDamage ? textLine(archiveDamage) : bannerOf(id, integrity);
     const page = args.html === undefined ? undefined : await savePage(args.html, report, banner);
     return {
       json: () => ({ ...toJson(report, page), archive }),
       prose: (screen) =>
         [
           banner && screen.bad(banner),
-          archive && !damage && screen.faint(`From the archive ${textLine(archive)}`),
+          archive && !archiveDamage && screen.faint(`From the archive ${textLine(archive)}`),
           page ? `Wrote ${textLine(page)}` : printSections(outline(report), screen),
         ]
           .filter(Boolean)
           .join("\n\n"),
-      exitCode: ["damaged", "newer"].includes(report.integrity.status) ? 3 : 0,
+      exitCode: ["damaged", "newer"].includes(integrity.status) ? 3 : 0,
     };
   },
 });
-
-async function gather(
-  repository: Repository,
-  { run, records }: History,
-  userPrices: Prices["user"],
-): Promise<Body> {
-  const [lineage, ledger] = [lineageOf(run, records), ledgerOf(run)];
-  const [today, prices] = await Promise.all([
-    lookAtToday(repository, run, outputPaths(lineage)),
-    pricesFor(ledger.entries, userPrices),
-  ]);
-  return bodyOf(run, records, today, compareWithToday(lineage, today.files), costReport(ledger, prices));
-}
 
 async function savePage(file: string, report: RunReport, banner: string | undefined): Promise<string> {
   const { runPage } = await import("../../reports/html/run-page.ts");

@@ -1,17 +1,10 @@
-import { awaitsTakeOver } from "../../engine/arrival.ts";
-import type { Repository } from "../../engine/repository.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
-import { listKnownRuns, treeToday, worktreeOf } from "../../query/known-runs.ts";
-import { type Measures, measureRun, statsReport, type Unavailable } from "../../reports/stats/report.ts";
-import { pricesFor } from "../../reports/usage/prices.ts";
-import type { Tree } from "../../run/events/audit.ts";
-import type { Run } from "../../run/run.ts";
-import { finalTree } from "../../run/unresolved.ts";
+import { readStats } from "../../query/stats.ts";
+import type { StatsRow } from "../../reports/stats/report.ts";
 import { defineCommand } from "../command.ts";
 import { PRICES_FLAG, readUserPrices } from "../input/prices.ts";
-import { parseSince } from "../input/since.ts";
-import { SPECRUNNER_FLAG } from "../input/specrunner.ts";
+import { runSource, SPECRUNNER_FLAG } from "../input/specrunner.ts";
 import { textLine } from "../screen.ts";
 
 export default defineCommand({
@@ -35,15 +28,9 @@ export default defineCommand({
   },
   async run(args, context) {
     if (args.csv && context.json) throw usageError("invalid_usage", "Choose one of --csv and --json.");
-    const since = args.since === undefined ? Number.NEGATIVE_INFINITY : parseSince(args.since, Date.now());
+    const since = args.since === undefined ? undefined : parseSince(args.since, Date.now());
     const user = readUserPrices(args.prices);
-    const { all, unavailable } =
-      args.specrunner === undefined
-        ? await measureRuns(await context.repository())
-        : await measureJobs(args.specrunner);
-    const measured = all.filter(({ createdAt }) => Date.parse(createdAt) >= since);
-    const entries = measured.flatMap(({ ledger }) => ledger.entries);
-    const report = statsReport(measured, unavailable, await pricesFor(entries, user));
+    const report = await readStats(await runSource(args.specrunner, context), user, since);
 
     let written: string | undefined;
     if (args.html !== undefined) {
@@ -51,11 +38,12 @@ export default defineCommand({
       written = (await import("../write-page.ts")).writePage(args.html, statsPage(report));
     }
     if (args.csv || (written && !context.json))
-      for (const { detail } of unavailable) (await import("../messages.ts")).messages.warn(textLine(detail));
+      for (const { detail } of report.unavailable)
+        (await import("../messages.ts")).messages.warn(textLine(detail));
     return {
       json: () => ({ contract_version: CONTRACT_VERSION, ...report }),
       async prose(screen) {
-        if (args.csv) return (await import("../prose/stats.ts")).statsCsv(report.runs);
+        if (args.csv) return statsCsv(report.runs);
         return written
           ? `Wrote ${textLine(written)}`
           : (await import("../prose/stats.ts")).describeStats(report, screen);
@@ -64,29 +52,51 @@ export default defineCommand({
   },
 });
 
-interface Measured {
-  all: Measures[];
-  unavailable: Unavailable[];
+const HOURS: Record<string, number> = { h: 1, d: 24, w: 168 };
+const MOMENT = /^(\d{4}-\d\d-\d\d)(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d))?$/;
+
+/** The time that `--since` names, in milliseconds. A day begins in UTC, as the reports' dates do. */
+function parseSince(text: string, now: number): number {
+  const [, amount, unit = ""] = /^(\d{1,6})([hdw])$/.exec(text) ?? [];
+  if (amount) return now - Number(amount) * (HOURS[unit] as number) * 3_600_000;
+  const day = MOMENT.exec(text)?.[1];
+  // Date.parse would take 30 February for a day in March.
+  if (day && Number.isFinite(Date.parse(text)) && new Date(day).toISOString().startsWith(day))
+    return Date.parse(text);
+  throw usageError(
+    "invalid_usage",
+    "--since takes a day (2026-07-01), a time with its zone (2026-07-01T09:00Z) or an age (12h, 7d, 4w).",
+  );
 }
 
-async function measureRuns(repository: Repository): Promise<Measured> {
-  const { runs, unavailable } = await listKnownRuns(repository);
-  // Any number of Runs can share a worktree, whose tree is costly to compute.
-  const trees = new Map<string, Tree | null>();
-  async function treeOf(run: Run): Promise<Tree | null> {
-    if (run.state === "ended") return finalTree(run);
-    // A fetched Run may name a worktree of ours, and still has none here.
-    if (run.checks.runs.length === 0 || awaitsTakeOver(repository, run)) return null;
-    const place = `${run.workspace.id} ${run.mark}`;
-    if (!trees.has(place)) trees.set(place, await treeToday(await worktreeOf(repository, run), run));
-    return trees.get(place) ?? null;
-  }
-  const all: Measures[] = [];
-  for (const { run, records } of runs) all.push(measureRun(run, records, await treeOf(run)));
-  return { all, unavailable };
-}
+type Cell = string | number | boolean | null;
 
-async function measureJobs(directory: string): Promise<Measured> {
-  const { jobs, unavailable } = (await import("../../compat/specrunner/find.ts")).listJobs(directory);
-  return { all: jobs.map((await import("../../compat/specrunner/job.ts")).measureJob), unavailable };
+const COLUMNS: Record<string, (row: StatsRow) => Cell> = {
+  id: (row) => row.id,
+  slug: (row) => row.slug,
+  date: (row) => row.date,
+  state: (row) => row.state,
+  duration_sec: (row) => row.duration_sec,
+  active_sec: (row) => row.active_sec,
+  convergence: (row) => row.convergence,
+  cost_usd: (row) => row.cost_usd,
+  cost_complete: (row) => row.cost_complete,
+  unpriced_models: (row) => row.unpriced_models.join(" "),
+  checks: (row) => row.outcome.checks,
+  findings: (row) => row.outcome.findings,
+  unfinished: (row) => row.outcome.unfinished,
+};
+
+/** Where a spreadsheet would begin a formula: in this cell, or in the next if its locale splits at semicolons. */
+const FORMULA_START = /(?<=^|;)(?=["\s]*[=+\-@＝＋－＠])/g;
+
+/** RFC 4180. What is unknown is an empty cell. */
+function statsCsv(rows: StatsRow[]): string {
+  const field = (cell: Cell): string => {
+    if (typeof cell !== "string") return String(cell ?? "");
+    const text = textLine(cell).replace(FORMULA_START, "'");
+    return /[",;]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+  };
+  const lines = rows.map((row) => Object.values(COLUMNS).map((column) => field(column(row))));
+  return [Object.keys(COLUMNS), ...lines].map((cells) => `${cells.join(",")}\r\n`).join("");
 }

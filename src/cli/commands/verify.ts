@@ -1,15 +1,8 @@
-import { treeOrNull } from "../../engine/facts.ts";
-import { localTo } from "../../engine/load.ts";
-import type { Repository } from "../../engine/repository.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
-import { inspectKnownRun, treeToday, worktreeOf } from "../../query/known-runs.ts";
-import { branchNotice, type RelevanceNotice, treeNotice } from "../../query/verify.ts";
-import { integrityOf } from "../../reports/integrity.ts";
-import { checksOf } from "../../reports/report.ts";
+import { verifyRun } from "../../query/verify.ts";
 import { checksSection } from "../../reports/sections/evidence.ts";
 import { integritySection } from "../../reports/sections/record.ts";
-import type { Run } from "../../run/run.ts";
 import { defineCommand } from "../command.ts";
 import { checkNameFlag, checkRunReference, RUN_REFERENCE } from "../input/flags.ts";
 import { printNotices, printSections } from "../prose/document.ts";
@@ -85,18 +78,15 @@ export default defineCommand({
       throw invalid("--commit, --base, --require and --allowed-signers go with --attestation.");
 
     const reference = checkRunReference(args.run);
-    const repository = await context.repository();
-    const subject = await inspectKnownRun(repository, reference);
-    const integrity = integrityOf(subject);
-    // What is left of a damaged journal may lack the very check that failed.
-    const run = args.checks && !subject.damage ? subject.history?.run : undefined;
-    const checks = run && checksOf(run, { tree: await treeToday(await worktreeOf(repository, run), run) });
-    const notices = run ? await noticesAbout(repository, run, reference !== undefined) : [];
-    const verified = integrity.status === "intact" && (!args.checks || checks?.passes_checks === true);
+    const { id, verified, integrity, checks, notices } = await verifyRun(
+      await context.repository(),
+      reference,
+      { checks: args.checks },
+    );
     return {
       json: () => ({
         contract_version: CONTRACT_VERSION,
-        run_id: subject.id,
+        run_id: id,
         verified,
         integrity,
         ...(checks ?? NOT_JUDGED),
@@ -109,22 +99,10 @@ export default defineCommand({
         return [
           printSections(sections, screen),
           ...printNotices(notices, screen),
-          `Run ${screen.id(subject.id)} ${verdict}${verified ? scope : ""}.`,
+          `Run ${screen.id(id)} ${verdict}${verified ? scope : ""}.`,
         ].join("\n\n");
       },
       exitCode: verified ? 0 : 3,
     };
   },
 });
-
-async function noticesAbout(repository: Repository, run: Run, wasNamed: boolean): Promise<RelevanceNotice[]> {
-  const { worktree } = repository;
-  const [tree, seen] = await Promise.all([
-    run.state === "ended" ? treeOrNull(worktree.tree()) : null,
-    wasNamed ? undefined : worktree.observe(),
-  ]);
-  return [
-    seen?.snapshot && branchNotice(run, seen.branch),
-    treeNotice(run, tree, localTo(repository)(run)),
-  ].filter((notice) => notice !== undefined);
-}

@@ -1,24 +1,16 @@
-import { lstatSync } from "node:fs";
-import { resolve } from "node:path";
-import { treeOrNull } from "../../engine/facts.ts";
-import { findCommit, readCommit } from "../../git/commit.ts";
-import { isInside } from "../../git/inspector.ts";
-import { committedTree } from "../../git/tree.ts";
-import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
-import { type KnownRuns, listKnownRuns } from "../../query/known-runs.ts";
-import { type Matched, runsBehindCommit, runsBehindPath } from "../../query/why.ts";
-import { decisionsOf } from "../../reports/decisions.ts";
-import { checksOf } from "../../reports/report.ts";
-import { costOf } from "../../reports/usage/cost.ts";
-import { ledgerOf } from "../../reports/usage/ledger.ts";
-import { type Prices, pricesFor } from "../../reports/usage/prices.ts";
-import type { Tree } from "../../run/events/audit.ts";
-import { type Context, defineCommand } from "../command.ts";
-import { directoryOf, fromRoot, physical } from "../input/paths.ts";
+import { plural } from "../../protocol/text.ts";
+import { findRunsBehind, type Why, type WhyRow } from "../../query/why.ts";
+import { badge, code, faint, field, type Line, listField, type Section } from "../../reports/document.ts";
+import { CHECK_TONES, commandBeside } from "../../reports/sections/evidence.ts";
+import { STATE_TONES } from "../../reports/sections/record.ts";
+import { costWords, shortHash, timeWords } from "../../reports/words.ts";
+import { defineCommand } from "../command.ts";
+import { directoryOf } from "../input/paths.ts";
 import { PRICES_FLAG, readUserPrices } from "../input/prices.ts";
 import { messages } from "../messages.ts";
-import { printWhy } from "../prose/why.ts";
+import { printSections } from "../prose/document.ts";
+import { type Screen, textLine } from "../screen.ts";
 
 export default defineCommand({
   description: "Find the Runs behind a commit or a file, with their goals, decisions, checks and cost",
@@ -35,84 +27,80 @@ export default defineCommand({
   async run(args, context) {
     const userPrices = readUserPrices(args.prices);
     const repository = await context.repository();
-    const [commit, { runs, unavailable }] = await Promise.all([
-      findCommit(repository.workspace.worktree_root, args.target),
-      listKnownRuns(repository),
-    ]);
-    const { target, matched, tree } = commit
-      ? await aboutCommit(commit, args.target, runs, context)
-      : await aboutPath(args.target, runs, context);
-    const prices = await pricesFor(
-      matched.flatMap(({ run }) => ledgerOf(run).entries),
-      userPrices,
-    );
-    const why = { target, runs: matched.map((each) => rowOf(each, tree, prices)), unavailable };
+    const why = await findRunsBehind(repository, args.target, directoryOf(context), userPrices);
+    const { target, runs, unavailable } = why;
+    if (why.lacksParent)
+      messages.warn("This shallow clone lacks the commit's parent, so only its tree can be matched.");
     return {
-      json: () => ({ contract_version: CONTRACT_VERSION, ...why }),
-      prose: (screen) => printWhy(why, runs.length, screen),
+      json: () => ({ contract_version: CONTRACT_VERSION, target, runs, unavailable }),
+      prose: (screen) => printWhy(why, screen),
     };
   },
 });
 
-const invalid = (message: string) => usageError("invalid_usage", message);
+const MAX_PATHS = 8;
 
-function exists(path: string): boolean {
-  try {
-    return Boolean(lstatSync(path));
-  } catch {
-    return false;
+function printWhy({ target, runs, unavailable, searched }: Why, screen: Screen): string {
+  const subject = target.commit ? `commit ${shortHash(target.commit)}` : textLine(target.path ?? "");
+  const found =
+    runs.length > 0
+      ? printSections(
+          runs.map((row) => sectionOf(row, target.commit !== null, screen)),
+          screen,
+        )
+      : `No Run is known to be behind ${subject} (${searched} searched). slipway fetch brings those that others pushed.`;
+  const unread = unavailable.map(({ id, detail }) => `Not searched: ${textLine(id)}. ${textLine(detail)}`);
+  return [found, unread.join("\n")].filter(Boolean).join("\n\n");
+}
+
+function matchWords({ match, changed_tree }: WhyRow, isCommit: boolean): string {
+  switch (match) {
+    case "tree":
+      return `The Run ended with this commit's tree${changed_tree ? "" : ", but changed nothing itself"}.`;
+    case "patch":
+      return "The commit makes the Run's change, on another base.";
+    case "content":
+      return `The Run left these as they are ${isCommit ? "in the commit" : "today"}.`;
+    case "path":
+      return "The Run changed these, but they are not as it left them.";
+    case "declared":
+      return "The agent said that it writes these. Git showed no change.";
   }
 }
 
-async function aboutCommit(id: string, word: string, runs: KnownRuns["runs"], context: Context) {
-  if (exists(resolve(directoryOf(context), word)))
-    throw invalid(
-      `${word} is both a commit and a path. Write ./${word} for the path, or ${word}~0 for the commit.`,
-    );
-  const repository = await context.repository();
-  const { workspace } = repository;
-  const [commit, tree] = await Promise.all([
-    readCommit(workspace.worktree_root, id),
-    committedTree(workspace, id),
-  ]);
-  if (!commit.changes)
-    messages.warn("This shallow clone lacks the commit's parent, so only its tree can be matched.");
+function sectionOf(row: WhyRow, isCommit: boolean, screen: Screen): Section {
+  const { run_id, slug, state, created_at, match, paths, goal, decisions, checks, cost } = row;
+  const files = paths.slice(0, MAX_PATHS).map((path): Line => [code(path)]);
+  if (paths.length > MAX_PATHS) files.push([faint(`and ${plural(paths.length - MAX_PATHS, "other")}`)]);
+  const checkLines = checks.map(({ name, status, argv, observed }): Line => {
+    const command = commandBeside(name, argv, observed?.directory);
+    return [code(name), badge(status, CHECK_TONES[status]), command && code(command, "faint")];
+  });
+  if (checks.length === 0) checkLines.push([faint("none")]);
+  else if (isCommit && match !== "tree" && state === "ended")
+    checkLines.push([{ text: "These are about the Run's own tree, not this commit's.", tone: "notable" }]);
+  const fields = [
+    ...field(
+      "Match",
+      badge(match, match === "tree" || match === "patch" ? "good" : "notable"),
+      matchWords(row, isCommit),
+    ),
+    ...listField("Files", files),
+    ...field("State", badge(state, STATE_TONES[state]), faint(`started ${timeWords(created_at)}`)),
+    ...field("Goal", goal.trim()),
+    ...listField(
+      "Decided",
+      decisions.map(({ status, question, answer }) => [
+        textLine(question),
+        status !== "answered" && badge(status, "faint"),
+        answer && `→ ${textLine(answer)}`,
+      ]),
+    ),
+    ...listField("Checks", checkLines),
+    ...field("Cost", costWords(cost)),
+  ];
   return {
-    target: { commit: id, path: null },
-    matched: await runsBehindCommit(repository, runs, commit, tree),
-    tree: { id: tree, nested: null },
+    title: `Run ${textLine(screen.id(run_id))}  ${textLine(slug)}`,
+    blocks: [{ kind: "fields", fields }],
   };
 }
-
-async function aboutPath(word: string, runs: KnownRuns["runs"], context: Context) {
-  const repository = await context.repository();
-  const { worktree_root: root } = repository.workspace;
-  const absolute = physical(resolve(directoryOf(context), word));
-  if (word === "" || !isInside(root, absolute))
-    throw invalid(`"${word}" is no commit, and no path in this worktree.`);
-  const path = fromRoot(root, absolute);
-  const matched = await runsBehindPath(repository, runs, path);
-  if (matched.length === 0 && !exists(absolute))
-    throw invalid(`"${word}" is no commit, no file, and no path that a Run changed.`);
-  const needsTree = matched.some(({ run }) => run.state !== "ended" && run.checks.runs.length > 0);
-  const tree = needsTree ? await treeOrNull(repository.worktree.tree()) : null;
-  return { target: { commit: null, path: path || "." }, matched, tree };
-}
-
-/** The checks of a Run that has not ended are held against `tree`, which is the one that was asked about. */
-const rowOf = ({ run, records, match, archive }: Matched, tree: Tree | null, prices: Prices) => ({
-  run_id: run.id,
-  slug: run.slug,
-  state: run.state,
-  created_at: run.createdAt,
-  archive,
-  match: match.kind,
-  paths: match.paths,
-  changed_tree: run.treeChanged,
-  goal: run.goal,
-  decisions: decisionsOf(run, records),
-  ...checksOf(run, { tree }),
-  cost: costOf(ledgerOf(run), prices),
-});
-
-export type WhyRow = ReturnType<typeof rowOf>;

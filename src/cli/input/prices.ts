@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { invalidPrices, readPriceFile } from "../../config/price-file.ts";
 import { userConfigDirectory } from "../../platform/user-config.ts";
-import type { Prices } from "../../reports/usage/prices.ts";
+import type { UserPrices } from "../../reports/usage/prices.ts";
 
 export const PRICES_FLAG = {
   type: "string",
@@ -11,7 +11,7 @@ export const PRICES_FLAG = {
 } as const;
 
 /** Those in the user's own prices.json, and over them those of `--prices`. */
-export function readUserPrices(flag: string | undefined): Prices["user"] {
+export function readUserPrices(flag: string | undefined): UserPrices {
   const standing = readPriceFile(join(userConfigDirectory(), "slipway", "prices.json")) ?? new Map();
   if (flag === undefined) return standing;
   const given = readPriceFile(flag);

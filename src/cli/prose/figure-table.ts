@@ -1,5 +1,8 @@
+// What `usage` and `stats` print alike: tables of figures, and the lines under them.
+
 import stringWidth from "string-width";
-import type { Screen } from "../screen.ts";
+import type { Unavailable } from "../../reports/stats/report.ts";
+import { type Screen, textLine } from "../screen.ts";
 import { table } from "./table.ts";
 
 /** Columns, by their headings. */
@@ -37,3 +40,13 @@ export function figureTable(screen: Screen, headings: string[], rows: string[][]
   });
   return [header, ...folded].join("\n");
 }
+
+export const unavailableLines = (unavailable: Unavailable[], screen: Screen): string[] =>
+  unavailable.map(({ code, detail }) => `${screen.bad("Unavailable:")} ${textLine(detail)} (${code})`);
+
+/** Blocks of lines, with an empty line between those that have any. */
+export const paragraphs = (...blocks: string[][]): string =>
+  blocks
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join("\n"))
+    .join("\n\n");

@@ -1,4 +1,4 @@
-import type { StatsReport, StatsRow } from "../../reports/stats/report.ts";
+import type { StatsReport } from "../../reports/stats/report.ts";
 import {
   FIGURE_HEADINGS,
   figureCells,
@@ -7,8 +7,7 @@ import {
   summaryFigures,
 } from "../../reports/stats/words.ts";
 import { type Screen, textLine } from "../screen.ts";
-import { figureTable } from "./figure-table.ts";
-import { paragraphs, unavailableLines } from "./usage.ts";
+import { figureTable, paragraphs, unavailableLines } from "./figure-table.ts";
 
 export function describeStats(report: StatsReport, screen: Screen): string {
   const problems = unavailableLines(report.unavailable, screen);
@@ -35,36 +34,4 @@ export function describeStats(report: StatsReport, screen: Screen): string {
     statsNotes(report).map((note) => screen.faint(textLine(note))),
     problems,
   );
-}
-
-type Cell = string | number | boolean | null;
-
-const COLUMNS: Record<string, (row: StatsRow) => Cell> = {
-  id: (row) => row.id,
-  slug: (row) => row.slug,
-  date: (row) => row.date,
-  state: (row) => row.state,
-  duration_sec: (row) => row.duration_sec,
-  active_sec: (row) => row.active_sec,
-  convergence: (row) => row.convergence,
-  cost_usd: (row) => row.cost_usd,
-  cost_complete: (row) => row.cost_complete,
-  unpriced_models: (row) => row.unpriced_models.join(" "),
-  checks: (row) => row.outcome.checks,
-  findings: (row) => row.outcome.findings,
-  unfinished: (row) => row.outcome.unfinished,
-};
-
-/** Where a spreadsheet would begin a formula: in this cell, or in the next if its locale splits at semicolons. */
-const FORMULA_START = /(?<=^|;)(?=["\s]*[=+\-@＝＋－＠])/g;
-
-/** RFC 4180. What is unknown is an empty cell. */
-export function statsCsv(rows: StatsRow[]): string {
-  const field = (cell: Cell): string => {
-    if (typeof cell !== "string") return String(cell ?? "");
-    const text = textLine(cell).replace(FORMULA_START, "'");
-    return /[",;]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
-  };
-  const lines = rows.map((row) => Object.values(COLUMNS).map((column) => field(column(row))));
-  return [Object.keys(COLUMNS), ...lines].map((cells) => `${cells.join(",")}\r\n`).join("");
 }

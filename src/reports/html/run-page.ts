@@ -19,7 +19,7 @@ const LIMITS =
 export function runPage(report: RunReport, sections: Section[], banner: string | undefined): string {
   const { id, header, body } = report;
   const heading = clip(splitFirstLine(body?.request.goal ?? header?.slug ?? id)[0].trim(), MAX_HEADING);
-  const charts = body && header && [timelineChart(body.timeline, header.updated_at), costChart(body)];
+  const charts = body && header && [timelineChart(body.timeline, header.updated_at), costChart(body.cost)];
   return page(
     `${header?.slug ?? id} · slipway`,
     html`${banner && html`<p class="banner bad" role="alert">${banner}</p>`}
@@ -32,6 +32,15 @@ ${sections.map(({ title, blocks }) => section(title, blocks.map(blockMarkup)))}
 <footer>${LIMITS}</footer>`,
   );
 }
+
+/** A page of sections with no headline figures, for a report that is not of a Run. */
+export const sectionsPage = (heading: string, sections: Section[], cost: Body["cost"]): string =>
+  page(heading, [
+    html`<h1 dir="auto">${heading}</h1>`,
+    sections.map(({ title, blocks }) =>
+      section(title, [title === "Cost" && costChart(cost), blocks.map(blockMarkup)]),
+    ),
+  ]);
 
 function headline(
   { header, integrity }: RunReport,
@@ -92,7 +101,7 @@ function costBasis({ tokens, cost_usd, cost_complete }: Body["cost"]): string {
   return cost_complete ? "estimated" : "estimated, in part";
 }
 
-export function costChart({ cost }: Pick<Body, "cost">): Content {
+function costChart(cost: Body["cost"]): Content {
   if (cost.cost_usd === null) return null;
   const bars = cost.by_step.map((sum) => ({
     label: sum.step ?? UNKNOWN,
@@ -103,7 +112,7 @@ export function costChart({ cost }: Pick<Body, "cost">): Content {
   return barChart("Cost by step", bars);
 }
 
-export function blockMarkup(each: Block): Content {
+function blockMarkup(each: Block): Content {
   switch (each.kind) {
     case "line":
       return html`<p>${text(each.line)}</p>`;

@@ -81,10 +81,3 @@ export function ledgerOf(run: Run): Ledger {
     gaps: [...gaps.values(), ...(run.hasLostRecords ? [RECORDS_LOST] : [])],
   };
 }
-
-export const mergeLedgers = (ledgers: Ledger[]): Ledger => ({
-  entries: ledgers.flatMap((each) => each.entries),
-  actionsWithoutUsage: ledgers.reduce((sum, each) => sum + each.actionsWithoutUsage, 0),
-  unreadableLines: ledgers.reduce((sum, each) => sum + each.unreadableLines, 0),
-  gaps: ledgers.flatMap((each) => each.gaps),
-});

@@ -18,8 +18,11 @@ interface PriceTable {
   ratesFor(model: string, entry: Entry): Rates | undefined;
 }
 
+/** By model. */
+export type UserPrices = ReadonlyMap<string, Rates>;
+
 export interface Prices {
-  user: ReadonlyMap<string, Rates>;
+  user: UserPrices;
   /** The first that knows a model decides. */
   builtIn: PriceTable[];
 }
@@ -32,7 +35,7 @@ export interface Price {
 
 const undated = (model: string): string => model.replace(/-\d{8}$/, "");
 
-const userRates = (user: Prices["user"], model: string): Rates | undefined =>
+const userRates = (user: UserPrices, model: string): Rates | undefined =>
   user.get(model) ?? user.get(undated(model));
 
 export function priceOf(entry: Entry, { user, builtIn }: Prices): Price | undefined {
@@ -71,7 +74,7 @@ const CLAUDE_TABLE: PriceTable = {
 };
 
 /** `user` and the built-in tables. The large one is loaded only if one of `entries` needs it. */
-export async function pricesFor(entries: Entry[], user: Prices["user"] = new Map()): Promise<Prices> {
+export async function pricesFor(entries: Entry[], user: UserPrices = new Map()): Promise<Prices> {
   const models = new Set(entries.map((entry) => entry.model));
   const isKnown = (model: string) => userRates(user, model) || CLAUDE_RATES.has(undated(model));
   return {

@@ -1,18 +1,14 @@
 import { CONTRACT_VERSION } from "../../../protocol/fields.ts";
 import { plural } from "../../../protocol/text.ts";
-import { listKnownRuns, readKnownRun } from "../../../query/known-runs.ts";
-import { type Account, entryRows, GROUPINGS, type Grouping, usageReport } from "../../../query/usage.ts";
-import type { Unavailable } from "../../../reports/stats/report.ts";
-import { ledgerOf } from "../../../reports/usage/ledger.ts";
-import type { Prices } from "../../../reports/usage/prices.ts";
-import { pricesFor } from "../../../reports/usage/prices.ts";
-import type { Run } from "../../../run/run.ts";
-import { defineCommand, type Reply } from "../../command.ts";
+import { type EntryRow, GROUPINGS, type UsageReport, usageOfAll, usageOfRun } from "../../../query/usage.ts";
+import type { Subtotal } from "../../../reports/usage/cost.ts";
+import { costNotes, costWords, dollars, thousands, timeWords } from "../../../reports/words.ts";
+import { defineCommand } from "../../command.ts";
 import { checkRunReference, RUN_REFERENCE } from "../../input/flags.ts";
 import { PRICES_FLAG, readUserPrices } from "../../input/prices.ts";
-import { SPECRUNNER_FLAG } from "../../input/specrunner.ts";
-import { entryTable, groupTable, noteLines, paragraphs, unavailableLines } from "../../prose/usage.ts";
-import { textLine } from "../../screen.ts";
+import { runSource, SPECRUNNER_FLAG } from "../../input/specrunner.ts";
+import { figureTable, paragraphs, unavailableLines } from "../../prose/figure-table.ts";
+import { type Screen, textLine } from "../../screen.ts";
 
 const HOW_TO_TRACK = "A Run started with `slipway run --track-usage` records it.";
 
@@ -30,72 +26,79 @@ export default defineCommand({
     specrunner: SPECRUNNER_FLAG,
   },
   async run({ run: reference, by, prices, specrunner }, context) {
-    const user = readUserPrices(prices);
-    if (specrunner !== undefined) {
-      const { findJob, listJobs } = await import("../../../compat/specrunner/find.ts");
-      if (reference !== undefined) return ofOne(findJob(specrunner, reference), by, user);
-      const { jobs, unavailable } = listJobs(specrunner);
-      return ofAll(jobs, unavailable, by, user);
+    const userPrices = readUserPrices(prices);
+    if (specrunner === undefined) checkRunReference(reference);
+    const source = await runSource(specrunner, context);
+    if (reference === undefined) {
+      const usage = await usageOfAll(source, by ?? "model", userPrices);
+      return {
+        json: () => ({ contract_version: CONTRACT_VERSION, ...usage }),
+        prose: (screen) => describeAll(usage, screen),
+      };
     }
-    checkRunReference(reference);
-    const repository = await context.repository();
-    if (reference !== undefined)
-      return ofOne(accountOf((await readKnownRun(repository, reference)).run), by, user);
-    const { runs, unavailable } = await listKnownRuns(repository);
-    return ofAll(
-      runs.map(({ run }) => accountOf(run)),
-      unavailable,
-      by,
-      user,
-    );
+    const usage = await usageOfRun(source, reference, by ?? "model", userPrices);
+    return {
+      json: () => ({ contract_version: CONTRACT_VERSION, ...usage }),
+      prose: (screen) => describeRun(usage, by !== undefined, screen),
+    };
   },
 });
 
-const accountOf = (run: Run): Account => ({ id: run.id, slug: run.slug, ledger: ledgerOf(run) });
-
-async function ofOne(account: Account, by: Grouping | undefined, user: Prices["user"]): Promise<Reply> {
-  const { id, slug, ledger } = account;
-  const prices = await pricesFor(ledger.entries, user);
-  const report = usageReport([account], by ?? "model", prices);
-  const entries = entryRows(ledger, prices);
-  return {
-    json: () => ({ contract_version: CONTRACT_VERSION, run_id: id, slug, entries, ...report }),
-    prose(screen) {
-      const title = textLine(`${slug} (${screen.id(id)})`);
-      const notes = noteLines(report, screen);
-      if (entries.length === 0)
-        return paragraphs(
-          [`The usage of ${title} is unknown.`],
-          report.gaps.length > 0 ? notes : [HOW_TO_TRACK],
-        );
-      const figures = by ? groupTable(report, screen) : entryTable(entries, report, screen);
-      return paragraphs([screen.strong(title)], [figures], notes);
-    },
-  };
+function describeRun(
+  usage: Awaited<ReturnType<typeof usageOfRun>>,
+  isGrouped: boolean,
+  screen: Screen,
+): string {
+  const { run_id, slug, entries, gaps } = usage;
+  const title = textLine(`${slug} (${screen.id(run_id)})`);
+  const notes = noteLines(usage, screen);
+  if (entries.length === 0)
+    return paragraphs([`The usage of ${title} is unknown.`], gaps.length > 0 ? notes : [HOW_TO_TRACK]);
+  const figures = isGrouped ? groupTable(usage, screen) : entryTable(entries, usage, screen);
+  return paragraphs([screen.strong(title)], [figures], notes);
 }
 
-async function ofAll(
-  accounts: Account[],
-  unavailable: Unavailable[],
-  by: Grouping | undefined,
-  user: Prices["user"],
-): Promise<Reply> {
-  const prices = await pricesFor(
-    accounts.flatMap(({ ledger }) => ledger.entries),
-    user,
+function describeAll(usage: Awaited<ReturnType<typeof usageOfAll>>, screen: Screen): string {
+  const counted = usage.run_count - usage.runs_without_usage;
+  const problems = unavailableLines(usage.unavailable, screen);
+  if (counted === 0) return paragraphs([`No usage is recorded. ${HOW_TO_TRACK}`], problems);
+  const coverage = screen.faint(`From ${counted} of ${plural(usage.run_count, "Run")}.`);
+  const notes = [coverage, ...noteLines({ ...usage, gaps: [] }, screen)];
+  return paragraphs([groupTable(usage, screen)], notes, problems);
+}
+
+const FIGURES = ["INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "COST"];
+
+const tokenCells = (tokens: UsageReport["totals"] | Subtotal["tokens"]): string[] =>
+  [tokens?.input, tokens?.output, tokens?.cache_read, tokens?.cache_write].map((count) =>
+    typeof count === "number" ? thousands(count) : "-",
   );
-  const report = usageReport(accounts, by ?? "model", prices);
-  const counted = accounts.filter(({ ledger }) => ledger.entries.length > 0).length;
-  report.cost_complete &&= counted === accounts.length && unavailable.length === 0;
-  const counts = { run_count: accounts.length, runs_without_usage: accounts.length - counted };
-  return {
-    json: () => ({ contract_version: CONTRACT_VERSION, ...counts, ...report, unavailable }),
-    prose(screen) {
-      const problems = unavailableLines(unavailable, screen);
-      if (counted === 0) return paragraphs([`No usage is recorded. ${HOW_TO_TRACK}`], problems);
-      const coverage = screen.faint(`From ${counted} of ${plural(accounts.length, "Run")}.`);
-      const notes = [coverage, ...noteLines({ ...report, gaps: [] }, screen)];
-      return paragraphs([groupTable(report, screen)], notes, problems);
-    },
-  };
+
+const totalCells = (report: UsageReport): string[] => [...tokenCells(report.totals), costWords(report)];
+
+function entryTable(entries: EntryRow[], report: UsageReport, screen: Screen): string {
+  const rows = entries.map((entry) => [
+    ...[timeWords(entry.at).replace(" UTC", ""), entry.command, entry.step ?? "-", entry.model].map(textLine),
+    ...tokenCells(entry.tokens),
+    dollars(entry.cost_usd),
+  ]);
+  const total = ["", "", screen.strong("Total"), "", ...totalCells(report)];
+  const details = ["TIME (UTC)", "COMMAND"];
+  return figureTable(screen, [...details, "STEP", "MODEL", ...FIGURES], [...rows, total], {
+    figures: FIGURES,
+    details,
+  });
 }
+
+function groupTable(report: UsageReport, screen: Screen): string {
+  const rows = report.groups.map(({ key, slug, ...group }) => [
+    textLine(slug === undefined ? (key ?? "-") : `${screen.id(key as string)} ${slug}`),
+    ...tokenCells(group.tokens),
+    costWords(group),
+  ]);
+  const total = [screen.strong("Total"), ...totalCells(report)];
+  return figureTable(screen, [report.by.toUpperCase(), ...FIGURES], [...rows, total], { figures: FIGURES });
+}
+
+const noteLines = (report: Parameters<typeof costNotes>[0], screen: Screen): string[] =>
+  costNotes(report).map((note) => screen.faint(textLine(note)));
