@@ -10,7 +10,7 @@ import type { Repository } from "./repository.ts";
 import { type StartedRun, type StartRequest, startRun } from "./start.ts";
 import { chooseSettings, type SettingFlags } from "./start-options.ts";
 
-/** What a fork may have otherwise than its parent. */
+/** Where a fork may differ from its parent. */
 export type ForkOptions = Partial<Pick<StartRequest, "slug" | "budget" | "review"> & SettingFlags>;
 
 /** The parent may be any Run in the store, whichever worktree it belongs to. */
@@ -37,7 +37,7 @@ export async function forkHistory(
   }));
   const materials = new Map(chapters.map(({ cleaned_sha256: digest }) => [digest, readMaterial(digest)]));
   const replaced = chapters.filter(({ material_sha256 }) => cleaned.has(material_sha256));
-  // The Go tool screens nothing.
+  // The parent may come from the Go tool, which redacts no credentials.
   const { clean, findings } = await redacted("outcome", inheritance(parent, journal?.head ?? null));
   // Commands come from the configuration, as for any new Run. What the parent had to pass, the fork must too.
   const settings = await chooseSettings(repository.workspace.worktree_root, {

@@ -1,5 +1,4 @@
-// Journals that may be damaged, or that come from outside the store.
-
+// Reads a Run from a journal that may be damaged or come from outside the store, and reports the damage.
 import { GoReader } from "../compat/go/reader.ts";
 import { type RunEvent, runEvent } from "../run/events.ts";
 import { replay } from "../run/evolve.ts";
@@ -50,7 +49,7 @@ export function historyFromGo(file: Bytes, id: string): ScannedHistory {
 /** An archived or fetched journal. It was not being written, so a last line that is cut is damage too. */
 export function historyFromBytes(bytes: Buffer, expectedId?: string): ScannedHistory {
   const scan = scanJournal(bytesOf(bytes), new RecordCodec(runEvent), undefined);
-  // Before any text that seems lost, since the cut line may be the redaction that names it.
+  // This replaces a report of a missing text, since the cut line may be the redaction that explains it.
   if (scan.torn) scan.damage = damageAt(scan.records.length + 1, "is cut short");
   return historyFromScan(scan, expectedId);
 }

@@ -1,9 +1,16 @@
+// Saves a Run's uncommitted work as a Git commit, and records that commit in its journal.
 import { join } from "node:path";
 import { readHistory, requireLocal } from "../engine/load.ts";
 import { mutate } from "../engine/mutate.ts";
 import type { Repository } from "../engine/repository.ts";
+import { LIVE, RESUMABLE, selectRun } from "../engine/select.ts";
 import { changesIn, checkpointRef, checkpointTip } from "../git/checkpoint/content.ts";
-import { commitCheckpoint, type Inventory, takeInventory, writeTree } from "../git/checkpoint/save.ts";
+import {
+  commitCheckpoint,
+  type Inventory,
+  takeInventory,
+  writeCheckpointTree,
+} from "../git/checkpoint/save.ts";
 import { MAX_FILE, MAX_PATHS, MAX_TOTAL } from "../git/checkpoint/work.ts";
 import { requireWritable } from "../platform/files.ts";
 import { nativeDisk } from "../platform/native-disk.ts";
@@ -15,7 +22,7 @@ import type { Run } from "../run/run.ts";
 import { isWriteForbidden, needsMigration } from "../store/failures.ts";
 import { failingAs, refuseRecovery } from "./errors.ts";
 
-export interface Saved {
+export interface SavedCheckpoint {
   run: Run;
   checkpoint: Checkpoint;
   /** False if the Run's last checkpoint already held this very work. */
@@ -27,7 +34,11 @@ const MIB = 1024 * 1024;
 
 const failed = failingAs("checkpoint_failed", (cause) => `No checkpoint was recorded: ${cause}.`);
 
-export async function saveCheckpoint(repository: Repository, runId: string): Promise<Saved> {
+export async function saveCheckpoint(
+  repository: Repository,
+  reference: string | undefined,
+): Promise<SavedCheckpoint> {
+  const runId = await selectRun(repository, reference, LIVE, RESUMABLE);
   // A refusal must come before any content is stored.
   const { run, journal } = await readHistory(repository, runId);
   requireLocal(repository, run);
@@ -37,8 +48,8 @@ export async function saveCheckpoint(repository: Repository, runId: string): Pro
 }
 
 /**
- * For a Run that asked for checkpoints, once a step, pause or stop is durable. It never throws, so
- * that it cannot undo or block that: it returns warnings for the user.
+ * Called after a step, pause or stop of a Run that asked for checkpoints. That step is already recorded
+ * and must not seem to have failed, so this never throws: it returns warnings for the user.
  */
 export async function checkpointAutomatically(repository: Repository, run: Run): Promise<string[]> {
   try {
@@ -52,18 +63,23 @@ export async function checkpointAutomatically(repository: Repository, run: Run):
     const named = new Set(earlier?.left_out.map(({ path }) => path));
     return checkpoint.left_out
       .filter(({ path }) => !named.has(path))
-      .map(({ path, reason }) => `The checkpoint leaves out ${escapeControls(path)}: ${OMISSIONS[reason]}.`);
+      .map((omission) => `The checkpoint leaves out ${describeOmission(omission)}.`);
   } catch (error) {
     return [`The automatic checkpoint failed: ${messageOf(error)}`];
   }
 }
 
-export const OMISSIONS: Record<Checkpoint["left_out"][number]["reason"], string> = {
+type Omission = Checkpoint["left_out"][number];
+
+const OMISSIONS: Record<Omission["reason"], string> = {
   too_large: `it is over ${MAX_FILE / MIB} MiB`,
   repository: "it is a repository of its own",
   special_file: "it is not a regular file",
   unreadable: "it cannot be read",
 };
+
+export const describeOmission = ({ path, reason }: Omission): string =>
+  `${escapeControls(path)}: ${OMISSIONS[reason]}`;
 
 const pathCount = ({ kept, deleted, leftOut }: Inventory): number =>
   kept.length + deleted.length + leftOut.length;
@@ -94,13 +110,17 @@ async function save(
   runId: string,
   inventory: Inventory,
   automatic: boolean,
-): Promise<Saved> {
+): Promise<SavedCheckpoint> {
   requireWithinLimits(inventory);
   const { workspace } = repository;
   requireObjectStore(workspace.git_common_dir);
   const root = workspace.worktree_root;
   // The slow part comes before the lock, so that readers do not wait for it.
-  const work = { tree: await writeTree(root, inventory), base: inventory.base, left_out: inventory.leftOut };
+  const work = {
+    tree: await writeCheckpointTree(root, inventory),
+    base: inventory.base,
+    left_out: inventory.leftOut,
+  };
 
   let isNew = false;
   const run = await mutate(repository, runId, async (before) => {

@@ -3,7 +3,7 @@ import { isSystemError } from "../platform/system-error.ts";
 import { refusalsOf } from "../protocol/errors.ts";
 
 /** The refusals of `relocate`, `checkpoint` and `prune`; docs/relocation.md explains each. */
-export type RelocationCode =
+type RecoveryCode =
   | `workdir_${"not_found" | "not_worktree"}`
   | "another_repository"
   | "workspace_still_exists"
@@ -12,11 +12,11 @@ export type RelocationCode =
   | `restore_${"conflict" | "failed"}`
   | "prune_failed";
 
-export const { failure: refuseRecovery } = refusalsOf<RelocationCode>();
+export const { failure: refuseRecovery } = refusalsOf<RecoveryCode>();
 
 /** For `catch`: turns a failure of Git or the system into a refusal, and lets any other through. */
 export const failingAs =
-  (code: RelocationCode, describe: (cause: string) => string) =>
+  (code: RecoveryCode, describe: (cause: string) => string) =>
   (error: unknown): never => {
     if (!(error instanceof GitError || isSystemError(error))) throw error;
     throw refuseRecovery(code, describe(error.message.replace(/\.$/, "")));

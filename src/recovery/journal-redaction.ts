@@ -1,13 +1,19 @@
-// Which texts a secret takes with it, and the events that say so. Pure.
-import { isDigestKey, REMOVED_TEXT, type RemovedText } from "../protocol/removals.ts";
-import { byteSize } from "../protocol/text.ts";
-import type { EventOf, RunEvent } from "../run/events.ts";
-import { slugFrom, slugWords } from "../run/slug.ts";
-import type { Cut, KnownSecret } from "../secrets/known-secret.ts";
-import type { StoredRecord } from "../store/record.ts";
-import { type TextPlace, textsOf } from "../store/record.ts";
+// The part of a redaction that is the same for every kind of journal: which texts and files hold a secret,
+// and what replaces them. The caller says what its own events derive from their texts.
 
-/** Where a text is, for a person. */
+import { join } from "node:path";
+import { MAX_RECORD } from "../protocol/limits.ts";
+import { type Amendment, REMOVED_TEXT, type RemovedText } from "../protocol/removals.ts";
+import { type Cut, type KnownSecret, MAX_SECRET } from "../secrets/known-secret.ts";
+import { filesUnder } from "../store/directory.ts";
+import type { HeldJournal } from "../store/held.ts";
+import { type Frame, splitLine } from "../store/line.ts";
+import { type StoredRecord, type TextPlace, textsOf } from "../store/record.ts";
+import type { Store } from "../store/store.ts";
+
+type TypedEvent = Amendment & { type: string };
+
+/** Where a text is in a journal, in terms that a person can look up. */
 export interface TextAddress {
   line: number;
   event: string;
@@ -15,100 +21,127 @@ export interface TextAddress {
   field: string;
 }
 
-export const addressOf = ({ sequence, events }: StoredRecord<RunEvent>, place: TextPlace): TextAddress => ({
+export const addressOf = ({ sequence, events }: StoredRecord<TypedEvent>, place: TextPlace): TextAddress => ({
   line: sequence,
   event: events[place.event]?.type ?? "",
   field: place.path.join("."),
 });
 
-export interface DoomedText {
+const MAX_SHOWN = 12;
+
+/** Joins the first few items, and counts the rest. */
+export function joinFirst(items: (string | number)[], separator: string): string {
+  const more = items.length - MAX_SHOWN;
+  return [...items.slice(0, MAX_SHOWN), ...(more > 0 ? [`and ${more} more`] : [])].join(separator);
+}
+
+export const listAddresses = (addresses: TextAddress[]): string =>
+  joinFirst(
+    addresses.map(({ line, event, field }) => `line ${line}: ${event} ${field}`),
+    "\n",
+  );
+
+export interface TextToRemove {
   address: TextAddress;
   removal: RemovedText;
   /** It does not hold the secret itself, but could give it away. */
   isDerived: boolean;
 }
 
-export interface TextPlan {
-  texts: DoomedText[];
-  /** The Actions whose destructive scope loses a text. */
-  scopes: Set<string>;
+/** What only the kind of journal knows about its texts. */
+export interface TextRules<Event> {
+  /** Whether the text is the end of a longer one, so that it may start in the middle of the secret. */
+  isTail(event: Event, place: TextPlace): boolean;
+  /**
+   * Called once for each event, in order, with the fields that hold the secret. Returns a test for the
+   * event's texts that were computed from the secret, such as a digest. Those go without a cleaned copy.
+   */
+  derivedIn(event: Event, holders: string[]): (place: TextPlace, hasEarlierRemovals: boolean) => boolean;
 }
 
-/** The Go tool's contexts and summaries quote other texts, or the start and digest of one that they cut. */
-const isQuotation = (event: RunEvent, field: string): boolean =>
-  field === "imported.context" || (event.type === "state_imported" && field === "summary");
-
-export function planTexts(records: StoredRecord<RunEvent>[], secret: KnownSecret): TextPlan {
-  const plan: TextPlan = { texts: [], scopes: new Set() };
+export function planTexts<Event extends TypedEvent>(
+  records: StoredRecord<Event>[],
+  secret: KnownSecret,
+  rules: TextRules<Event>,
+): TextToRemove[] {
+  const texts: TextToRemove[] = [];
   const tails = new Set<string>();
   const cutOf = ({ commitment }: TextPlace): Cut => ({ isTail: tails.has(commitment) });
   for (const record of records) {
     for (const [index, places] of Map.groupBy(textsOf(record), ({ event }) => event)) {
-      const event = record.events[index] as RunEvent;
-      for (const place of places) if (isTail(event, place, tails)) tails.add(place.commitment);
+      // Undefined for an event of an unknown type, whose texts are still searched.
+      const event = record.events[index];
+      for (const place of places) {
+        if (event && (rules.isTail(event, place) || isCopyOf(tails, event, place)))
+          tails.add(place.commitment);
+      }
       const holders = new Set(
         places.filter((place) => [place.value].flat().some((text) => secret.isIn(text, cutOf(place)))),
       );
       const fields = [...holders].map(({ path }) => path.join("."));
-      if (
-        event.type === "outcome_submitted" &&
-        fields.some((field) => field.includes(".destructive_request."))
-      )
-        plan.scopes.add(event.outcome.action_id);
+      const isDerived = event && rules.derivedIn(event, fields);
 
       for (const place of places.filter(({ isRemoved }) => !isRemoved)) {
         const address = addressOf(record, place);
-        const { commitment } = place;
-        if (isDerived(event, place, fields, plan, secret)) {
-          plan.texts.push({ address, removal: { commitment }, isDerived: !holders.has(place) });
-        } else if (holders.has(place)) {
-          plan.texts.push({ address, removal: cleanedCopy(place, secret, cutOf(place)), isDerived: false });
+        const holdsSecret = holders.has(place);
+        if (isDerived?.(place, texts.length > 0)) {
+          texts.push({ address, removal: { commitment: place.commitment }, isDerived: !holdsSecret });
+        } else if (holdsSecret) {
+          texts.push({ address, removal: cleanedCopy(place, secret, cutOf(place)), isDerived: false });
         }
       }
     }
   }
-  return plan;
+  return texts;
 }
 
-/** Whether it is a check's output that lost its start, or the cleaned copy of one of the `earlier` such. */
-function isTail(event: RunEvent, { path, value }: TextPlace, earlier: Set<string>): boolean {
-  if (event.type === "check_ran")
-    return path[0] === "output_tail" && event.output_bytes > byteSize(String(value));
-  if (!("removed_texts" in event) || path[0] !== "removed_texts") return false;
-  return earlier.has(event.removed_texts[Number(path[1])]?.commitment ?? "");
-}
-
-/** The journal does not say whether a slug was given or made, so it is judged by what it spells. */
-function slugGivesAway({ slug, goal }: EventOf<"run_started">, secret: KnownSecret): boolean {
-  const stem = slug.replace(/(-fork)+$/, "");
-  if (stem === slugFrom(goal) && secret.isIn(goal)) return true;
-  // A slug that was made may end anywhere in the secret, like a text that was cut.
-  return secret.respelled(slugWords).isIn(`${slugWords(stem)}…`);
-}
-
-/** `holders` are the fields of `event` that hold the secret. What is derived needs no copy: it is derived again. */
-function isDerived(
-  event: RunEvent,
-  { path, value }: TextPlace,
-  holders: string[],
-  plan: TextPlan,
-  secret: KnownSecret,
-): boolean {
-  const field = path.join(".");
-  const key = path.at(-1) ?? "";
-  if (event.type === "run_started" && field === "slug")
-    return holders.includes("slug") || (holders.length > 0 && slugGivesAway(event, secret));
-  if (isQuotation(event, field))
-    return holders.includes(field) || (plan.texts.length > 0 && /[0-9a-f]{64}/.test(String(value)));
-  if (!isDigestKey(key)) return false;
-  // The digest of a confirmation covers that of the scope.
-  if (event.type === "answer_recorded" && event.confirmed && plan.scopes.has(event.action_id)) return true;
-  return holders.some((holder) => holder.startsWith(field.slice(0, -key.length)));
-}
+/** Whether the text is the cleaned copy that an earlier redaction made of one of `originals`. */
+const isCopyOf = (originals: Set<string>, { removed_texts }: Amendment, { path }: TextPlace): boolean =>
+  path[0] === "removed_texts" && originals.has(removed_texts?.[Number(path[1])]?.commitment ?? "");
 
 function cleanedCopy({ commitment, value }: TextPlace, secret: KnownSecret, cut: Cut): RemovedText {
   const clean = (text: string) => secret.clean(text, cut) ?? REMOVED_TEXT;
   return Array.isArray(value)
     ? { commitment, cleaned_list: value.map(clean) }
     : { commitment, cleaned: clean(value) };
+}
+
+/** The lines whose sealed part holds the secret, as in a path. No redaction can change those. */
+export const sealedLinesHolding = (records: StoredRecord<unknown>[], secret: KnownSecret): number[] =>
+  records
+    .filter(({ line }) => secret.isInFile(Buffer.from((splitLine(line) as Frame).sealed)))
+    .map(({ sequence }) => sequence);
+
+/** Files are searched in pieces that overlap by the longest secret, with every character of it escaped. */
+const OVERLAP = 6 * MAX_SECRET;
+
+/** By their paths in the journal's directory. */
+export function filesHolding({ disk, paths }: HeldJournal<unknown>, secret: KnownSecret): string[] {
+  return filesUnder(disk, paths.directory).filter((name) => {
+    using file = disk.open(join(paths.directory, name), "read");
+    for (let offset = 0, size = file.size(); offset < size; offset += MAX_RECORD) {
+      if (secret.isInFile(file.read(offset, Math.min(MAX_RECORD + OVERLAP, size - offset)))) return true;
+    }
+    return false;
+  });
+}
+
+export function deleteFiles({ disk, paths }: HeldJournal<unknown>, names: string[]): void {
+  for (const name of names) disk.remove(join(paths.directory, name));
+  if (disk.kind(paths.materials) === "directory") disk.syncDirectory(paths.materials);
+  disk.syncDirectory(paths.directory);
+}
+
+/** Those of `ids` whose directory holds the secret, or cannot be searched. */
+export async function journalsHolding<Event extends Amendment>(
+  store: Store<Event>,
+  ids: string[],
+  secret: KnownSecret,
+): Promise<string[]> {
+  const holds = await Promise.all(
+    ids.map((id) =>
+      store.hold(id, "shared", (held) => filesHolding(held, secret).length > 0).catch(() => true),
+    ),
+  );
+  return ids.filter((_, index) => holds[index]);
 }

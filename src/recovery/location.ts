@@ -1,4 +1,4 @@
-// Whether a Run's worktree is still there.
+// Where a Run is, seen from this worktree, and whether its own worktree still exists.
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { awaitsTakeOver } from "../engine/arrival.ts";
@@ -30,12 +30,12 @@ export function runLocator(repository: Repository): (run: Run) => Promise<RunLoc
 
 /** The unfinished Runs that cannot go on until they are relocated. */
 export async function runsWithoutWorktree(repository: Repository, { runs }: Listing): Promise<Run[]> {
-  const find = runLocator(repository);
-  const stranded: Run[] = [];
+  const locationOf = runLocator(repository);
+  const found: Run[] = [];
   for (const { run, local } of runs) {
-    if (!local && run.state !== "ended" && (await find(run)) === "stranded") stranded.push(run);
+    if (!local && run.state !== "ended" && (await locationOf(run)) === "stranded") found.push(run);
   }
-  return stranded;
+  return found;
 }
 
 async function worktreeIsGone({ workspace, mark }: Run): Promise<boolean> {
@@ -45,7 +45,7 @@ async function worktreeIsGone({ workspace, mark }: Run): Promise<boolean> {
     return (await discoverWorkspace(workspace.worktree_root)).id !== workspace.id;
   } catch (error) {
     if (hasCode(error, "ENOENT", "ENOTDIR")) return true;
-    // We merely may not look at it.
+    // Such as a denied permission: the worktree may well be there.
     if (error instanceof GitError || isSystemError(error)) return false;
     throw error;
   }

@@ -2,14 +2,17 @@
 import { join } from "node:path";
 import { GoReader } from "../compat/go/reader.ts";
 import { readRun } from "../engine/load.ts";
+import { mutate } from "../engine/mutate.ts";
 import type { Repository } from "../engine/repository.ts";
+import { selectRun } from "../engine/select.ts";
 import { SlipwayError } from "../protocol/errors.ts";
 import type { RunEvent } from "../run/events.ts";
+import type { Run } from "../run/run.ts";
 import { type HeldJournal, isGoJournal, openJournal } from "../store/held.ts";
 import type { JournalRecord } from "../store/record.ts";
 import { encodeAll, keepOriginal, replaceJournal } from "../store/replace.ts";
-import { settleRun } from "./settle.ts";
 
+/** The name under which a Run's directory keeps the Go tool's journal. */
 export const GO_ORIGINAL = "journal.go.jsonl";
 
 export const migratedAt = (at: string): JournalRecord<RunEvent> => ({
@@ -17,15 +20,44 @@ export const migratedAt = (at: string): JournalRecord<RunEvent> => ({
   events: [{ type: "run_migrated", original: GO_ORIGINAL }],
 });
 
-export interface Migration {
+interface Migration {
   /** How many of the Go tool's records it had. */
   records: number;
   /** The path at which the Go tool's journal is kept. */
   original: string;
 }
 
-/** The Runs in the Go tool's format, and those that are locked, which may be. */
-export async function goRunIds({ store }: Repository): Promise<string[]> {
+/** With neither `migration` nor `error`, the Run was in our format already. */
+export interface MigrationAttempt {
+  id: string;
+  migration?: Migration;
+  error?: SlipwayError;
+}
+
+/** Without `reference`, it tries every Run in the Go tool's format, and goes on after one that fails. */
+export async function migrateRuns(
+  repository: Repository,
+  reference: string | undefined,
+  dryRun: boolean,
+): Promise<MigrationAttempt[]> {
+  if (reference !== undefined) {
+    const id = await selectRun(repository, reference);
+    return [{ id, migration: await migrateRun(repository, id, dryRun) }];
+  }
+  const attempts: MigrationAttempt[] = [];
+  for (const id of await goRunIds(repository)) {
+    try {
+      attempts.push({ id, migration: await migrateRun(repository, id, dryRun) });
+    } catch (error) {
+      if (!(error instanceof SlipwayError)) throw error;
+      attempts.push({ id, error });
+    }
+  }
+  return attempts;
+}
+
+/** The Runs in the Go tool's format, and those whose format is unknown because they are locked. */
+async function goRunIds({ store }: Repository): Promise<string[]> {
   const ids = store.ids();
   const verdicts = await Promise.all(
     ids.map((id) =>
@@ -39,7 +71,7 @@ export async function goRunIds({ store }: Repository): Promise<string[]> {
 }
 
 /** Undefined for a Run that is in our format already. */
-export async function migrateRun(
+async function migrateRun(
   repository: Repository,
   id: string,
   dryRun: boolean,
@@ -47,9 +79,13 @@ export async function migrateRun(
   const migration = await repository.store.hold(id, dryRun ? "shared" : "exclusive", (held) =>
     isGo(held) ? convert(held, repository.now(), dryRun) : undefined,
   );
-  if (!migration) await (dryRun ? readRun : settleRun)(repository, id);
+  if (!migration) await (dryRun ? readRun : acknowledgeJournal)(repository, id);
   return migration;
 }
+
+/** Records nothing, but syncs a journal and updates its projection, in case the command that replaced it died. */
+export const acknowledgeJournal = (repository: Repository, id: string): Promise<Run> =>
+  mutate(repository, id, () => ({ events: [] }), { foreign: true });
 
 function isGo(held: HeldJournal<RunEvent>): boolean {
   using file = openJournal(held, "read");
@@ -66,13 +102,13 @@ function convert(held: HeldJournal<RunEvent>, at: string, dryRun: boolean): Migr
     yield migratedAt(at);
   }
   const lines = encodeAll(held, records());
-  // Encoding is the check.
+  // A dry run still encodes every record, since that is what finds one that does not convert.
   if (dryRun) lines.forEach(() => {});
   else
     replaceJournal(
       held,
       lines,
-      () => reader.glance,
+      () => reader.projection,
       () => keepOriginal(held, GO_ORIGINAL),
     );
   return { records: reader.count, original: join(held.paths.directory, GO_ORIGINAL) };

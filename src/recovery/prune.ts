@@ -1,30 +1,36 @@
-// Deleting Runs and their refs: `planPrune` says what would go, and `prune` deletes that.
-
+// Deletes Runs and their refs, or says what would be deleted.
 import { listAllRuns, type UnavailableRun } from "../engine/listing.ts";
 import { readRun } from "../engine/load.ts";
 import type { Repository } from "../engine/repository.ts";
 import { historyFromScan } from "../engine/scan-history.ts";
-import { deleteRunRefs, diskUsageOf, isOwnRef, listRunRefs, type RunRef } from "../git/refs.ts";
+import {
+  clearStaleLocks,
+  deleteRunRefs,
+  diskUsageOf,
+  isOwnRef,
+  listRunRefs,
+  type RunRef,
+} from "../git/refs.ts";
 import { failure, SlipwayError, usageError } from "../protocol/errors.ts";
 import { inspectRun, listRuns } from "../protocol/next.ts";
 import { isLive, type Run } from "../run/run.ts";
 import { isGoFormat, runNotFound } from "../store/failures.ts";
 import { failingAs } from "./errors.ts";
 
-/** A Run must match all that is given. With nothing given none does, and the refs of deleted Runs go. */
-export interface Filter {
+/** A Run must meet every condition that is given. An empty filter selects only the refs of deleted Runs. */
+interface Filter {
   ended: boolean;
-  /** In milliseconds since its last record. */
+  /** In milliseconds since the Run's last record. */
   olderThan: number | undefined;
 }
 
-/** IDs or their starts. Not slugs, which Runs share: a repeated command would take the next one. */
-export type Selection = { ids: string[] } | Filter;
+/** `ids` may be prefixes. Slugs are not accepted: Runs share them, so a repeated command would delete another. */
+export type PruneSelection = { ids: string[] } | Filter;
 
-export const isBare = (selection: Selection): boolean =>
+export const isEmptyFilter = (selection: PruneSelection): boolean =>
   "ended" in selection && !selection.ended && selection.olderThan === undefined;
 
-export interface Doomed {
+interface RunToDelete {
   id: string;
   /** Undefined if its journal cannot be read. */
   run: Run | undefined;
@@ -33,22 +39,22 @@ export interface Doomed {
 }
 
 export interface PrunePlan {
-  selection: Selection;
-  runs: Doomed[];
+  selection: PruneSelection;
+  runs: RunToDelete[];
   /** Our own refs whose Run is no longer in the store. */
   orphans: RunRef[];
-  /** Such refs that a filter passes over, since nothing says whether their Run ended, or when. */
+  /** The orphans that a filter skips, since nothing says whether their Run ended, or when. */
   keptOrphans: RunRef[];
-  /** What other clones pushed here of the chosen Runs. It stays. */
+  /** The refs of the chosen Runs that other clones pushed here. They are kept. */
   pushed: RunRef[];
   /** What a later `git gc` can free once the refs are gone; null if Git cannot say. */
   objectBytes: number | null;
-  /** Runs that a filter passes over: live ones that match it, and those that it cannot judge. */
+  /** The Runs that a filter skips: live ones that match it, and those that cannot be read. */
   live: Run[];
   unavailable: UnavailableRun[];
 }
 
-type Choice = Pick<PrunePlan, "live" | "unavailable"> & { chosen: Pick<Doomed, "id" | "run">[] };
+type Choice = Pick<PrunePlan, "live" | "unavailable"> & { chosen: Pick<RunToDelete, "id" | "run">[] };
 
 const refsUnreadable = failingAs(
   "prune_failed",
@@ -64,8 +70,27 @@ export async function orphanedRefs({ workspace, store }: Repository): Promise<Ru
   return (await listRunRefs(workspace.worktree_root)).filter((ref) => isOwnRef(ref) && !store.has(ref.runId));
 }
 
-/** Writes nothing. */
-export async function planPrune(repository: Repository, selection: Selection): Promise<PrunePlan> {
+interface PruneOptions {
+  /** Without it, nothing is deleted. */
+  apply: boolean;
+  /** Throws to refuse the deletion of a Run. It is called for each readable one before any is deleted. */
+  requireDeletable?(run: Run): Promise<void>;
+}
+
+export async function pruneRuns(
+  repository: Repository,
+  selection: PruneSelection,
+  { apply, requireDeletable }: PruneOptions,
+): Promise<PrunePlan> {
+  // An interrupted deletion is finished first, since a retry may name a Run of which nothing else is left.
+  if (apply) await repository.store.sweepRemovals();
+  const plan = await planPrune(repository, selection);
+  for (const { run } of plan.runs) if (run) await requireDeletable?.(run);
+  if (apply) await deleteRuns(repository, plan);
+  return plan;
+}
+
+async function planPrune(repository: Repository, selection: PruneSelection): Promise<PrunePlan> {
   const { store } = repository;
   const root = repository.workspace.worktree_root;
   const refs = await listRunRefs(root).catch(refsUnreadable);
@@ -79,11 +104,12 @@ export async function planPrune(repository: Repository, selection: Selection): P
         )
       : { ...(await chooseMatching(repository, selection)), missing: known.filter((id) => !store.has(id)) };
 
-  const runs: Doomed[] = [];
+  const runs: RunToDelete[] = [];
   for (const each of chosen)
     runs.push({ ...each, bytes: await store.size(each.id), refs: refsOf.get(each.id) ?? [] });
   const leftOver = missing.flatMap((id) => refsOf.get(id) ?? []);
-  const [orphans, keptOrphans] = "ids" in selection || isBare(selection) ? [leftOver, []] : [[], leftOver];
+  const [orphans, keptOrphans] =
+    "ids" in selection || isEmptyFilter(selection) ? [leftOver, []] : [[], leftOver];
   const named = new Set([...runs.map(({ id }) => id), ...("ids" in selection ? missing : [])]);
   const pushed = refs.filter((ref) => !isOwnRef(ref) && named.has(ref.runId));
   const objectBytes = await diskUsageOf(root, [...runs.flatMap((each) => each.refs), ...orphans]);
@@ -91,7 +117,7 @@ export async function planPrune(repository: Repository, selection: Selection): P
 }
 
 /** Each Run goes whole, and before its refs: a crash leaves orphans, never a Run without its checkpoints. */
-export async function prune(repository: Repository, { selection, runs, orphans }: PrunePlan): Promise<void> {
+async function deleteRuns(repository: Repository, { selection, runs, orphans }: PrunePlan): Promise<void> {
   for (const { id, run } of runs) {
     await repository.store.remove(id, (read) => {
       if (run && !("ids" in selection)) requireUnchanged(run, () => historyFromScan(read(), id).history?.run);
@@ -100,7 +126,10 @@ export async function prune(repository: Repository, { selection, runs, orphans }
   const gone = new Set([...runs.map(({ id }) => id), ...orphans.map(({ runId }) => runId)]);
   // Listed again, since a checkpoint may have been made in between.
   const refs = (await orphanedRefs(repository).catch(refsRemain)).filter(({ runId }) => gone.has(runId));
-  await deleteRunRefs(repository.workspace.worktree_root, refs).catch(refsRemain);
+  const { worktree_root: root, git_common_dir: commonDir } = repository.workspace;
+  // A checkpoint or fetch that was killed leaves a lock on its ref, which would block the deletion for ever.
+  await Promise.all(refs.map(({ name }) => clearStaleLocks(commonDir, name)));
+  await deleteRunRefs(root, refs).catch(refsRemain);
 }
 
 function requireUnchanged(planned: Run, readAgain: () => Run | undefined): void {
@@ -144,7 +173,7 @@ async function chooseNamed(repository: Repository, ids: string[]): Promise<Choic
 }
 
 async function chooseMatching(repository: Repository, filter: Filter): Promise<Choice> {
-  if (isBare(filter)) return { chosen: [], live: [], unavailable: [] };
+  if (isEmptyFilter(filter)) return { chosen: [], live: [], unavailable: [] };
   const { ended, olderThan } = filter;
   const { runs, unavailable } = await listAllRuns(repository);
   const now = Date.parse(repository.now());

@@ -1,20 +1,21 @@
-// Binding a Run to another worktree: `planRelocation` checks everything, and `relocate` does it.
-
+// Binds a Run to another worktree, after its own was deleted or moved, or after a fetch.
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { type Arrival, readArrival } from "../engine/arrival.ts";
+import { type Arrival, awaitsTakeOver, readArrival } from "../engine/arrival.ts";
 import { readHistory } from "../engine/load.ts";
 import { mutate } from "../engine/mutate.ts";
 import { openRepository, type Repository } from "../engine/repository.ts";
+import { type RunKind, runsThatAre, selectRun } from "../engine/select.ts";
 import { discoverWorkspace } from "../git/discover.ts";
 import { GitError } from "../git/git.ts";
 import { hasAnyCommit, rootCommits } from "../git/objects.ts";
 import { realPath } from "../platform/files.ts";
 import { hasCode } from "../platform/system-error.ts";
-import { failure } from "../protocol/errors.ts";
+import { failure, SlipwayError } from "../protocol/errors.ts";
 import { runDoctor } from "../protocol/next.ts";
 import { type Snapshot, UNBORN } from "../protocol/snapshot.ts";
 import type { WorkspaceIdentity } from "../protocol/workspace.ts";
+import { lastCheckpoint } from "../run/checkpoints.ts";
 import { refusal } from "../run/decide/common.ts";
 import { decideRelocate, type MoveReason } from "../run/decide/stop.ts";
 import type { RunEvent } from "../run/events.ts";
@@ -24,7 +25,7 @@ import { refuseRecovery } from "./errors.ts";
 import { runLocator } from "./location.ts";
 import { planRestore, type Restore, restore } from "./restore.ts";
 
-export interface RelocationRequest {
+interface RelocationRequest {
   /** The top of the new worktree. Without it, the worktree of the `Repository`. */
   workDir?: string;
   takeOver?: boolean;
@@ -35,7 +36,7 @@ export interface RelocationRequest {
 
 export interface RelocationPlan {
   request: RelocationRequest;
-  /** Of the new worktree. */
+  /** Opened at the new worktree. */
   target: Repository;
   run: Run;
   from: WorkspaceIdentity;
@@ -44,6 +45,49 @@ export interface RelocationPlan {
   restore: Restore | undefined;
   /** False if Git could not confirm that this is the repository in which the Run began. */
   isSameRepository: boolean;
+}
+
+/** `currentRepository` is opened only if `request.workDir` does not lead to the Run. */
+export async function relocateRun(
+  currentRepository: () => Promise<Repository>,
+  reference: string | undefined,
+  request: RelocationRequest,
+  dryRun: boolean,
+): Promise<RelocationPlan> {
+  const [repository, runId] = await findRun(currentRepository, reference, request);
+  const plan = await planRelocation(repository, runId, request);
+  return dryRun ? plan : relocate(plan);
+}
+
+/** Looks in the destination's repository first, so that a Run can be relocated from outside any repository. */
+async function findRun(
+  currentRepository: () => Promise<Repository>,
+  reference: string | undefined,
+  request: RelocationRequest,
+): Promise<[Repository, string]> {
+  const inside = async (repository: Repository): Promise<[Repository, string]> => [
+    repository,
+    await selectRun(repository, reference, ...kindsFor(repository, request)),
+  ];
+  const { workDir } = request;
+  if (workDir === undefined) return inside(await currentRepository());
+  const destination = openRepository(await findDestination(workDir));
+  return inside(destination).catch(async (error) => {
+    const isAbsent =
+      error instanceof SlipwayError && ["run_not_found", "run_id_required"].includes(error.code);
+    if (!isAbsent) throw error;
+    return inside(await currentRepository().catch(() => Promise.reject(error)));
+  });
+}
+
+/** Which Run is meant when none is named: one whose worktree is gone, or else one that the request applies to. */
+function kindsFor(repository: Repository, { takeOver, restore }: RelocationRequest): RunKind[] {
+  const locationOf = runLocator(repository);
+  const anywhere = { anywhere: true };
+  const stranded = runsThatAre("stranded", async (run) => (await locationOf(run)) === "stranded", anywhere);
+  const fetched = runsThatAre("waiting to be taken over", (run) => awaitsTakeOver(repository, run), anywhere);
+  const restorable = runsThatAre("saved by a checkpoint", (run) => lastCheckpoint(run) !== undefined);
+  return [stranded, ...(takeOver ? [fetched] : []), ...(restore ? [restorable] : [])];
 }
 
 /** Has no side effect, and throws whatever `relocate` would refuse with. */
@@ -63,7 +107,7 @@ export async function planRelocation(
       `${theirs.worktree_root} is not a worktree of the repository that holds Run ${run.id} (${ours.git_common_dir}). A Run reaches another clone by slipway push and slipway fetch.`,
     );
   }
-  const plan = await check(target, run, request);
+  const plan = await makePlan(target, run, request);
   if (plan.reason) await observe(target);
   return plan;
 }
@@ -74,30 +118,30 @@ export async function relocate(planned: RelocationPlan): Promise<RelocationPlan>
   let plan = planned;
   const decide = async (run: Run) => {
     // The Run or the files may have changed while nothing was locked.
-    plan = await check(target, run, request);
-    return { events: await carryOut(plan) };
+    plan = await makePlan(target, run, request);
+    return { events: await applyPlan(plan) };
   };
   const run = await mutate(target, planned.run.id, decide, { foreign: true });
   return { ...plan, run };
 }
 
-async function check(target: Repository, run: Run, request: RelocationRequest): Promise<RelocationPlan> {
+async function makePlan(target: Repository, run: Run, request: RelocationRequest): Promise<RelocationPlan> {
   if (run.state === "ended" && !request.restore) {
     const message = `Run ${run.id} has ended, so it does not move. slipway show reads it from any worktree, slipway fork goes on from it, and --restore brings back its checkpoint.`;
     throw refusal(run, "run_already_ended", message);
   }
-  const place = await runLocator(target)(run);
-  const arrival = place === "fetched" ? readArrival(target, run.id) : undefined;
-  const kin = await kinship(target.workspace, run, arrival);
-  if (kin === "different")
+  const location = await runLocator(target)(run);
+  const arrival = location === "fetched" ? readArrival(target, run.id) : undefined;
+  const origin = await compareRepositories(target.workspace, run, arrival);
+  if (origin === "different")
     throw refuseRecovery(
       "another_repository",
       `Run ${run.id} began in a repository that has no root commit in common with this one.`,
     );
 
   const reasons = { here: null, stranded: "stranded", elsewhere: "taken_over", fetched: "fetched" } as const;
-  const reason = run.state === "ended" ? null : reasons[place];
-  if (!request.takeOver) requireNoTakeOver(run, reason, kin === "same");
+  const reason = run.state === "ended" ? null : reasons[location];
+  if (!request.takeOver) requireNoTakeOver(run, reason, origin === "same");
   return {
     request,
     target,
@@ -105,7 +149,7 @@ async function check(target: Repository, run: Run, request: RelocationRequest): 
     from: run.workspace,
     reason,
     restore: request.restore ? await planRestore(target.workspace, run, request.checkpoint) : undefined,
-    isSameRepository: kin === "same",
+    isSameRepository: origin === "same",
   };
 }
 
@@ -129,7 +173,7 @@ function requireNoTakeOver(
 }
 
 /** The files come first: until the record is written, the same command can be repeated to finish them. */
-async function carryOut({ target, run, reason, restore: restoring }: RelocationPlan): Promise<RunEvent[]> {
+async function applyPlan({ target, run, reason, restore: restoring }: RelocationPlan): Promise<RunEvent[]> {
   const { workspace, worktree } = target;
   if (restoring) await restore(workspace, restoring);
   const restored: RunEvent[] = restoring
@@ -147,7 +191,7 @@ async function carryOut({ target, run, reason, restore: restoring }: RelocationP
   ];
 }
 
-/** Not a mere retry, nor a copy of an ended Run's files in some worktree that was never its own. */
+/** False for a retry that changed nothing, and for an ended Run, whose files are only copied out. */
 function isWorthRecording(run: Run, { checkpoint, edits }: Restore): boolean {
   if (run.state === "ended") return false;
   const isRecorded = run.restoredCommit === checkpoint.commit;
@@ -160,20 +204,18 @@ async function observe({ worktree }: Repository): Promise<Snapshot> {
   return snapshot;
 }
 
-// Where a Run may be moved to.
-
-const ADD_ONE = '"git worktree add" makes a worktree.';
+const WORKTREE_HINT = '"git worktree add" makes a worktree.';
 
 /** The worktree whose top is `directory`. */
 export async function findDestination(directory: string): Promise<WorkspaceIdentity> {
   const path = resolve(directory);
   if (!isDirectory(directory))
-    throw refuseRecovery("workdir_not_found", `There is no directory ${path}. ${ADD_ONE}`);
+    throw refuseRecovery("workdir_not_found", `There is no directory ${path}. ${WORKTREE_HINT}`);
   const workspace = await discoverWorkspace(directory).catch((error) => {
     if (!(error instanceof GitError)) throw error;
     throw refuseRecovery(
       "workdir_not_worktree",
-      `${path} exists, but is not a Git worktree: ${error.message}. ${ADD_ONE}`,
+      `${path} exists, but is not a Git worktree: ${error.message}. ${WORKTREE_HINT}`,
     );
   });
   // An emptied worktree inside another would otherwise send the Run to the outer one.
@@ -194,14 +236,14 @@ function isDirectory(path: string): boolean {
 }
 
 /** Whether a Run in the store of `workspace` was started in that repository or a clone of it. */
-export async function kinship(
+async function compareRepositories(
   workspace: WorkspaceIdentity,
   run: Run,
   arrival: Arrival | undefined,
 ): Promise<"same" | "different" | "unknown"> {
   const root = workspace.worktree_root;
   if (arrival) {
-    // Not by the Run's own commits, which its checkpoints would have brought into any repository.
+    // The Run's own commits prove nothing here: fetching its checkpoints brings them into any repository.
     const [theirs, ours] = [arrival.root_commits, await rootCommits(root)];
     if (!theirs || !ours) return "unknown";
     return theirs.some((commit) => ours.includes(commit)) ? "same" : "different";

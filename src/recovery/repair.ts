@@ -1,10 +1,16 @@
-// Replaces a damaged journal with all of it that verifies, and a record of what was lost.
+// Replaces a Run's damaged journal with all of it that verifies, and a record of what was lost.
 import { join } from "node:path";
 import { markArrival } from "../engine/arrival.ts";
+import { chapterProblems } from "../engine/chapters.ts";
+import type { History } from "../engine/load.ts";
 import type { Repository } from "../engine/repository.ts";
 import { foldPrefix, historyFromGo, historyFromScan } from "../engine/scan-history.ts";
+import { DAMAGED, selectRun } from "../engine/select.ts";
 import { refusalsOf } from "../protocol/errors.ts";
 import { listRuns } from "../protocol/next.ts";
+import { materialReplacements } from "../protocol/removals.ts";
+import { inBatches, redactionEvents } from "../run/decide/redact.ts";
+import { decideStop } from "../run/decide/stop.ts";
 import type { RunEvent } from "../run/events.ts";
 import { replay } from "../run/evolve.ts";
 import type { Run } from "../run/run.ts";
@@ -13,97 +19,140 @@ import {
   acknowledgedHead,
   type HeldJournal,
   isGoJournal,
-  openJournal,
   projectionOf,
   readProjection,
 } from "../store/held.ts";
 import { bytesOf, type Damage, reloadJournal, scanJournal } from "../store/journal.ts";
 import { type Head, NewerRecordError, type StoredRecord } from "../store/record.ts";
 import { encodeAll, keepOriginal, replaceJournal } from "../store/replace.ts";
-import { salvage } from "../store/salvage.ts";
 import type { TextAddress } from "./journal-redaction.ts";
-import { GO_ORIGINAL, migratedAt } from "./migrate.ts";
-import { accountForTexts, stopAfterRepair } from "./repair-plan.ts";
-import { settleRun } from "./settle.ts";
+import {
+  nameForOriginal,
+  type RecordCounts,
+  type RecoveredRecords,
+  readJournalFile,
+  recoverRecords,
+  unexplainedTexts,
+} from "./journal-repair.ts";
+import { type RunLocation, runLocator } from "./location.ts";
+import { acknowledgeJournal, GO_ORIGINAL, migratedAt } from "./migrate.ts";
 
 const { failure } = refusalsOf<"run_unrepairable">();
 
-export interface RepairOptions {
-  /** Without it, nothing is written. */
-  apply: boolean;
-  /** Other copies of the journal, which may supply what this one has lost. They need not be trusted. */
-  copies: Buffer[];
+/** Another copy of a journal, which may supply what this one has lost. It need not be trusted. */
+interface JournalCopy {
+  /** A path or a ref. */
+  name: string;
+  bytes: Buffer;
 }
 
-export interface Repair {
+interface RepairOptions {
+  /** Without it, nothing is written. */
+  apply: boolean;
+  findCopies(runId: string): Promise<JournalCopy[]>;
+}
+
+export interface Repair extends RecordCounts {
   damage: Damage;
-  kept: number;
-  lost: number;
-  /** How many of those kept came from a copy. */
-  restored: number;
   lostTexts: TextAddress[];
   /** The indexes of the copies that are of another Run, or went another way. */
   divergent: number[];
   wasGoRun: boolean;
-  /** A copy supplied commands or paths that nothing here vouches for, so the Run counts as fetched. */
+  /** A copy supplied commands or paths that nothing here confirms, so the Run counts as fetched. */
   needsTakeOver: boolean;
   /** The path at which the damaged bytes are kept; null if the journal was missing. */
   original: string | null;
 }
 
-/** `run` is the Run as it is, or would be, afterwards. Without `repair`, its journal was intact. */
 export interface RepairResult {
+  /** As it is, or would be, afterwards. */
   run: Run;
+  /** Undefined if the journal was intact. */
   repair?: Repair;
+  /** The names of the copies that were found. */
+  copies: string[];
+  /** What is wrong with the chapters of the Run's Issue, which a repair does not mend. */
+  chapters: string[];
+  location: RunLocation;
 }
 
 export async function repairRun(
   repository: Repository,
-  id: string,
-  options: RepairOptions,
+  reference: string | undefined,
+  { apply, findCopies }: RepairOptions,
 ): Promise<RepairResult> {
-  const result = await repository.store.hold(id, options.apply ? "exclusive" : "shared", (held) =>
-    repairHeld(held, options, repository.now()),
+  const id = await selectRun(repository, reference, DAMAGED);
+  const copies = await findCopies(id);
+  const { run, repair } = await repository.store.hold(id, apply ? "exclusive" : "shared", (held) =>
+    repairHeld(
+      held,
+      copies.map(({ bytes }) => bytes),
+      apply,
+      repository.now(),
+    ),
   );
-  if (options.apply && !result.repair) await settleRun(repository, id);
-  return result;
+  if (apply && !repair) await acknowledgeJournal(repository, id);
+  return {
+    run,
+    repair,
+    copies: copies.map(({ name }) => name),
+    chapters: chapterProblems(repository, run),
+    location: await runLocator(repository)(run),
+  };
 }
 
-/** What can be kept of a damaged journal. */
-interface Remains
-  extends Pick<Repair, "damage" | "kept" | "lost" | "restored" | "divergent" | "wasGoRun" | "needsTakeOver"> {
-  records: StoredRecord<RunEvent>[];
-  amendments: RunEvent[];
-}
+/** The events that make slipway run a command, or use a path or socket that they name. */
+const EVENTS_NEEDING_TRUST: RunEvent["type"][] = [
+  "settings_pinned",
+  "checks_allowed",
+  "run_relocated",
+  "generation_started",
+  "usage_observed",
+];
 
-function repairHeld(held: HeldJournal<RunEvent>, { apply, copies }: RepairOptions, at: string): RepairResult {
+function repairHeld(
+  held: HeldJournal<RunEvent>,
+  copies: Buffer[],
+  apply: boolean,
+  at: string,
+): { run: Run; repair?: Repair } {
   const { id, codec, paths } = held;
-  const bytes = readWhole(held);
+  const file = readJournalFile(held);
+  const bytes = file ?? Buffer.alloc(0);
   const acknowledged = acknowledgedHead(readProjection(held));
-  const remains =
-    bytes && isGoJournal(bytesOf(bytes))
-      ? remainsOfGo(held, bytes, at)
-      : remainsOf(held, bytes, acknowledged, copies);
-  if ("run" in remains) return remains;
+  const wasGoRun = isGoJournal(bytesOf(bytes));
+  const { history, damage } = wasGoRun
+    ? historyFromGo(bytesOf(bytes), id)
+    : historyFromScan(scanJournal(bytesOf(bytes), codec, acknowledged), id);
+  if (!damage) return { run: history.run };
+  if (damage.isNewer) throw journalInvalid(id, damage.message, damage);
 
-  const { records, amendments, ...found } = remains;
+  const { records, amendments, unconfirmed, ...found } = wasGoRun
+    ? recoverGoRecords(held, bytes, history, damage, at)
+    : recoverRunRecords(held, bytes, acknowledged, copies);
   if (records.length === 0) {
-    const message = `Nothing of Run ${id} can be saved: ${found.damage.message}, and its first record does not verify. If you have another copy of its journal, give it with --from. To delete the Run: slipway prune ${id}`;
+    const message = `Nothing of Run ${id} can be saved: ${damage.message}, and its first record does not verify. If you have another copy of its journal, give it with --from. To delete the Run: slipway prune ${id}`;
     throw failure("run_unrepairable", message, listRuns);
   }
-  const original = bytes ? (found.wasGoRun ? GO_ORIGINAL : unusedOriginal(held, records)) : null;
+  const needsTakeOver = unconfirmed.some(({ events }) =>
+    events.some(({ type }) => EVENTS_NEEDING_TRUST.includes(type)),
+  );
+  const before = replay(records);
+  const earlierRepairs = before.amendments.filter(({ event }) => event.type === "journal_repaired").length;
+  const original = file ? (wasGoRun ? GO_ORIGINAL : nameForOriginal(held, earlierRepairs)) : null;
   const texts = accountForTexts(records, amendments);
   const events: RunEvent[] = [
     ...texts.events,
     {
       type: "journal_repaired",
       supersedes: acknowledged ?? null,
-      line: found.damage.line,
+      line: damage.line,
       lost_records: found.lost,
       restored_records: found.restored,
       original,
     },
-    ...stopAfterRepair(replay(records)),
+    // What the agent was doing may rest on records that are lost, so it must start again from a resume.
+    ...(before.state === "ended" ? [] : decideStop(before)),
   ];
   const lines = [...records, ...encodeAll(held, [{ at, events }], records.at(-1))];
   const run = replay(reloadJournal(lines, codec, acknowledged).records);
@@ -115,113 +164,74 @@ function repairHeld(held: HeldJournal<RunEvent>, { apply, copies }: RepairOption
       () => projectionOf(run),
       () => {
         if (original) keepOriginal(held, original);
-        if (found.needsTakeOver) markArrival(held, null);
+        if (needsTakeOver) markArrival(held, null);
       },
     );
   return {
     run,
-    repair: { ...found, lostTexts: texts.lost, original: original && join(paths.directory, original) },
+    repair: {
+      ...found,
+      damage,
+      wasGoRun,
+      needsTakeOver,
+      lostTexts: texts.lost,
+      original: original && join(paths.directory, original),
+    },
   };
 }
 
-function readWhole(held: HeldJournal<RunEvent>): Buffer | undefined {
-  if (held.disk.kind(held.paths.journal) === "missing") return undefined;
-  using file = openJournal(held, "read");
-  return file.read(0, file.size());
-}
-
-function remainsOf(
-  { id, codec }: HeldJournal<RunEvent>,
-  bytes: Buffer = Buffer.alloc(0),
+function recoverRunRecords(
+  held: HeldJournal<RunEvent>,
+  bytes: Buffer,
   acknowledged: Head | undefined,
   copies: Buffer[],
-): Remains | { run: Run } {
-  const { history, damage } = historyFromScan(scanJournal(bytesOf(bytes), codec, acknowledged), id);
-  if (!damage) return history;
-  if (damage.isNewer) throw journalInvalid(id, damage.message, damage);
+): RecoveredRecords<RunEvent> {
   try {
-    const {
-      records: verified,
-      restored,
-      known,
-      amendments,
-      divergent,
-    } = salvage(bytes, acknowledged, copies, codec);
-    const records = verified.slice(0, foldPrefix(verified, id).count);
-    const kept = records.length;
-    const wasReplaced =
-      acknowledged !== undefined && records[acknowledged.sequence - 1]?.hash !== acknowledged.hash;
-    const lost = Math.max(known - kept, wasReplaced ? 1 : 0);
-    const borrowed = restored.filter((sequence) => sequence <= kept).length;
-    const needsTakeOver = restsOnCopy(records, new Set(restored), acknowledged);
-    return {
-      damage,
-      records,
-      amendments,
-      kept,
-      lost,
-      restored: borrowed,
-      divergent,
-      wasGoRun: false,
-      needsTakeOver,
-    };
+    return recoverRecords(held, bytes, acknowledged, copies, (records) => foldPrefix(records, held.id).count);
   } catch (error) {
-    throw error instanceof NewerRecordError ? journalInvalid(id, `a record ${error.message}`) : error;
+    throw error instanceof NewerRecordError ? journalInvalid(held.id, `a record ${error.message}`) : error;
   }
 }
 
-/** The events that make slipway run a command, or use a path or socket that they name. */
-const EMPOWERING = [
-  "settings_pinned",
-  "checks_allowed",
-  "run_relocated",
-  "generation_started",
-  "usage_observed",
-];
-
-/** A record of our own, or the head in run.json, vouches for all that its hash covers. */
-function restsOnCopy(
-  records: StoredRecord<RunEvent>[],
-  restored: Set<number>,
-  acknowledged: Head | undefined,
-): boolean {
-  const vouched = records.findLastIndex(
-    ({ sequence, hash }) => !restored.has(sequence) || hash === acknowledged?.hash,
-  );
-  return records
-    .slice(vouched + 1)
-    .some(({ events }) => events.some(({ type }) => EMPOWERING.includes(type)));
-}
-
-/** We write no journal in the Go tool's format, so what is kept of one is migrated. */
-function remainsOfGo(held: HeldJournal<RunEvent>, bytes: Buffer, at: string): Remains | { run: Run } {
-  const { history, damage } = historyFromGo(bytesOf(bytes), held.id);
-  if (!damage) return history;
-  const records = history ? [...encodeAll(held, [...history.records, migratedAt(at)])] : [];
-  const isRecord = bytes
-    .toString("latin1")
-    .split("\n")
-    .map((line) => line.trim() !== "");
-  const count = (from: number, to?: number) => isRecord.slice(from, to).filter(Boolean).length;
-  const [kept, lost] = [count(0, damage.line - 1), count(damage.line - 1)];
+/** We write no journal in the Go tool's format, so the records before the damage are migrated. */
+function recoverGoRecords(
+  held: HeldJournal<RunEvent>,
+  bytes: Buffer,
+  history: History | undefined,
+  damage: Damage,
+  at: string,
+): RecoveredRecords<RunEvent> {
+  const lines = bytes.toString("latin1").split("\n");
+  const count = (from: number, to?: number) =>
+    lines.slice(from, to).filter((line) => line.trim() !== "").length;
   return {
-    damage,
-    records,
+    records: history ? [...encodeAll(held, [...history.records, migratedAt(at)])] : [],
     amendments: [],
-    kept,
-    lost,
-    restored: 0,
     divergent: [],
-    wasGoRun: true,
-    needsTakeOver: false,
+    unconfirmed: [],
+    kept: count(0, damage.line - 1),
+    lost: count(damage.line - 1),
+    restored: 0,
   };
 }
 
-/** The first number that is neither a file's nor that of an earlier repair, whose file may have been deleted. */
-function unusedOriginal({ disk, paths }: HeldJournal<RunEvent>, records: StoredRecord<RunEvent>[]): string {
-  let number = records.filter(({ events }) => events.some(({ type }) => type === "journal_repaired")).length;
-  const name = () => `journal.damaged-${number}.jsonl`;
-  do number++;
-  while (disk.kind(join(paths.directory, name())) !== "missing");
-  return name();
+/** The events that name each text which `kept` lacks, and that repeat the redactions in lost records. */
+function accountForTexts(
+  kept: StoredRecord<RunEvent>[],
+  amendments: RunEvent[],
+): { events: RunEvent[]; lost: TextAddress[] } {
+  const redactions = amendments.filter(({ type }) => type === "texts_redacted");
+  const { redacted, lost } = unexplainedTexts(kept, redactions);
+  const replaced = materialReplacements(kept.flatMap(({ events }) => events));
+  const materials = [...materialReplacements(redactions)]
+    .filter(([original, cleaned]) => replaced.get(original) !== cleaned)
+    .map(([material_sha256, cleaned_sha256]) => ({ material_sha256, cleaned_sha256 }));
+  const commitments = lost.map(({ commitment }) => ({ commitment }));
+  return {
+    events: [
+      ...redactionEvents(redacted, materials, []),
+      ...inBatches(commitments).map((removed_texts): RunEvent => ({ type: "texts_lost", removed_texts })),
+    ],
+    lost: lost.map(({ address }) => address),
+  };
 }

@@ -1,7 +1,6 @@
-// Putting a checkpoint back into a worktree.
-
+// Puts a checkpoint's work back into a worktree.
 import { changesIn, checkpointTip, requireSafePaths } from "../git/checkpoint/content.ts";
-import { applyEdits, compare, type Edits } from "../git/checkpoint/restore.ts";
+import { applyEdits, type Edits, planEdits } from "../git/checkpoint/restore.ts";
 import { uncommittedWork } from "../git/checkpoint/work.ts";
 import { freeBranchAt } from "../git/refs.ts";
 import type { SlipwayError } from "../protocol/errors.ts";
@@ -38,7 +37,7 @@ export async function planRestore(workspace: WorkspaceIdentity, run: Run, from =
   const { head, paths } = await uncommittedWork(workspace);
   if (head !== (base ?? UNBORN)) throw await baseMismatch(root, checkpoint, head);
 
-  const edits = await compare(root, changes, paths).catch(unreadable);
+  const edits = await planEdits(root, changes, paths).catch(unreadable);
   if (edits.conflicts.length === 0) return { checkpoint, edits, unrecorded };
   const named = edits.conflicts.slice(0, MAX_NAMED).map(escapeControls).join(", ");
   throw refuseRecovery(
@@ -66,7 +65,7 @@ async function unrecordedTip(root: string, run: Run): Promise<string | undefined
   return run.checkpoints.some(({ event }) => event.commit === tip) ? undefined : tip;
 }
 
-export const unrecordedWords = (commit: string): string =>
+export const unrecordedCheckpointWarning = (commit: string): string =>
   `The Run's ref has a later checkpoint, which its journal does not name. To write its files over this worktree's: git restore --source=${shortCommit(commit)} :/`;
 
 function findCheckpoint(run: Run, from: string, unrecorded: string | undefined): Checkpoint {
@@ -80,7 +79,7 @@ function findCheckpoint(run: Run, from: string, unrecorded: string | undefined):
       : `Run ${run.id} has no checkpoint ${escapeControls(from)}. Its latest: ${latest.reverse().join(", ")}.`;
   throw refuseRecovery(
     "checkpoint_not_found",
-    unrecorded ? `${message} ${unrecordedWords(unrecorded)}` : message,
+    unrecorded ? `${message} ${unrecordedCheckpointWarning(unrecorded)}` : message,
   );
 }
 

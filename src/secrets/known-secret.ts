@@ -7,7 +7,7 @@ import { byteSize, trimSpace } from "../protocol/text.ts";
 export const MIN_SECRET = 4;
 export const MAX_SECRET = 64 * 1024;
 
-/** No longer than any secret, for a text that would otherwise grow past its limit. */
+/** A mark no longer than any secret, for a text that the usual mark would grow past its limit. */
 const SHORT_MARK = "*".repeat(MIN_SECRET);
 
 const ESCAPES: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
@@ -58,10 +58,10 @@ export class KnownSecret {
 
   /** Whole, or the part of it that was left where the text was cut. */
   isIn(text: string, cut: Cut = {}): boolean {
-    return !this.#stretches(text, cut).next().done;
+    return !this.#matches(text, cut).next().done;
   }
 
-  *#stretches(text: string, { isTail }: Cut): Generator<[start: number, end: number]> {
+  *#matches(text: string, { isTail }: Cut): Generator<[start: number, end: number]> {
     for (const needle of this.#needles) {
       for (let at = text.indexOf(needle); at >= 0; at = text.indexOf(needle, at + needle.length)) {
         yield [at, at + needle.length];
@@ -83,11 +83,11 @@ export class KnownSecret {
     return this.isIn(text) || this.isIn(unescapeJson(text));
   }
 
-  /** `text` with a mark for each stretch of the secret; undefined if that cannot be rid of it. */
+  /** `text` with a mark for each stretch of the secret; undefined if the result is too long, or still holds it. */
   clean(text: string, cut: Cut = {}): string | undefined {
     // One longer than the text, so that every stretch ends.
     const isSecret = new Uint8Array(text.length + 1);
-    for (const [start, end] of this.#stretches(text, cut)) isSecret.fill(1, start, end);
+    for (const [start, end] of this.#matches(text, cut)) isSecret.fill(1, start, end);
     const parts: string[] = [];
     let from = 0;
     for (let start = isSecret.indexOf(1); start >= 0; start = isSecret.indexOf(1, from)) {

@@ -1,4 +1,11 @@
-// What secretlint does not look for: a few more shapes, and secrets that their place gives away.
+// What secretlint misses: more shapes of token, secrets that their position gives away, and private keys.
+
+export interface Credential {
+  /** The name of the rule that found it, such as `github`. */
+  rule: string;
+  start: number;
+  end: number;
+}
 
 /** What a shell would pass: all between the quotes, or one word. */
 const VALUE = /["']?(?![\s$<{[])((?<=")[^"\n]{6,256}(?=")|(?<=')[^'\n]{6,256}(?=')|[^\s"']{6,})/;
@@ -54,15 +61,7 @@ export function* byPattern(text: string, isCommand: boolean): Generator<Credenti
   }
 }
 
-export interface Credential {
-  /** The name of the rule that found it, such as `github`. */
-  rule: string;
-  start: number;
-  end: number;
-}
-
-// Private keys in armour, of any kind: also indented, quoted or behind a log's prefix, and with one end missing.
-
+/** The line that opens or closes a private key. */
 const EDGE = /-{4,5} ?(BEGIN|END) ?[A-Z\d ]{0,40}PRIVATE KEY(?: BLOCK)? ?-{4,5}|Private-Lines: \d+/g;
 const BASE64 = /[A-Za-z\d+/]{32,}={0,2}/g;
 /** The last line of a key may be of any length. */
@@ -78,6 +77,7 @@ interface Body {
   end: number;
 }
 
+/** Armoured private keys of any kind: also indented, quoted or behind a log's prefix, and with one end missing. */
 export function* privateKeys(text: string): Generator<Credential> {
   const edges = [...text.matchAll(EDGE)];
   const endOf = (edge: RegExpExecArray | undefined) => (edge ? edge.index + edge[0].length : 0);

@@ -1,15 +1,16 @@
-// Every stored text passes through here, so a set of rules is loaded only for a text that has its hint.
+// Finds credentials in text and replaces them with `[REDACTED:rule]`. Every stored text passes through
+// here, so a set of rules is loaded only for a text that matches its hint.
 import type { Credential } from "./patterns.ts";
 
 interface Finder {
-  /** Something that each of its rules needs in order to match. The tests hold a sample for every rule. */
+  /** Matches every text in which one of the finder's rules could match. The tests hold a sample for every rule. */
   hint: RegExp;
   load(): Promise<(text: string, isCommand: boolean) => Iterable<Credential>>;
 }
 
 const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join("|"), "i");
 
-/** Where two find the same stretch, the earlier one names it. */
+/** Where two finders match at the same place, the earlier one gives the rule's name. */
 export const FINDERS = {
   secretlint: {
     hint: anyOf(
@@ -43,7 +44,7 @@ const findersFor = (text: string): Finder[] => Object.values(FINDERS).filter(({ 
 export const mayHoldCredential = (text: string): boolean => findersFor(text).length > 0;
 
 /** Sorted, and merged where they overlap. */
-export async function findCredentials(text: string, { isCommand = false } = {}): Promise<Credential[]> {
+async function findCredentials(text: string, { isCommand = false } = {}): Promise<Credential[]> {
   const finders = await Promise.all(findersFor(text).map(({ load }) => load()));
   const found = finders.flatMap((find) => [...find(text, isCommand)]).sort((a, b) => a.start - b.start);
   const merged: Credential[] = [];

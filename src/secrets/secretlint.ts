@@ -5,13 +5,13 @@ import type { Credential } from "./patterns.ts";
 
 /** Rules that report a whole URL, of which we take the password alone: the `url-password` pattern. */
 const URL_RULES = ["basicauth", "database-connection-string"];
-/** One reads key files from the disk, one misses short and encrypted keys, and one would let a text switch scanning off. */
-const UNFIT_RULES = ["gcp", "privatekey", "filter-comments"];
+/** `gcp` reads the disk, `privatekey` misses short and encrypted keys, and `filter-comments` lets a text opt out. */
+const DISABLED_RULES = ["gcp", "privatekey", "filter-comments"];
 /** An account number grants nothing. The other two misplace their ranges, and have patterns of ours. */
-const UNFIT_MESSAGES = ["AWSAccountID", "AWSSecretAccessKey", "PackageJSON_xOauthToken"];
+const IGNORED_MESSAGES = ["AWSAccountID", "AWSSecretAccessKey", "PackageJSON_xOauthToken"];
 
 const ruleName = (rule: (typeof rules)[number]) => rule.meta.id.replace("@secretlint/secretlint-rule-", "");
-const scanners = rules.filter((rule) => ![...URL_RULES, ...UNFIT_RULES].includes(ruleName(rule)));
+const scanners = rules.filter((rule) => ![...URL_RULES, ...DISABLED_RULES].includes(ruleName(rule)));
 
 /** The names of the secretlint rules in use. */
 export const SECRETLINT_RULES = scanners.map(ruleName);
@@ -26,7 +26,7 @@ export function bySecretlint(text: string): Credential[] {
     const context = {
       createTranslator: () => (id: string) => id,
       report({ message, range: [start, end] }: { message: string; range: [number, number] }) {
-        if (!UNFIT_MESSAGES.includes(message)) found.push({ rule: ruleName(scanner), start, end });
+        if (!IGNORED_MESSAGES.includes(message)) found.push({ rule: ruleName(scanner), start, end });
       },
     };
     const handlers = scanner.create(context as unknown as SecretLintRuleContext, { enableIDScanRule: true });

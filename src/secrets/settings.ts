@@ -1,5 +1,5 @@
-// Finds a name and its value, however a configuration file, an environment or a connection string
-// spells the pair. Whether the two make a secret is for setting-rules.ts to say.
+// Finds a name and its value, however a configuration file, an environment or a connection string spells
+// the pair, and tells a secret setting from the code, prose and test output that use the same words.
 import type { Credential } from "./patterns.ts";
 
 /** A whole name that has one of the words in it. */
@@ -10,7 +10,7 @@ const NAME =
 const REACH = 256;
 
 /** What lies between a name and its value. The first that fits counts. JSON within JSON has `\"` for `"`. */
-const JOINTS: { before?: RegExp; after: RegExp; isElement?: true }[] = [
+const SEPARATORS: { before?: RegExp; after: RegExp; isElement?: true }[] = [
   // <password>…<, <entry key="password">…<, and a property list's <key>Password</key><string>…<
   { before: /<(?:\w+:)?$/, after: /^(?: [^<>\n]*[^<>/\n])?>\s*(?:<!\[CDATA\[)?/, isElement: true },
   { before: /\b(?:name|key)=["']$/, after: /^["']>\s*(?:<value>)?/, isElement: true },
@@ -39,27 +39,28 @@ export function* secretSettings(text: string): Generator<Credential> {
     if (!sensitivity) continue;
     const before = text.slice(Math.max(index - REACH, 0), index);
     const after = text.slice(index + name.length, index + name.length + REACH);
-    const form = JOINTS.find((each) => each.after.test(after) && (each.before?.test(before) ?? true));
-    const joint = form?.after.exec(after)?.[0];
-    if (!form || joint === undefined) continue;
+    const form = SEPARATORS.find((each) => each.after.test(after) && (each.before?.test(before) ?? true));
+    const separator = form?.after.exec(after)?.[0];
+    if (!form || separator === undefined) continue;
 
-    const at = index + name.length + joint.length;
-    const valueIn = (rest: string) => (form.isElement ? elementText(rest) : readValue(rest, before, joint));
+    const at = index + name.length + separator.length;
+    const valueIn = (rest: string) =>
+      form.isElement ? elementText(rest) : readValue(rest, before, separator);
     const near = text.slice(at, at + REACH);
     const { offset, value } = valueIn(near);
     const setting: Setting = {
       name,
       sensitivity,
       value,
-      joint,
+      separator,
       isQuoted: offset > 0 || form.isElement === true,
       startsLine: form.before !== undefined || /(?:^|\n)[ \t>+#-]*$/.test(before),
       after: near.slice(offset + value.length),
     };
     if (!isSecretValue(setting)) continue;
-    // It was judged by its start, and is taken whole.
+    // A long value was judged by its first REACH characters, but all of it is redacted.
     taken = at + offset + (offset + value.length < REACH - 1 ? value : valueIn(text.slice(at)).value).length;
-    if (/[|>][+-]?\r?\n/.test(joint) && !form.isElement) taken = endOfBlock(text, at, joint);
+    if (/[|>][+-]?\r?\n/.test(separator) && !form.isElement) taken = endOfBlock(text, at, separator);
     yield { rule: "secret-setting", start: at + offset, end: taken };
   }
 }
@@ -89,14 +90,14 @@ const CLOSING: Record<string, RegExp> = {
   "'": /(?<!['\\])'(?!')|[\r\n]/,
 };
 
-function readValue(rest: string, before: string, joint: string): Value {
+function readValue(rest: string, before: string, separator: string): Value {
   for (const [quote, closing] of Object.entries(CLOSING)) {
     if (rest.startsWith(quote))
       return { offset: quote.length, value: upTo(rest.slice(quote.length), closing) };
   }
   // A query and a connection string go on after the value. Elsewhere it may have `&` and `;` in it.
   if (/[?&]$/.test(before)) return { offset: 0, value: upTo(rest, /[\s"'`&#<>)\\]/) };
-  if (/; ?$/.test(before) && joint === "=") {
+  if (/; ?$/.test(before) && separator === "=") {
     const braced = /^\{[^\s{}]{1,250}\}(?=;)/.exec(rest)?.[0];
     return braced ? { offset: 1, value: braced.slice(1, -1) } : { offset: 0, value: upTo(rest, /[\s"'`;]/) };
   }
@@ -107,24 +108,22 @@ function readValue(rest: string, before: string, joint: string): Value {
 }
 
 /** Where the lines end that are indented as far as the block's first. */
-function endOfBlock(text: string, start: number, joint: string): number {
-  const indent = joint.slice(joint.indexOf("\n") + 1);
+function endOfBlock(text: string, start: number, separator: string): number {
+  const indent = separator.slice(separator.indexOf("\n") + 1);
   return start + upTo(text.slice(start), new RegExp(`\\r?\\n(?!${indent})`)).length;
 }
-
-// Tells a secret setting from the code, prose and test output that use the same words.
 
 /**
  * What a name says of its value. A `password` may be any word. A `token` is made by a machine, and
  * parsers have tokens too. A mere `key` is a secret only if it is long and looks random.
  */
-export type Sensitivity = "password" | "token" | "key";
+type Sensitivity = "password" | "token" | "key";
 
-export interface Setting {
+interface Setting {
   name: string;
   sensitivity: Sensitivity;
-  /** What stands between the two, such as `=` or `": `. */
-  joint: string;
+  /** What stands between the name and the value, such as `=` or `": `. */
+  separator: string;
   value: string;
   isQuoted: boolean;
   startsLine: boolean;
@@ -159,7 +158,7 @@ const wordsOf = (text: string): string =>
 
 const isVariable = (name: string): boolean => /^[A-Z][A-Z\d_]*$/.test(name);
 
-export function sensitivityOf(name: string): Sensitivity | undefined {
+function sensitivityOf(name: string): Sensitivity | undefined {
   const words = wordsOf(name).replace(VARIANT, "");
   if (HARMLESS.test(words)) return undefined;
   if (isVariable(name) && /_(?:pass|pwd?)$/.test(words)) return "password";
@@ -196,20 +195,20 @@ const looksRandom = (value: string, length: number): boolean =>
   ((/\d/.test(value) && /[a-z]/i.test(value)) ||
     (value.match(/[a-z][A-Z]/g)?.length ?? 0) * 4 >= value.length);
 
-export function isSecretValue(setting: Setting): boolean {
-  const { name, sensitivity, joint, value, isQuoted, startsLine, after } = setting;
+function isSecretValue(setting: Setting): boolean {
+  const { name, sensitivity, separator, value, isQuoted, startsLine, after } = setting;
   if (value.length < 4 || !/[\p{L}\d]/u.test(value)) return false;
   if (REFERENCE.test(value) || COMMON_WORD.test(value) || ABOUT_A_SECRET.test(value)) return false;
   // A dependency, such as "jsonwebtoken": "9.0.0-rc1".
   if (VERSION.test(value)) return false;
   // Go, automake and others report a test as `PASS: name`.
-  if (/^pass$/i.test(name) && joint.startsWith(":") && !(name === "pass" && (isQuoted || startsLine)))
+  if (/^pass$/i.test(name) && separator.startsWith(":") && !(name === "pass" && (isQuoted || startsLine)))
     return false;
 
-  const isEnvironment = joint === "=" && isVariable(name);
+  const isEnvironment = separator === "=" && isVariable(name);
   if (!isQuoted && !isEnvironment && (EXPRESSION.test(value) || CODE_LITERAL.test(value))) return false;
   // No format puts a bare token straight after a colon, but packed data does.
-  if (sensitivity !== "password" && joint === ":" && !isQuoted) return false;
+  if (sensitivity !== "password" && separator === ":" && !isQuoted) return false;
   if (sensitivity === "key") return looksRandom(value, 20) && !IDENTIFIER.test(value);
   if (sensitivity === "token") return looksRandom(value, 8) && (isEnvironment || !IDENTIFIER.test(value));
 
@@ -220,6 +219,7 @@ export function isSecretValue(setting: Setting): boolean {
   const endsLine = /^[ \t]*(?:[\r\n]|$| [#;])/.test(after);
   if (looksRandom(value, 6)) return !IDENTIFIER.test(value) || (startsLine && endsLine);
   // A plain word is a value only where code would not put one.
-  if (joint === "=") return !/^[,)]/.test(after) && !IDENTIFIER.test(value) && !/^\w{1,3}[,;=]/.test(value);
+  if (separator === "=")
+    return !/^[,)]/.test(after) && !IDENTIFIER.test(value) && !/^\w{1,3}[,;=]/.test(value);
   return startsLine && endsLine && !IDENTIFIER.test(value);
 }

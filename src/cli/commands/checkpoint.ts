@@ -1,10 +1,11 @@
-import { LIVE, RESUMABLE, selectRun } from "../../engine/select.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
-import { saveCheckpoint } from "../../recovery/checkpoint.ts";
-import { checkpointView } from "../../run/checkpoints.ts";
+import { plural } from "../../protocol/text.ts";
+import { describeOmission, type SavedCheckpoint, saveCheckpoint } from "../../recovery/checkpoint.ts";
+import { checkpointView, shortCommit } from "../../run/checkpoints.ts";
 import { defineCommand } from "../command.ts";
 import { checkRunReference, RUN_REFERENCE } from "../input/flags.ts";
-import { describeCheckpoint } from "../prose/relocation.ts";
+import { fieldLines } from "../prose/fields.ts";
+import type { Screen } from "../screen.ts";
 
 export default defineCommand({
   description: "Save the uncommitted work in Git, so that it outlives this worktree",
@@ -12,8 +13,7 @@ export default defineCommand({
   args: { run: RUN_REFERENCE },
   async run(args, context) {
     const reference = checkRunReference(args.run);
-    const repository = await context.repository();
-    const saved = await saveCheckpoint(repository, await selectRun(repository, reference, LIVE, RESUMABLE));
+    const saved = await saveCheckpoint(await context.repository(), reference);
     const { run, checkpoint, isNew, ref } = saved;
     return {
       json: () => ({
@@ -28,3 +28,16 @@ export default defineCommand({
     };
   },
 });
+
+function describeCheckpoint({ run, checkpoint, isNew, ref }: SavedCheckpoint, screen: Screen): string {
+  const { commit, base, path_count } = checkpoint;
+  const name = `${screen.strong(shortCommit(commit))} of Run ${screen.id(run.id)}`;
+  return [
+    isNew ? `SavedCheckpoint checkpoint ${name}` : `Nothing has changed since checkpoint ${name}`,
+    ...fieldLines(screen, [
+      ["Holds", `${plural(path_count, "changed path")}${base ? `, on top of ${shortCommit(base)}` : ""}`],
+      ["Ref", ref],
+      ["Left out", checkpoint.left_out.map(describeOmission).join("\n")],
+    ]),
+  ].join("\n");
+}

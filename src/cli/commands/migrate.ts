@@ -1,22 +1,13 @@
-import type { Repository } from "../../engine/repository.ts";
-import { selectRun } from "../../engine/select.ts";
-import { SlipwayError, usageError } from "../../protocol/errors.ts";
+import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { plural } from "../../protocol/text.ts";
-import { goRunIds, type Migration, migrateRun } from "../../recovery/migrate.ts";
+import { type MigrationAttempt, migrateRuns } from "../../recovery/migrate.ts";
 import { defineCommand } from "../command.ts";
 import { namedRun, RUN_REFERENCE } from "../input/flags.ts";
 import { messages } from "../messages.ts";
 import { type Screen, textLine } from "../screen.ts";
 
 const ONE_WAY = "The Go tool cannot open a Run once it is migrated.";
-
-/** With neither, the Run was in our format already. */
-interface Attempt {
-  id: string;
-  migration?: Migration;
-  error?: SlipwayError;
-}
 
 export default defineCommand({
   description: "Convert Runs from the Go tool's format, so that they can go on",
@@ -30,10 +21,7 @@ export default defineCommand({
     if (all && run !== undefined) throw usageError("invalid_usage", "Name a Run or give --all, not both.");
     const reference = all ? undefined : namedRun(run, "migrate, or give --all");
 
-    const repository = await context.repository();
-    const attempts = await (reference === undefined
-      ? migrateAll(repository, dryRun)
-      : migrateOne(repository, reference, dryRun));
+    const attempts = await migrateRuns(await context.repository(), reference, dryRun);
     const warnings = attempts.some(({ migration }) => migration) ? [ONE_WAY] : [];
     if (!context.json) for (const warning of warnings) messages.warn(warning);
     return {
@@ -52,26 +40,7 @@ export default defineCommand({
   },
 });
 
-async function migrateOne(repository: Repository, reference: string, dryRun: boolean): Promise<Attempt[]> {
-  const id = await selectRun(repository, reference);
-  return [{ id, migration: await migrateRun(repository, id, dryRun) }];
-}
-
-/** One that fails holds up no other. */
-async function migrateAll(repository: Repository, dryRun: boolean): Promise<Attempt[]> {
-  const attempts: Attempt[] = [];
-  for (const id of await goRunIds(repository)) {
-    try {
-      attempts.push({ id, migration: await migrateRun(repository, id, dryRun) });
-    } catch (error) {
-      if (!(error instanceof SlipwayError)) throw error;
-      attempts.push({ id, error });
-    }
-  }
-  return attempts;
-}
-
-const attemptView = ({ id, migration, error }: Attempt) => ({
+const attemptView = ({ id, migration, error }: MigrationAttempt) => ({
   run_id: id,
   result: error ? "failed" : migration ? "migrated" : "already_migrated",
   records: migration?.records ?? null,
@@ -79,7 +48,7 @@ const attemptView = ({ id, migration, error }: Attempt) => ({
   error: error ? { code: error.code, message: error.message } : null,
 });
 
-function describe({ id, migration, error }: Attempt, dryRun: boolean, screen: Screen): string {
+function describe({ id, migration, error }: MigrationAttempt, dryRun: boolean, screen: Screen): string {
   const name = `Run ${screen.id(id)}`;
   if (error) return `${screen.bad("Failed")} to migrate ${name}. ${textLine(error.message)}`;
   if (!migration) return `${name} needs no migration.`;

@@ -1,10 +1,15 @@
 import { requireNobodyAtWork } from "../../drive/plan.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
-import { type PrunePlan, planPrune, prune, type Selection } from "../../recovery/prune.ts";
+import { plural } from "../../protocol/text.ts";
+import { isEmptyFilter, type PrunePlan, type PruneSelection, pruneRuns } from "../../recovery/prune.ts";
+import { roughly, size } from "../../reports/words.ts";
+import type { Run } from "../../run/run.ts";
 import { defineCommand } from "../command.ts";
 import { checkRunId } from "../input/flags.ts";
-import { describePrune } from "../prose/prune.ts";
+import { paintState } from "../prose/fields.ts";
+import { table } from "../prose/table.ts";
+import { type Screen, textLine } from "../screen.ts";
 
 const SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
 
@@ -32,17 +37,14 @@ export default defineCommand({
     const selection = selectionOf(args.runs, args.ended, args["older-than"]);
     const deletes = args.yes && !args["dry-run"];
     const repository = await context.repository();
-    // First, since a retry may name a Run of which only these remains are left.
-    if (deletes) await repository.store.sweepRemovals();
-    const plan = await planPrune(repository, selection);
-    // Only the journal knows where a session is, so its agent could never be reached again.
-    if (args.yes) for (const { run } of plan.runs) if (run) await requireNobodyAtWork(repository, run);
-    if (deletes) await prune(repository, plan);
+    // Only the journal knows where a session is, so after a deletion its agent could never be reached again.
+    const requireDeletable = args.yes ? (run: Run) => requireNobodyAtWork(repository, run) : undefined;
+    const plan = await pruneRuns(repository, selection, { apply: deletes, requireDeletable });
     return { json: () => pruneJson(plan, deletes), prose: (screen) => describePrune(plan, deletes, screen) };
   },
 });
 
-function selectionOf(ids: string[], ended: boolean, age: string | undefined): Selection {
+function selectionOf(ids: string[], ended: boolean, age: string | undefined): PruneSelection {
   if (ids.length === 0) return { ended, olderThan: age === undefined ? undefined : milliseconds(age) };
   if (ended || age !== undefined) throw usageError("invalid_usage", "Give IDs or filters, not both.");
   return { ids: ids.map((id) => checkRunId(id)) };
@@ -79,3 +81,54 @@ const pruneJson = (
   kept_refs: [...keptOrphans, ...pushed].map(({ name }) => name),
   unavailable,
 });
+
+function describePrune(plan: PrunePlan, deleted: boolean, screen: Screen): string {
+  const { runs, orphans, keptOrphans, pushed, live, unavailable } = plan;
+  const now = Date.now();
+  const rows = runs.map(({ id, run, bytes, refs }) => [
+    screen.id(id),
+    run ? paintState(run, screen) : screen.bad("damaged"),
+    run ? roughly(now - Date.parse(run.updatedAt)) : "-",
+    size(bytes),
+    String(refs.length),
+    run ? textLine(run.slug) : "-",
+  ]);
+  const listing = [
+    ...(rows.length > 0 ? [table(screen, ["RUN", "STATE", "IDLE", "SIZE", "REFS", "SLUG"], rows)] : []),
+    ...orphans.map(({ name }) => `Ref of a deleted Run: ${textLine(name)}`),
+    ...keptOrphans.map(
+      ({ name }) =>
+        `Kept: ${textLine(name)} is of a deleted Run, so it goes only by its ID or with no filter.`,
+    ),
+    ...pushed.map(
+      ({ name }) => `Kept: ${textLine(name)} came from another clone, so it goes only by git update-ref -d.`,
+    ),
+    ...live.map(({ id, state }) => `Kept: Run ${screen.id(id)} is ${state}, so it goes only by its ID.`),
+    ...unavailable.map(
+      ({ id, code }) => `Kept: Run ${screen.id(id)} cannot be read (${code}), so it goes only by its ID.`,
+    ),
+  ];
+  return [...listing, ...(listing.length > 0 ? [""] : []), ...totalLines(plan, deleted)].join("\n");
+}
+
+function totalLines({ selection, runs, orphans, objectBytes }: PrunePlan, deleted: boolean): string[] {
+  if (runs.length + orphans.length === 0) {
+    return [
+      `Nothing to delete.${isEmptyFilter(selection) ? " Choose Runs by ID, or with --ended or --older-than." : ""}`,
+    ];
+  }
+  const bytes = runs.reduce((sum, run) => sum + run.bytes, 0);
+  const refs = runs.reduce((sum, run) => sum + run.refs.length, orphans.length);
+  const what = [
+    runs.length > 0 && `${plural(runs.length, "Run")} (${size(bytes)})`,
+    refs > 0 && plural(refs, "ref"),
+  ]
+    .filter(Boolean)
+    .join(" and ");
+  return [
+    deleted ? `Deleted ${what}.` : `Would delete ${what}. Add --yes to do it.`,
+    ...(objectBytes
+      ? [`What only the refs hold (${size(objectBytes)}) stays on disk until git gc expires it.`]
+      : []),
+  ];
+}

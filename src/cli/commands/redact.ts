@@ -1,11 +1,22 @@
-import { selectRun } from "../../engine/select.ts";
+import { isUtf8 } from "node:buffer";
+import { readInput } from "../../platform/read-input.ts";
+import { isTerminal, STDIN } from "../../platform/stdio.ts";
+import { refusalsOf } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
-import { runLocator } from "../../recovery/location.ts";
-import { otherRunsHolding, redactRun } from "../../recovery/redact.ts";
-import { defineCommand } from "../command.ts";
+import { describeEncoding, plural } from "../../protocol/text.ts";
+import { joinFirst, listAddresses } from "../../recovery/journal-redaction.ts";
+import { type Redaction, redactRun } from "../../recovery/redact.ts";
+import { KnownSecret, MAX_SECRET, MIN_SECRET } from "../../secrets/known-secret.ts";
+import { type Context, defineCommand } from "../command.ts";
 import { namedRun, RUN_REFERENCE } from "../input/flags.ts";
-import { readSecret } from "../input/secret.ts";
-import { describeRedaction, isFound, outOfReach, WARNINGS } from "../prose/redaction.ts";
+import { fieldLines } from "../prose/fields.ts";
+import { onwardLines } from "../prose/next.ts";
+import { type Screen, textLine } from "../screen.ts";
+
+const WARNINGS = [
+  "This is no secure erase: the disk and its backups may still hold the old bytes.",
+  "If the secret is a credential, rotate it.",
+];
 
 export default defineCommand({
   description: "Remove a secret from a Run, which still verifies and goes on",
@@ -36,28 +47,79 @@ export default defineCommand({
     const secret = readSecret(args["secret-file"], args["secret-stdin"]);
     const dryRun = args["dry-run"];
 
-    const repository = await context.repository();
-    const id = await selectRun(repository, reference);
-    const redaction = await redactRun(repository, id, secret, dryRun);
-    const unreached = outOfReach(redaction, await otherRunsHolding(repository, id, secret));
+    const redaction = await redactRun(await context.repository(), reference, secret, dryRun);
+    const { run, texts, materials, files, sealedLines, outOfReach } = redaction;
     return {
       json: () => ({
         contract_version: CONTRACT_VERSION,
-        run_id: id,
+        run_id: run.id,
         dry_run: dryRun,
-        found: isFound(redaction),
-        state: redaction.run.state,
-        texts: redaction.texts.map(({ address, isDerived }) => ({ ...address, derived: isDerived })),
-        materials: redaction.materials,
-        deleted_files: redaction.files,
-        out_of_reach: unreached,
+        found: texts.length + materials.length + files.length + sealedLines.length > 0,
+        state: run.state,
+        texts: texts.map(({ address, isDerived }) => ({ ...address, derived: isDerived })),
+        materials,
+        deleted_files: files,
+        out_of_reach: outOfReach,
         warnings: WARNINGS,
       }),
-      async prose(screen) {
-        const place = await runLocator(repository)(redaction.run);
-        return describeRedaction(redaction, unreached, dryRun, screen, context, place);
-      },
-      committedTo: dryRun ? undefined : id,
+      prose: (screen) => describeRedaction(redaction, dryRun, screen, context),
+      committedTo: dryRun ? undefined : run.id,
     };
   },
 });
+
+type Code = "secret_required" | "secret_mode_conflict" | "secret_unavailable" | "invalid_secret";
+
+const refuse = (code: Code, problem: string) => refusalsOf<Code>().usageError(code, `The secret ${problem}.`);
+
+const MISSING = "is missing. Pipe it in, or name a file with --secret-file";
+
+/** Never from an argument, which shell history and `ps` would show. With neither flag, from standard input. */
+function readSecret(file: string | undefined, stdin: boolean): KnownSecret {
+  if (file !== undefined && stdin)
+    throw refuse("secret_mode_conflict", "must come from one place: a file or standard input");
+  if (file === undefined && !stdin && isTerminal(STDIN)) throw refuse("secret_required", MISSING);
+
+  const bytes = readInput(file ?? STDIN, MAX_SECRET, (problem) => refuse("secret_unavailable", problem));
+  if (!bytes) throw refuse("invalid_secret", `is over the limit of ${MAX_SECRET} bytes`);
+  if (!isUtf8(bytes) || bytes.includes(0)) throw refuse("invalid_secret", describeEncoding(bytes));
+  const text = new TextDecoder().decode(bytes);
+  if (text.trim() === "") throw refuse("secret_required", file === undefined ? MISSING : "file is blank");
+  const secret = new KnownSecret(text);
+  if (secret.isEmpty) throw refuse("invalid_secret", `needs a line of at least ${MIN_SECRET} characters`);
+  return secret;
+}
+
+function describeRedaction(redaction: Redaction, dryRun: boolean, screen: Screen, context: Context): string {
+  const { run, texts, materials, files, wasStopped, outOfReach, location } = redaction;
+  const name = `Run ${screen.id(run.id)} (${textLine(run.slug)})`;
+  const addresses = (derived: boolean) =>
+    listAddresses(texts.filter(({ isDerived }) => isDerived === derived).map(({ address }) => address));
+  let headline = dryRun
+    ? `Would remove the secret from ${name}. Nothing was changed.`
+    : `Removed the secret from ${name}.`;
+  if (texts.length + materials.length + files.length === 0)
+    headline = `No text or file of ${name} holds the secret, exactly as it was given.`;
+  return [
+    headline,
+    ...fieldLines(screen, [
+      ["Texts", addresses(false)],
+      ["Derived", addresses(true)],
+      [
+        "Chapters",
+        materials.length > 0 ? `${plural(materials.length, "chapter")}, replaced by a cleaned copy` : null,
+      ],
+      ["Files", joinFirst(files, "\n")],
+      [
+        "Stopped",
+        wasStopped ? "Its destructive scope held the secret, so it has to be asked for again." : null,
+      ],
+    ]),
+    "",
+    screen.strong("Out of reach"),
+    ...outOfReach.map(({ detail }) => `- ${textLine(detail)}`),
+    "",
+    ...WARNINGS.map(screen.notable),
+    ...(wasStopped && !dryRun ? onwardLines(run, location, context) : []),
+  ].join("\n");
+}

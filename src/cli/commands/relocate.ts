@@ -1,21 +1,16 @@
-import { awaitsTakeOver } from "../../engine/arrival.ts";
-import { openRepository, type Repository } from "../../engine/repository.ts";
-import { type RunKind, runsThatAre, selectRun } from "../../engine/select.ts";
-import { SlipwayError, usageError } from "../../protocol/errors.ts";
+import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
-import { runLocator } from "../../recovery/location.ts";
-import {
-  findDestination,
-  planRelocation,
-  type RelocationPlan,
-  type RelocationRequest,
-  relocate,
-} from "../../recovery/relocate.ts";
-import { checkpointView, lastCheckpoint } from "../../run/checkpoints.ts";
+import { escapeControls, plural } from "../../protocol/text.ts";
+import { describeOmission } from "../../recovery/checkpoint.ts";
+import { type RelocationPlan, relocateRun } from "../../recovery/relocate.ts";
+import { unrecordedCheckpointWarning } from "../../recovery/restore.ts";
+import { checkpointView, lastCheckpoint, shortCommit } from "../../run/checkpoints.ts";
 import { nextFor } from "../../run/next.ts";
 import { type Context, defineCommand } from "../command.ts";
 import { checkRunReference, RUN_REFERENCE } from "../input/flags.ts";
-import { describeRelocation } from "../prose/relocation.ts";
+import { type Field, fieldLines } from "../prose/fields.ts";
+import { rootFlag, runNextLines, shellCommand } from "../prose/next.ts";
+import { type Screen, textLine } from "../screen.ts";
 
 export default defineCommand({
   description: "Bind a Run to this worktree, after its own was deleted or moved",
@@ -51,47 +46,14 @@ export default defineCommand({
       );
 
     const request = { workDir, takeOver, restore, checkpoint };
-    const [repository, runId] = await findRun(context, reference, request);
-    const plan = await planRelocation(repository, runId, request);
-    const done = isDryRun ? plan : await relocate(plan);
+    const done = await relocateRun(() => context.repository(), reference, request, isDryRun);
     return {
       json: () => relocationJson(done, isDryRun),
       prose: (screen) => describeRelocation(done, isDryRun, screen, { root: workDir ?? context.root }),
-      committedTo: isDryRun ? undefined : runId,
+      committedTo: isDryRun ? undefined : done.run.id,
     };
   },
 });
-
-/** The destination's repository is asked first, so that the command works from outside any. */
-async function findRun(
-  context: Context,
-  reference: string | undefined,
-  request: RelocationRequest,
-): Promise<[Repository, string]> {
-  const inside = async (repository: Repository): Promise<[Repository, string]> => [
-    repository,
-    await selectRun(repository, reference, ...kindsFor(repository, request)),
-  ];
-  const { workDir } = request;
-  if (workDir === undefined) return inside(await context.repository());
-  const destination = openRepository(await findDestination(workDir));
-  return inside(destination).catch(async (error) => {
-    const isAbsent =
-      error instanceof SlipwayError && ["run_not_found", "run_id_required"].includes(error.code);
-    if (!isAbsent) throw error;
-    return inside(await context.repository().catch(() => Promise.reject(error)));
-  });
-}
-
-/** The only stranded Run. With none, the only one for which the flags make sense. */
-function kindsFor(repository: Repository, { takeOver, restore }: RelocationRequest): RunKind[] {
-  const find = runLocator(repository);
-  const anywhere = { anywhere: true };
-  const stranded = runsThatAre("stranded", async (run) => (await find(run)) === "stranded", anywhere);
-  const fetched = runsThatAre("waiting to be taken over", (run) => awaitsTakeOver(repository, run), anywhere);
-  const restorable = runsThatAre("saved by a checkpoint", (run) => lastCheckpoint(run) !== undefined);
-  return [stranded, ...(takeOver ? [fetched] : []), ...(restore ? [restorable] : [])];
-}
 
 function relocationJson(
   { run, from, target, reason, restore, isSameRepository }: RelocationPlan,
@@ -116,4 +78,55 @@ function relocationJson(
       : null,
     next: nextFor(run),
   };
+}
+
+function describeRelocation(
+  plan: RelocationPlan,
+  isDryRun: boolean,
+  screen: Screen,
+  where: Pick<Context, "root">,
+): string {
+  const { run, from, target, reason, restore } = plan;
+  const to = target.workspace.worktree_root;
+  const name = `${screen.strong(`Run ${screen.id(run.id)}`)} (${textLine(run.slug)})`;
+  const stays = run.state === "ended" ? "has ended, and does not move" : "is already in this worktree";
+  const moves = isDryRun ? "would move, and be stopped" : "has moved, and is stopped";
+  const unused = reason && !restore ? lastCheckpoint(run)?.event : undefined;
+  const root = rootFlag(where, to);
+  const bringBack = shellCommand(["slipway", "relocate", screen.id(run.id), "--restore", ...root]);
+
+  const fields: Field[] = [
+    [
+      "From",
+      reason && escapeControls(from.worktree_root) + (reason === "fetched" ? " (in another clone)" : ""),
+    ],
+    [reason ? "To" : "In", escapeControls(to)],
+  ];
+  if (restore) {
+    const { checkpoint, edits } = restore;
+    const counts = `${plural(edits.writes.length, "file")} ${isDryRun ? "to write" : "written"}, ${edits.deletions.length} ${isDryRun ? "to delete" : "deleted"}`;
+    fields.push(
+      ["Restore", `Checkpoint ${shortCommit(checkpoint.commit)}: ${counts}`],
+      ["Left out", checkpoint.left_out.map(describeOmission).join("\n")],
+      ["Warning", restore.unrecorded && unrecordedCheckpointWarning(restore.unrecorded)],
+    );
+  }
+  if (reason && !isDryRun)
+    fields.push(["Tree", `${run.treeChanged ? "Differs from" : "The same as at"} the start of the Run`]);
+  if (!plan.isSameRepository)
+    fields.push(["Warning", "Git cannot confirm that the Run began in this repository."]);
+  if (unused && !isDryRun)
+    fields.push([
+      "Warning",
+      `Checkpoint ${shortCommit(unused.commit)} was not restored. To have its work back, do this before you resume:\n${bringBack}`,
+    ]);
+
+  const next = isDryRun
+    ? ["Nothing was changed."]
+    : runNextLines(run, where, run.state === "active" ? 1 : undefined);
+  return [
+    `${name} ${reason ? moves : stays}`,
+    ...fieldLines(screen, fields),
+    ...(next.length > 0 ? ["", ...next] : []),
+  ].join("\n");
 }

@@ -1,14 +1,15 @@
-import { chapterProblems } from "../../engine/chapters.ts";
-import { DAMAGED, selectRun } from "../../engine/select.ts";
 import { readInput } from "../../platform/read-input.ts";
 import { refusalsOf } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
-import { runLocator } from "../../recovery/location.ts";
-import { repairRun } from "../../recovery/repair.ts";
+import { plural } from "../../protocol/text.ts";
+import { listAddresses } from "../../recovery/journal-redaction.ts";
+import { type Repair, type RepairResult, repairRun } from "../../recovery/repair.ts";
 import { spareJournals } from "../../share/spare-journals.ts";
-import { defineCommand } from "../command.ts";
+import { type Context, defineCommand } from "../command.ts";
 import { checkRunReference, RUN_REFERENCE } from "../input/flags.ts";
-import { describeRepair } from "../prose/repair.ts";
+import { type Field, fieldLines } from "../prose/fields.ts";
+import { onwardLines, rootFlag, shellCommand } from "../prose/next.ts";
+import { type Screen, textLine } from "../screen.ts";
 
 const MAX_COPY = 256 * 1024 * 1024;
 
@@ -33,18 +34,13 @@ export default defineCommand({
     const apply = args.yes && !args["dry-run"];
 
     const repository = await context.repository();
-    const id = await selectRun(repository, reference, DAMAGED);
-    const offered = [...given, ...(await spareJournals(repository, id))];
-    const copies = offered.map(({ name }) => name);
-    const { run, repair } = await repairRun(repository, id, {
-      apply,
-      copies: offered.map(({ bytes }) => bytes),
-    });
-    const chapters = chapterProblems(repository, run);
+    const findCopies = async (id: string) => [...given, ...(await spareJournals(repository, id))];
+    const result = await repairRun(repository, reference, { apply, findCopies });
+    const { run, repair, copies, chapters } = result;
     return {
       json: () => ({
         contract_version: CONTRACT_VERSION,
-        run_id: id,
+        run_id: run.id,
         repaired: apply && repair !== undefined,
         damage: repair ? { line: repair.damage.line, message: repair.damage.message } : null,
         kept_records: repair?.kept ?? null,
@@ -58,15 +54,8 @@ export default defineCommand({
         chapter_problems: chapters,
         state: run.state,
       }),
-      async prose(screen) {
-        const place = await runLocator(repository)(run);
-        return describeRepair(
-          { run, repair, chapters, apply, place, from: args.from, copies },
-          screen,
-          context,
-        );
-      },
-      committedTo: apply && repair ? id : undefined,
+      prose: (screen) => describeRepair({ ...result, apply, from: args.from }, screen, context),
+      committedTo: apply && repair ? run.id : undefined,
     };
   },
 });
@@ -77,4 +66,60 @@ function readCopy(path: string): Buffer {
   const bytes = readInput(path, MAX_COPY, refuse);
   if (!bytes) throw refuse(`file ${path} is over the limit of ${MAX_COPY} bytes`);
   return bytes;
+}
+
+interface RepairReport extends RepairResult {
+  apply: boolean;
+  /** The files that `--from` gave. */
+  from: string[];
+}
+
+function describeRepair(report: RepairReport, screen: Screen, context: Context): string {
+  const { run, repair, apply, from } = report;
+  const name = `Run ${screen.id(run.id)} (${textLine(run.slug)})`;
+  const chapters = report.chapters.map((problem): Field => ["Chapter", problem]);
+  if (!repair) return [`The journal of ${name} is intact.`, ...fieldLines(screen, chapters)].join("\n");
+
+  const fields = fieldLines(screen, [...repairFields(repair, report), ...chapters]);
+  const next = onwardLines(run, report.location, context);
+  if (apply) return [`Repaired ${name}, which is ${run.state}.`, ...fields, ...next].join("\n");
+  const flags = [...from.flatMap((path) => ["--from", path]), ...rootFlag(context)];
+  return [
+    `The journal of ${name} is ${screen.bad("damaged")}. Nothing was changed. A repair would leave it ${run.state}.`,
+    ...fields,
+    `Next: ${shellCommand(["slipway", "repair", screen.id(run.id), ...flags, "--yes"])}`,
+  ].join("\n");
+}
+
+function repairFields(repair: Repair, { run, apply, copies }: RepairReport): Field[] {
+  const { damage, kept, lost, restored, lostTexts, divergent, wasGoRun, original } = repair;
+  const last = run.latest && `, up to step ${run.latest.index + 1} (${run.latest.kind})`;
+  return [
+    ["Damage", damage.message],
+    ["Kept", `${plural(kept, "record")}${last ?? ""}${restored > 0 ? `; ${restored} from a copy` : ""}`],
+    ["Lost", lost > 0 ? `${plural(lost, "record")}. Files in the worktree are not touched.` : "No record"],
+    [
+      "Texts",
+      lostTexts.length > 0 ? `Lost from the records that are kept:\n${listAddresses(lostTexts)}` : null,
+    ],
+    ["Copies", restored > 0 ? copies.filter((_, index) => !divergent.includes(index)).join("\n") : null],
+    [
+      "Secrets",
+      restored > 0 && lost > 0
+        ? "If a lost record was a redaction, the copy brings its secret back. Redact it again."
+        : null,
+    ],
+    [
+      "Foreign",
+      repair.needsTakeOver
+        ? "Only the copy vouches for commands or paths that it restores, so the Run must be taken over."
+        : null,
+    ],
+    ...divergent.map((index): Field => ["Unused", `${copies[index]} is not a copy of this journal.`]),
+    [
+      "Format",
+      wasGoRun ? "The repair also migrates the Run, so the Go tool cannot open it afterwards." : null,
+    ],
+    ["Original", original && `${apply ? "Kept" : "To be kept"} as ${original}`],
+  ];
 }

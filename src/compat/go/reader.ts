@@ -21,8 +21,8 @@ export class GoReader implements Iterable<JournalRecord<RunEvent>> {
   }
 
   /** For run.json, once all is read. */
-  get glance(): RunProjection {
-    return projectionOf(this.#translator.outline as Run);
+  get projection(): RunProjection {
+    return projectionOf(this.#translator.run as Run);
   }
 
   *[Symbol.iterator](): Generator<JournalRecord<RunEvent>> {
@@ -37,7 +37,7 @@ export class GoReader implements Iterable<JournalRecord<RunEvent>> {
       if (text.trim() === "") continue;
       const record = parseGoRecord(text);
       if (typeof record !== "string") yield* this.#translate(record, number);
-      // That tool keeps a last line without its line feed only if it is a whole record.
+      // As in the Go tool, a last line that lacks its line feed and is not a whole record is ignored.
       else if (!isCut) throw damaged(number, record);
     }
     if (this.count === 0) throw damaged(1, "is incomplete");

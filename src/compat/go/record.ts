@@ -151,7 +151,7 @@ const keepDigits = (json: string): string =>
       : `${member.slice(0, -digits.length)}"${digits}"`,
   );
 
-/** The record, or else the rest of a sentence about its line. */
+/** The record, or else what is wrong with the line, such as "is not JSON". */
 export function parseGoRecord(line: string): GoRecord | string {
   let value: unknown;
   try {

@@ -8,22 +8,22 @@ import { slugFrom } from "../../run/slug.ts";
 import { snapshotDelta, wholeSnapshot } from "../../run/snapshot-delta.ts";
 import { type GoAction, type GoCandidate, type GoDelta, type GoRecord, isResume } from "./record.ts";
 
-interface Dated {
+interface DatedEvents {
   at: string;
   events: RunEvent[];
 }
 
 /** The fields of `state_imported` that a delta leaves alone unless it names them. */
-type Standing = Omit<
+type ImportedState = Omit<
   EventOf<"state_imported">,
   "type" | "observations" | "known_issues" | "uncertainties" | "summary"
 >;
 
 export class GoTranslator {
   /** What the records so far add up to, less their long texts: a journal of any size must fit in memory. */
-  outline: Run | undefined;
+  run: Run | undefined;
   #pendingSuggestions = 0;
-  #standing: Standing = {
+  #state: ImportedState = {
     state: "active",
     pause_reason: null,
     current_action_id: null,
@@ -32,22 +32,22 @@ export class GoTranslator {
     final_git_observed: false,
   };
 
-  /** One record of ours for each time that `record` holds. Throws a `HistoryError`, which is final. */
-  translate(record: GoRecord): Dated[] {
+  /** One record of ours for each timestamp in `record`. After a `HistoryError`, the translator is unusable. */
+  translate(record: GoRecord): DatedEvents[] {
     const { data } = record;
-    const records: Dated[] = [];
+    const records: DatedEvents[] = [];
     if (data.initialize) {
-      if (this.outline) throw new HistoryError("starts the Run a second time");
-      records.push({ at: data.initialize.created_at, events: [started(data.run_id, data.initialize)] });
-      this.outline = replay(records);
+      if (this.run) throw new HistoryError("starts the Run a second time");
+      records.push({ at: data.initialize.created_at, events: [startEvent(data.run_id, data.initialize)] });
+      this.run = replay(records);
     }
-    const run = this.outline;
+    const run = this.run;
     if (!run) throw new HistoryError("does not start a Run");
 
     const updatedAt = data.updated_at ?? run.updatedAt;
     // Each event is applied before the next is chosen, since that depends on the Run as it then stands.
     for (const [event, at = updatedAt] of this.#events(run, record)) {
-      evolve(run, hollowed(event), at);
+      evolve(run, withoutLongTexts(event), at);
       const last = records.at(-1);
       if (last?.at === at) last.events.push(event);
       else records.push({ at, events: [event] });
@@ -57,9 +57,9 @@ export class GoTranslator {
 
   *#events(run: Run, record: GoRecord): Generator<[event: RunEvent, at?: string]> {
     const { data } = record;
-    const before = this.#standing;
-    const after = advance(before, data);
-    this.#standing = after;
+    const before = this.#state;
+    const after = nextState(before, data);
+    this.#state = after;
     this.#pendingSuggestions += data.pending_append.length - data.pending_drop;
 
     const updates = data.action_updates.map((update) => update.record);
@@ -73,11 +73,11 @@ export class GoTranslator {
     } of data.answers_append) {
       yield [{ type: "answer_recorded", action_id, text, confirmed, payload_sha256 }, at];
     }
-    for (const update of updates) for (const event of settled(run, update)) yield [event];
+    for (const update of updates) for (const event of newResults(run, update)) yield [event];
 
     // A delta leaves out an observation that is the same as the last.
     const snapshot =
-      data.current_git?.observation ?? (looksAtGit(record, run, after) ? run.currentGit : undefined);
+      data.current_git?.observation ?? (observedGit(record, run, after) ? run.currentGit : undefined);
     if (snapshot) {
       const changed = hasChanged(run.initialGit, snapshot);
       yield [{ type: "git_observed", changed, git: snapshotDelta(run.currentGit, snapshot) }];
@@ -88,8 +88,8 @@ export class GoTranslator {
     yield* sourceEvents(run, record);
     if (isResume(record)) yield [{ type: "run_resumed", budget: after.remaining_budget + issued.length }];
     for (const update of issued) {
-      yield [issue(run, update)];
-      for (const event of settled(run, update)) yield [event];
+      yield [issueEvent(run, update)];
+      for (const event of newResults(run, update)) yield [event];
     }
 
     const { state, pause_reason: reason } = after;
@@ -110,15 +110,18 @@ export class GoTranslator {
   }
 }
 
-/** Settling any Action but a Review does. A look that fails pauses the Run, or leaves its final state unknown. */
-function looksAtGit({ type }: GoRecord, { latest }: Run, after: Standing): boolean {
+/**
+ * The Go tool observes Git when any Action but a Review is submitted or skipped. If that fails, it pauses
+ * the Run, or after Summarize leaves `final_git_observed` false.
+ */
+function observedGit({ type }: GoRecord, { latest }: Run, after: ImportedState): boolean {
   if ((type !== "outcome_submitted" && type !== "action_skipped") || latest?.kind === "review") return false;
   return latest?.kind === "summarize"
     ? after.final_git_observed
     : after.pause_reason !== "environment_unavailable";
 }
 
-function hollowed(event: RunEvent): RunEvent {
+function withoutLongTexts(event: RunEvent): RunEvent {
   switch (event.type) {
     case "action_issued":
       return { ...event, imported: undefined };
@@ -141,7 +144,7 @@ function hollowed(event: RunEvent): RunEvent {
   }
 }
 
-function advance(before: Standing, data: GoDelta): Standing {
+function nextState(before: ImportedState, data: GoDelta): ImportedState {
   const state = data.state ?? before.state;
   const current = data.current_action_set
     ? (data.current_action?.action_id ?? null)
@@ -149,7 +152,7 @@ function advance(before: Standing, data: GoDelta): Standing {
   return {
     state,
     pause_reason: (data.pause_reason ?? before.pause_reason) || null,
-    // Older versions left one on a stopped Run.
+    // Older versions of the Go tool left a current Action on a stopped Run.
     current_action_id: state === "stopped" ? null : current,
     remaining_budget: data.remaining_budget ?? before.remaining_budget,
     review_pending: data.review_pending ?? before.review_pending,
@@ -157,7 +160,7 @@ function advance(before: Standing, data: GoDelta): Standing {
   };
 }
 
-function started(run_id: string, start: NonNullable<GoDelta["initialize"]>): RunEvent {
+function startEvent(run_id: string, start: NonNullable<GoDelta["initialize"]>): RunEvent {
   return {
     type: "run_started",
     run_id,
@@ -173,7 +176,7 @@ function started(run_id: string, start: NonNullable<GoDelta["initialize"]>): Run
   };
 }
 
-function issue({ suggestion }: Run, { action }: GoAction): RunEvent {
+function issueEvent({ suggestion }: Run, { action }: GoAction): RunEvent {
   const { action_id, kind, brief, context, remaining_budget } = action;
   return {
     type: "action_issued",
@@ -185,8 +188,8 @@ function issue({ suggestion }: Run, { action }: GoAction): RunEvent {
   };
 }
 
-/** What has newly become of an Action that the Run has. */
-function* settled(run: Run, update: GoAction): Generator<RunEvent> {
+/** The events for an Action that `update` shows as submitted, skipped or voided, and `run` does not yet. */
+function* newResults(run: Run, update: GoAction): Generator<RunEvent> {
   const { action_id } = update.action;
   const step = run.steps.get(action_id);
   if (!step) return;
@@ -198,7 +201,7 @@ function* settled(run: Run, update: GoAction): Generator<RunEvent> {
 
 function* sourceEvents(run: Run, { type, data }: GoRecord): Generator<[event: RunEvent, at?: string]> {
   const { source_candidate: candidate, last_source_choice: choice, pinned_source: source } = data;
-  if (candidate) yield [offered(candidate), candidate.created_at];
+  if (candidate) yield [candidateEvent(candidate), candidate.created_at];
   if (choice) {
     const { at, ...receipt } = choice;
     const source_revision = (source ?? run.source)?.catalog.source_revision ?? "";
@@ -212,7 +215,7 @@ function* sourceEvents(run: Run, { type, data }: GoRecord): Generator<[event: Ru
   }
 }
 
-function offered(candidate: GoCandidate): RunEvent {
+function candidateEvent(candidate: GoCandidate): RunEvent {
   const { candidate_id, created_at, classification_code: code, snapshot, ...rest } = candidate;
   const { classification_error: message, observation_sha256, ...locator } = rest;
   const fault = code === "valid_change" ? undefined : { code, message, observation_sha256 };

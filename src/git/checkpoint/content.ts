@@ -1,7 +1,7 @@
 // Reads a checkpoint. It may come from another clone, so neither its names nor its sizes are trusted.
 import { type ByteString, toBytes, toText } from "../file-names.ts";
 import { GitError, git } from "../git.ts";
-import { MAX_FILE, plumb, readTreeInto, scratchDirectory } from "./work.ts";
+import { durableGit, MAX_FILE, readTreeInto, scratchDirectory } from "./work.ts";
 
 const BATCH_BYTES = MAX_FILE;
 
@@ -10,7 +10,8 @@ export const checkpointRef = (runId: string): string => `refs/slipway/checkpoint
 /** The commit at the Run's ref, if there is one. */
 export async function checkpointTip(root: string, runId: string): Promise<string | undefined> {
   return (
-    (await plumb(root, ["for-each-ref", "--format=%(objectname)", checkpointRef(runId)])).trim() || undefined
+    (await durableGit(root, ["for-each-ref", "--format=%(objectname)", checkpointRef(runId)])).trim() ||
+    undefined
   );
 }
 
@@ -27,8 +28,16 @@ export interface SizedChange extends TreeChange {
 }
 
 export async function changesIn(root: string, base: string | null, tree: string): Promise<TreeChange[]> {
-  const from = base ?? (await plumb(root, ["hash-object", "-t", "tree", "--stdin"])).trim();
-  const output = await plumb(root, ["diff-tree", "-r", "-z", "--no-renames", "--end-of-options", from, tree]);
+  const from = base ?? (await durableGit(root, ["hash-object", "-t", "tree", "--stdin"])).trim();
+  const output = await durableGit(root, [
+    "diff-tree",
+    "-r",
+    "-z",
+    "--no-renames",
+    "--end-of-options",
+    from,
+    tree,
+  ]);
   return [...output.matchAll(/:(\d+) (\d+) \w+ (\w+) \w\0([^\0]+)\0/g)].map(
     ([, baseMode = "", mode = "", blob = "", path = ""]) => ({ path, baseMode, mode, blob }),
   );
@@ -44,7 +53,9 @@ const blobList = (changes: TreeChange[]): Buffer => toBytes(changes.map(({ blob 
 
 /** Throws unless every blob is present, and of a size that a checkpoint can hold. */
 export async function withSizes(root: string, changes: TreeChange[]): Promise<SizedChange[]> {
-  const lines = (await plumb(root, ["cat-file", "--batch-check"], { input: blobList(changes) })).split("\n");
+  const lines = (await durableGit(root, ["cat-file", "--batch-check"], { input: blobList(changes) })).split(
+    "\n",
+  );
   return changes.map((change, index) => {
     const [, type, size] = lines[index]?.split(" ") ?? [];
     if (type === "blob" && Number(size) <= MAX_FILE) return { ...change, size: Number(size) };

@@ -1,5 +1,4 @@
-// What a restore would have to do to a worktree, and what stands in its way. Writes nothing.
-
+// Works out the edits that restore a checkpoint into a worktree, and makes them.
 import { closeSync, fsyncSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ancestorsOf } from "../../platform/files.ts";
@@ -10,7 +9,7 @@ import { type ByteString, toText } from "../file-names.ts";
 import { stampOf } from "../inspector.ts";
 import type { DirtyPath } from "../status.ts";
 import { contents, type SizedChange, type TreeChange, withSizes } from "./content.ts";
-import { locate, lstatIfPresent, MODE, OWNER_EXECUTE, plumb } from "./work.ts";
+import { absolutePath, durableGit, lstatIfPresent, MODE, OWNER_EXECUTE } from "./work.ts";
 
 export interface Edits {
   deletions: ByteString[];
@@ -21,9 +20,9 @@ export interface Edits {
   conflicts: string[];
 }
 
-/** HEAD is the checkpoint's base, and `dirty` is what differs from it now. */
-export async function compare(root: string, changes: TreeChange[], dirty: DirtyPath[]): Promise<Edits> {
-  const site = new Site(root, await rawFiles());
+/** Writes nothing. HEAD must be the checkpoint's base, and `dirty` what differs from it now. */
+export async function planEdits(root: string, changes: TreeChange[], dirty: DirtyPath[]): Promise<Edits> {
+  const worktree = new WorktreeFiles(root, await rawFiles());
   const edited = new Set(dirty.map(({ path }) => path));
   const isAsCommitted = ({ path, baseMode }: TreeChange) => baseMode !== MODE.absent && !edited.has(path);
   const edits: Edits = { deletions: [], directories: [], writes: [], conflicts: [] };
@@ -31,7 +30,7 @@ export async function compare(root: string, changes: TreeChange[], dirty: DirtyP
 
   const gone = new Set<ByteString>();
   for (const change of changes.filter(({ mode }) => mode === MODE.absent)) {
-    const { stat } = site.look(change.path);
+    const { stat } = worktree.look(change.path);
     if (!stat || fileType(stat) === "directory") continue;
     if (isAsCommitted(change)) gone.add(change.path);
     else conflicts.add(change.path);
@@ -39,21 +38,21 @@ export async function compare(root: string, changes: TreeChange[], dirty: DirtyP
 
   // Where the file system ignores case, the new name of a renamed file finds the one that is about to go.
   const goneByFoldedName = new Map([...gone].map((path) => [toText(path).toLowerCase(), path]));
-  const isGoing = ({ path }: TreeChange, stat: RawStat): boolean => {
+  const isAboutToGo = ({ path }: TreeChange, stat: RawStat): boolean => {
     const twin = goneByFoldedName.get(toText(path).toLowerCase());
-    const found = twin !== undefined && !edited.has(path) && site.look(twin).stat;
+    const found = twin !== undefined && !edited.has(path) && worktree.look(twin).stat;
     return Boolean(found && stampOf(found) === stampOf(stat));
   };
 
   const occupied: SizedChange[] = [];
   for (const change of await filesAmong(root, changes)) {
-    const { stat, blocker } = site.look(change.path);
+    const { stat, blocker } = worktree.look(change.path);
     if (blocker !== undefined && !gone.has(blocker)) conflicts.add(blocker);
     if (stat && fileType(stat) === "directory") {
-      const inside = site.emptiedBy(gone, change.path);
+      const inside = worktree.emptiedBy(gone, change.path);
       if (!inside) conflicts.add(change.path);
       for (const directory of inside ?? []) edits.directories.push(directory);
-    } else if (stat && !isAsCommitted(change) && !isGoing(change, stat)) {
+    } else if (stat && !isAsCommitted(change) && !isAboutToGo(change, stat)) {
       occupied.push(change);
       continue;
     }
@@ -62,8 +61,8 @@ export async function compare(root: string, changes: TreeChange[], dirty: DirtyP
 
   // An interrupted restore leaves files that are already right.
   for await (const [change, bytes] of contents(root, occupied)) {
-    const { stat } = site.look(change.path);
-    if (!stat || !site.holds(change, stat, bytes)) conflicts.add(change.path);
+    const { stat } = worktree.look(change.path);
+    if (!stat || !worktree.holds(change, stat, bytes)) conflicts.add(change.path);
     else if (!hasMode(stat, change.mode)) edits.writes.push(change);
   }
   return { ...edits, deletions: [...gone], conflicts: [...conflicts].sort().map(toText) };
@@ -77,14 +76,14 @@ async function filesAmong(root: string, changes: TreeChange[]): Promise<SizedCha
   const files = changes.filter(({ mode }) => mode !== MODE.absent && mode !== MODE.submodule);
   const [sized, hasLinks] = await together([
     withSizes(root, files),
-    plumb(root, ["config", "--type=bool", "--default=true", "core.symlinks"]),
+    durableGit(root, ["config", "--type=bool", "--default=true", "core.symlinks"]),
   ]);
   if (hasLinks.trim() === "true") return sized;
   return sized.map((change) => (change.mode === MODE.link ? { ...change, mode: MODE.file } : change));
 }
 
 /** The worktree's files, seen without ever passing through a symlink. */
-class Site {
+class WorktreeFiles {
   readonly #root: string;
   readonly #files: RawFiles;
 
@@ -107,7 +106,7 @@ class Site {
   emptiedBy(gone: Set<ByteString>, directory: ByteString): ByteString[] | undefined {
     const directories = [directory];
     for (const parent of directories) {
-      for (const name of this.#files.list(locate(this.#root, parent))) {
+      for (const name of this.#files.list(absolutePath(this.#root, parent))) {
         const path = `${parent}/${name.toString("latin1")}`;
         const stat = this.#stat(path);
         if (stat && fileType(stat) === "directory") directories.push(path);
@@ -118,7 +117,7 @@ class Site {
   }
 
   holds({ path, mode }: TreeChange, stat: RawStat, bytes: Buffer): boolean {
-    const absolute = locate(this.#root, path);
+    const absolute = absolutePath(this.#root, path);
     if (mode === MODE.link)
       return fileType(stat) === "symlink" && this.#files.readLink(absolute).equals(bytes);
     if (fileType(stat) !== "file" || stat.size !== bytes.length) return false;
@@ -130,34 +129,35 @@ class Site {
   }
 
   #stat(path: ByteString): RawStat | undefined {
-    return lstatIfPresent(this.#files, locate(this.#root, path));
+    return lstatIfPresent(this.#files, absolutePath(this.#root, path));
   }
 }
 
-// Makes the edits of a restore. Each path changes in one step, so after a crash it is either as
-// committed or as saved, and comparing again finds just what is left to do.
-
+/**
+ * Each path changes in one step, so after a crash it is either as committed or as saved, and
+ * `planEdits` finds just what is left to do.
+ */
 export async function applyEdits(root: string, tree: string, edits: Edits): Promise<void> {
-  const [disk, files] = await Promise.all([rawFiles(), rawFiles()]);
-  for (const path of edits.deletions) disk.unlink(locate(root, path));
-  for (const path of edits.directories) disk.rmdir(locate(root, path));
-  for (const path of edits.deletions) removeEmptyParents(disk, root, path);
+  const files = await rawFiles();
+  for (const path of edits.deletions) files.unlink(absolutePath(root, path));
+  for (const path of edits.directories) files.rmdir(absolutePath(root, path));
+  for (const path of edits.deletions) removeEmptyParents(files, root, path);
 
-  // In the worktree, since a rename cannot cross file systems. No tree holds a file named after itself.
+  // In the worktree, since a rename cannot cross file systems. No tree can hold a name with its own ID in it.
   const draft = join(root, `.slipway-restore-${tree}`);
   rmSync(draft, { force: true });
   try {
     for await (const [{ path, mode }, bytes] of contents(root, edits.writes)) {
       for (const parent of ancestorsOf(path)) {
-        const stat = lstatIfPresent(files, locate(root, parent));
-        if (!stat) disk.mkdir(locate(root, parent));
+        const stat = lstatIfPresent(files, absolutePath(root, parent));
+        if (!stat) files.mkdir(absolutePath(root, parent));
         // A forged tree can hold both a symlink and a path through it.
         else if (fileType(stat) !== "directory")
           throw systemError("ENOTDIR", `${toText(parent)} is not a directory`);
       }
-      if (mode === MODE.link) disk.symlink(bytes, Buffer.from(draft));
+      if (mode === MODE.link) files.symlink(bytes, Buffer.from(draft));
       else writeDraft(draft, bytes, mode);
-      disk.rename(Buffer.from(draft), locate(root, path));
+      files.rename(Buffer.from(draft), absolutePath(root, path));
     }
   } catch (error) {
     rmSync(draft, { force: true });
@@ -176,10 +176,10 @@ function writeDraft(path: string, bytes: Buffer, mode: string): void {
   }
 }
 
-function removeEmptyParents(disk: RawEdits, root: string, path: ByteString): void {
+function removeEmptyParents(files: RawEdits, root: string, path: ByteString): void {
   for (const parent of ancestorsOf(path).reverse()) {
     try {
-      disk.rmdir(locate(root, parent));
+      files.rmdir(absolutePath(root, parent));
     } catch (error) {
       if (hasCode(error, "ENOTEMPTY", "EEXIST", "EBUSY")) return;
       if (!hasCode(error, "ENOENT")) throw error;

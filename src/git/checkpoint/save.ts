@@ -1,6 +1,5 @@
-// Uncommitted work as a Git tree. Files are stored as they are on disk: `git add` would pass them
+// Saves uncommitted work as a Git commit. Files are stored as they are on disk: `git add` would pass them
 // through filters and line-end conversion, which do not always give the same bytes back.
-
 import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Disk } from "../../platform/disk.ts";
@@ -15,12 +14,12 @@ import { clearStaleLocks } from "../refs.ts";
 import type { DirtyPath } from "../status.ts";
 import { checkpointRef } from "./content.ts";
 import {
-  locate,
+  absolutePath,
+  durableGit,
   lstatIfPresent,
   MAX_FILE,
   MODE,
   OWNER_EXECUTE,
-  plumb,
   readTreeInto,
   scratchDirectory,
   uncommittedWork,
@@ -48,7 +47,7 @@ export async function takeInventory(workspace: WorkspaceIdentity): Promise<Inven
   const [{ head, paths }, files] = await Promise.all([uncommittedWork(workspace), rawFiles()]);
   const inventory: Inventory = { base: head === UNBORN ? null : head, kept: [], deleted: [], leftOut: [] };
   for (const dirty of paths) {
-    const found = classify(files, locate(workspace.worktree_root, dirty.path), dirty);
+    const found = classify(files, absolutePath(workspace.worktree_root, dirty.path), dirty);
     if (found === "deleted") inventory.deleted.push(dirty.path);
     else if (typeof found === "string") inventory.leftOut.push({ path: toText(dirty.path), reason: found });
     else inventory.kept.push(found);
@@ -69,7 +68,7 @@ function classify(files: RawFiles, absolute: Buffer, dirty: DirtyPath): KeptFile
     if (type !== "file") return type === "directory" ? "repository" : "special_file";
     if (stat.size > MAX_FILE) return "too_large";
     files.open(absolute)[Symbol.dispose]();
-    // Git's own word comes first, since it knows when the file system keeps no modes or links.
+    // The mode that Git reports comes first, since Git knows when the file system keeps no modes or links.
     const known = [MODE.file, MODE.program, MODE.link].find((mode) => mode === worktreeMode);
     return { path, mode: known ?? (stat.mode & OWNER_EXECUTE ? MODE.program : MODE.file), size: stat.size };
   } catch (error) {
@@ -79,7 +78,7 @@ function classify(files: RawFiles, absolute: Buffer, dirty: DirtyPath): KeptFile
 }
 
 /** Adds the objects to the repository, and returns the tree's ID. */
-export async function writeTree(root: string, { base, kept, deleted }: Inventory): Promise<string> {
+export async function writeCheckpointTree(root: string, { base, kept, deleted }: Inventory): Promise<string> {
   using scratch = scratchDirectory();
   const { env } = scratch;
   const [blobs] = await together([
@@ -90,9 +89,9 @@ export async function writeTree(root: string, { base, kept, deleted }: Inventory
   const removals = base === null ? [] : deleted.map((path) => `0 ${"0".repeat(base.length)}\t${path}\0`);
   const additions = kept.map(({ path, mode }, index) => `${mode} ${blobs[index]}\t${path}\0`);
   const input = toBytes([...removals, ...additions].join(""));
-  await plumb(root, ["update-index", "-z", "--index-info"], { env, input });
-  // Or a partial clone would fetch every blob that it lacks.
-  return (await plumb(root, ["write-tree", "--missing-ok"], { env })).trim();
+  await durableGit(root, ["update-index", "-z", "--index-info"], { env, input });
+  // Without --missing-ok, a partial clone would fetch every blob that it lacks.
+  return (await durableGit(root, ["write-tree", "--missing-ok"], { env })).trim();
 }
 
 async function writeBlobs(root: string, kept: KeptFile[], scratch: string): Promise<string[]> {
@@ -104,15 +103,14 @@ async function writeBlobs(root: string, kept: KeptFile[], scratch: string): Prom
     return toByteString(standIn);
   });
   const input = toBytes(sources.map((path) => `${quoted(path)}\n`).join(""));
-  return (await plumb(root, ["hash-object", "-w", "--no-filters", "--stdin-paths"], { input })).split("\n");
+  return (await durableGit(root, ["hash-object", "-w", "--no-filters", "--stdin-paths"], { input })).split(
+    "\n",
+  );
 }
 
 /** `--stdin-paths` has no `-z`, but reads C strings. */
 const quoted = (path: ByteString): string =>
   `"${path.replace(/["\\\n\r]/g, (byte) => `\\${byte.charCodeAt(0).toString(8).padStart(3, "0")}`)}"`;
-
-// A Run's checkpoints are a chain of commits under one ref. Each has HEAD as its first parent and the
-// checkpoint before it as its last, so the ref keeps all of them, and their bases, from `git gc`.
 
 /** Fixed, so that a checkpoint works where Git has no identity and names nobody. */
 const IDENTITY = {
@@ -122,7 +120,7 @@ const IDENTITY = {
   GIT_COMMITTER_EMAIL: "slipway@invalid",
 };
 
-export interface NewCheckpoint {
+interface NewCheckpoint {
   runId: string;
   tree: string;
   base: string | null;
@@ -130,7 +128,11 @@ export interface NewCheckpoint {
   tip: string | undefined;
 }
 
-/** Returns the commit's ID once it, its content and the ref are durable. */
+/**
+ * A Run's checkpoints are a chain of commits under one ref. Each has HEAD as its first parent and the
+ * checkpoint before it as its last, so the ref keeps all of them, and their bases, from `git gc`.
+ * Returns the commit's ID once it, its content and the ref are durable.
+ */
 export async function commitCheckpoint(
   disk: Disk,
   { worktree_root: root, git_common_dir: commonDir }: WorkspaceIdentity,
@@ -138,9 +140,9 @@ export async function commitCheckpoint(
 ): Promise<string> {
   const parents = [base, tip].flatMap((parent) => (parent ? ["-p", parent] : []));
   const args = ["commit-tree", "--no-gpg-sign", ...parents, "-m", `Checkpoint of Run ${runId}`, tree];
-  const commit = (await plumb(root, args, { env: IDENTITY })).trim();
+  const commit = (await durableGit(root, args, { env: IDENTITY })).trim();
 
-  const added = await plumb(root, ["rev-list", "--objects", "--no-object-names", `${commit}^!`]);
+  const added = await durableGit(root, ["rev-list", "--objects", "--no-object-names", `${commit}^!`]);
   const objects = added.split("\n").slice(0, -1);
   makeDurable(
     disk,
@@ -149,7 +151,7 @@ export async function commitCheckpoint(
   );
 
   await clearStaleLocks(commonDir, checkpointRef(runId));
-  await plumb(root, ["update-ref", checkpointRef(runId), commit, tip ?? ""]);
+  await durableGit(root, ["update-ref", checkpointRef(runId), commit, tip ?? ""]);
   makeDurable(disk, commonDir, [checkpointRef(runId), join("reftable", "tables.list")]);
   return commit;
 }

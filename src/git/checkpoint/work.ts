@@ -35,11 +35,15 @@ const SETTINGS = [
   "core.splitIndex=false",
 ].flatMap((setting) => ["-c", setting]);
 
-/** It comes before any error, and is about our setting, not the cause. */
+/** Git prints this warning about our own setting before any error, where it would hide the cause. */
 const DEPRECATION = /warning: core\.fsyncObjectFiles is deprecated; use core\.fsync instead ?/g;
 
 /** Runs Git so that it syncs what it writes and calls no hook. Returns stdout as a byte string. */
-export async function plumb(root: string, args: string[], options: GitOptions = {}): Promise<ByteString> {
+export async function durableGit(
+  root: string,
+  args: string[],
+  options: GitOptions = {},
+): Promise<ByteString> {
   const output = await git(root, [...SETTINGS, ...FULL_INDEX, ...args], {
     timeoutMs: TIMEOUT_MS,
     ...options,
@@ -67,9 +71,10 @@ export function scratchDirectory(): Disposable & { path: string; env: Record<str
 
 /** Fills the empty index of a `scratchDirectory`. */
 export const readTreeInto = (env: Record<string, string>, root: string, revision: string): Promise<void> =>
-  readTree((args, options) => plumb(root, args, { ...options, env }), revision);
+  readTree((args, options) => durableGit(root, args, { ...options, env }), revision);
 
-export const locate = (root: string, path: ByteString): Buffer => toBytes(`${toByteString(root)}/${path}`);
+export const absolutePath = (root: string, path: ByteString): Buffer =>
+  toBytes(`${toByteString(root)}/${path}`);
 
 export function lstatIfPresent(files: RawFiles, path: Buffer): RawStat | undefined {
   try {
