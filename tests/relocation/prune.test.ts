@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { existsSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, renameSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { listAllRuns } from "../../src/engine/listing.ts";
 import { findWorkspace, openRepository } from "../../src/engine/repository.ts";
@@ -168,4 +168,16 @@ test("a Run that goes while a listing waits for its lock is not listed as damage
   await repository.store.remove(gone, () => listing.resolve(listAllRuns(repository)));
   const { runs, unavailable } = await listing.promise;
   expect([runs.map(({ run }) => run.id), unavailable]).toEqual([[kept], []]);
+});
+
+test("a lock that a killed Git left on a Run's ref does not keep that ref, and other locks stay", () => {
+  const { box, ended, active } = oneOfEach();
+  const lockOf = (id) => join(box.root, `.git/refs/slipway/checkpoints/${id}.lock`);
+  for (const id of [ended, active]) {
+    writeFileSync(lockOf(id), "");
+    utimesSync(lockOf(id), 1, 1);
+  }
+  expect(idsOf(prune(box, ended, "--yes"))).toEqual([ended]);
+  expect(prune(box).orphaned_refs).toEqual([]);
+  expect([ended, active].map((id) => existsSync(lockOf(id)))).toEqual([false, true]);
 });

@@ -2,6 +2,8 @@ import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import * as fc from "fast-check";
 import { historyFromGo } from "../../src/engine/scan-history.ts";
+import { REDACTED } from "../../src/protocol/removals.ts";
+import { matchesRedacted } from "../../src/run/decide/check.ts";
 import { runEvent } from "../../src/run/events.ts";
 import { KnownSecret } from "../../src/secrets/known-secret.ts";
 import { bytesOf, journalBytes, scanJournal } from "../../src/store/journal.ts";
@@ -84,4 +86,21 @@ test("a cleaned text lacks the secret, and has all that was around it", () => {
 
 test("a secret that is part of the mark is not put back by it", () => {
   expect(new KnownSecret("DACT").clean("a DACT b")).toBe("a **** b");
+});
+
+test("a redacted word matches exactly the words that fill in its marks", () => {
+  const piece = fc.string({ unit: fc.constantFrom("a", "b", ".", "\n"), maxLength: 3 });
+  const property = fc.property(
+    fc.array(piece, { minLength: 1, maxLength: 4 }),
+    fc.array(piece, { maxLength: 4 }),
+    (parts, pieces) => {
+      const [cleaned, word] = [parts.join(REDACTED), pieces.join("")];
+      const pattern = new RegExp(`^${parts.map(RegExp.escape).join(".*")}$`, "s");
+      expect(matchesRedacted(cleaned, word)).toBe(pattern.test(word));
+      expect(matchesRedacted(cleaned, parts.join(word))).toBe(true);
+    },
+  );
+  fc.assert(property, { seed: 1, numRuns: 2000 });
+  // A backtracking matcher would never finish this one.
+  expect(matchesRedacted(`${`a${REDACTED}`.repeat(40)}b`, "a".repeat(5000))).toBe(false);
 });

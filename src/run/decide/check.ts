@@ -104,8 +104,19 @@ export function identifyCheck(run: Run, check: Check): Check {
 }
 
 /** Whether `word` is `cleaned` with anything in place of what a redaction took out. */
-const fillsIn = (cleaned: string, word = ""): boolean =>
-  new RegExp(`^${cleaned.split(REDACTED).map(RegExp.escape).join(".*")}$`, "s").test(word);
+export function matchesRedacted(cleaned: string, word = ""): boolean {
+  const [first = "", ...middle] = cleaned.split(REDACTED);
+  const last = middle.pop();
+  if (last === undefined) return word === first;
+  // Not a regular expression, which would backtrack. The earliest match of a part leaves most room for the rest.
+  let end = first.length;
+  for (const part of middle) {
+    const at = word.indexOf(part, end);
+    if (at < 0) return false;
+    end = at + part.length;
+  }
+  return word.startsWith(first) && word.slice(end).endsWith(last);
+}
 
 /** The series of earlier runs of the same check, or a new one. */
 export function seriesFor(run: Run, check: Check): number {
@@ -115,7 +126,7 @@ export function seriesFor(run: Run, check: Check): number {
     (directory === check.directory &&
       argv.length === check.argv.length &&
       wasRemoved(run, argv) &&
-      argv.every((word, i) => fillsIn(word, check.argv[i])));
+      argv.every((word, i) => matchesRedacted(word, check.argv[i])));
   let next = 0;
   for (const event of run.checks.runs) {
     if (event.name === check.name && (check.name !== null || isRepeatOf(event))) return event.series;
