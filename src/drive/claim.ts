@@ -21,7 +21,7 @@ const claimPath = ({ workspace }: Repository, runId: string): string =>
 export const anotherDriver = (runId: string) =>
   refuse("one_live_incarnation", `Another slipway is running an agent on Run ${runId}.`, inspectRun(runId));
 
-/** Writes nothing. After a driver was killed, waits for its agent to follow. */
+/** Refuses if another process holds the claim. If its holder was killed, waits for that one's agent to end too. */
 export async function requireUnclaimed(repository: Repository, runId: string): Promise<void> {
   const disk = nativeDisk();
   const directory = claimPath(repository, runId);
@@ -32,7 +32,7 @@ export async function requireUnclaimed(repository: Repository, runId: string): P
     if (hasCode(error, "ENOENT")) return;
     throw error;
   }
-  // The tether ends it. We send no signal, since the ID may have gone to another program.
+  // An agent is ended automatically when its driver dies. We send no signal, since its process ID may have been reused.
   const pid = Number(readSmallFile(disk, join(directory, AGENT_PID), 16)?.toString());
   const deadline = performance.now() + (TETHER_GRACE_S + 1) * 1000;
   while (pid > 0 && isRunning(pid) && performance.now() < deadline) await sleep(20);

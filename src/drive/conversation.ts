@@ -1,4 +1,5 @@
-// One generation under `drive`: its calls, and their record in the journal.
+// One conversation under `drive`: its calls, and their record in the journal. The journal calls each start of a
+// conversation a generation.
 
 import { type CallFailure, type CallResult, callAgent } from "../agents/call.ts";
 import type { HeadlessCall, Notice, Opening } from "../agents/program.ts";
@@ -10,60 +11,64 @@ import type { RunEvent } from "../run/events.ts";
 import { markerOf } from "../run/generations.ts";
 import type { Run, Step } from "../run/run.ts";
 import { Redactor } from "../secrets/redactor.ts";
-import type { HeadlessAgent, Plan } from "./plan.ts";
-import { type Footing, type Start, startOf } from "./prepare.ts";
+import type { HeadlessAgent, LaunchPlan } from "./plan.ts";
+import { type ClaimedRun, type GenerationStart, newGeneration } from "./prepare.ts";
 import type { OnProgress } from "./progress.ts";
 import { introduction } from "./prompt.ts";
 import { REPLY_SCHEMA } from "./reply.ts";
-import { Meter, type Purse, spentOn } from "./spending.ts";
+import { type CostLimit, Meter, spentOn } from "./spending.ts";
 
 const WATCH_EVERY_MS = 1000;
 const MAX_DETAIL = 2000;
 const MAX_TOOL_TEXT = 400;
 
-export interface Terms {
+export interface DriveOptions {
   model: string | undefined;
   allowShell: boolean;
   fixRounds: number;
   timeoutSec: number;
-  purse: Purse;
+  costLimit: CostLimit;
+}
+
+export interface DriveSetup {
+  plan: LaunchPlan<HeadlessAgent>;
+  claimed: ClaimedRun;
+  options: DriveOptions;
 }
 
 /** All that stays the same while one `drive` lasts. */
-export interface Setting {
-  plan: Plan<HeadlessAgent>;
-  footing: Footing;
-  terms: Terms;
+export interface DriveContext extends DriveSetup {
   onProgress: OnProgress;
-  /** After each Action, however it went. */
+  /** Called after each Action, however it went. */
   onStep(run: Run): Promise<void>;
 }
 
-export interface Attempt extends Pick<CallResult, "reply" | "failure"> {
-  /** As it is after the call. */
+export interface CallAttempt extends Pick<CallResult, "reply" | "failure"> {
+  /** The Run as it is after the call. */
   run: Run;
+  /** Whether any tokens were recorded for the call. */
   isCounted: boolean;
   /** The events that close the attempt, once it is known whether its reply was legal. */
-  closing(failure?: CallFailure): Promise<RunEvent[]>;
+  finishEvents(failure?: CallFailure): Promise<RunEvent[]>;
 }
 
 export class Conversation {
-  readonly #setting: Setting;
-  readonly #start: Start;
+  readonly #context: DriveContext;
+  readonly #start: GenerationStart;
   readonly #access: HeadlessCall["access"];
   #opening: Opening;
   #isRecorded = false;
 
-  constructor(setting: Setting, parent: Plan["parent"], readOnly: boolean) {
-    this.#setting = setting;
-    this.#start = startOf(setting.footing.repository, { ...setting.plan, parent }, { readOnly });
+  constructor(context: DriveContext, parent: LaunchPlan["parent"], readOnly: boolean) {
+    this.#context = context;
+    this.#start = newGeneration(context.claimed.repository, { ...context.plan, parent }, { readOnly });
     this.#opening = this.#start.opening;
-    this.#access = readOnly ? "read" : setting.terms.allowShell ? "shell" : "edit";
+    this.#access = readOnly ? "read" : context.options.allowShell ? "shell" : "edit";
   }
 
-  async attempt(run: Run, step: Step, text: string, signal: AbortSignal): Promise<Attempt> {
-    const { plan, footing, terms, onProgress } = this.#setting;
-    const { repository } = footing;
+  async attempt(run: Run, step: Step, text: string, signal: AbortSignal): Promise<CallAttempt> {
+    const { plan, claimed, options, onProgress } = this.#context;
+    const { repository } = claimed;
     const { generation_id } = this.#start.event;
     const about = { generation_id, action_id: step.id };
     const isFirst = !this.#isRecorded;
@@ -91,21 +96,21 @@ export class Conversation {
     const usage = hasBegun
       ? await recordUsage(repository, run.id, { command: "drive", conversations, billed: result.billed })
       : { run: await readRun(repository, run.id), added: [] };
-    onProgress({ type: "usage", ...(await spentOn(usage.run, terms.purse)) });
+    onProgress({ type: "usage", ...(await spentOn(usage.run, options.costLimit)) });
 
-    const closing = async (failure?: CallFailure): Promise<RunEvent[]> => {
+    const finishEvents = async (failure?: CallFailure): Promise<RunEvent[]> => {
       const detail = failure ? clip(await new Redactor().redact(failure.message), MAX_DETAIL) : "";
       const code = failure?.code ?? null;
       return [...identified, { type: "attempt_finished", ...about, code, detail, duration_ms }];
     };
-    return { ...result, run: usage.run, isCounted: usage.added.length > 0, closing };
+    return { ...result, run: usage.run, isCounted: usage.added.length > 0, finishEvents };
   }
 
   async #call(run: Run, step: Step, prompt: string, signal: AbortSignal): Promise<CallResult> {
-    const { plan, footing, terms, onProgress } = this.#setting;
-    const { repository, claim } = footing;
+    const { plan, claimed, options, onProgress } = this.#context;
+    const { repository, claim } = claimed;
     const meter = new Meter(plan.agent, plan.place.home);
-    const calledOff = new AbortController();
+    const cancelled = new AbortController();
     let conversationId: string | undefined;
 
     const onNotice = (notice: Notice) => {
@@ -117,11 +122,11 @@ export class Conversation {
     const watch = async () => {
       // Someone may stop the Run, skip the Action or take the Run over, from another terminal.
       const now = (await peekRun(repository, run.id)).steps.get(step.id);
-      if (now?.voided || now?.skipped) calledOff.abort();
+      if (now?.voided || now?.skipped) cancelled.abort();
       if (conversationId === undefined || !meter.read(conversationId)) return;
-      onProgress({ type: "usage", ...(await spentOn(run, terms.purse, meter.entries)) });
+      onProgress({ type: "usage", ...(await spentOn(run, options.costLimit, meter.entries)) });
     };
-    // What a look misses is seen, and its error raised, once the call is over.
+    // Errors are dropped here because the Run and the transcript are read again after the call.
     let watching = Promise.resolve();
     const timer = setInterval(() => {
       watching = watch().catch(() => {});
@@ -131,12 +136,12 @@ export class Conversation {
       return await callAgent(plan, {
         opening: this.#opening,
         workDir: plan.place.workDir,
-        model: terms.model,
+        model: options.model,
         access: this.#access,
         schema: { text: REPLY_SCHEMA, path: claim.write("reply.schema.json", REPLY_SCHEMA) },
         prompt,
-        timeoutSec: terms.timeoutSec,
-        signal: AbortSignal.any([signal, calledOff.signal]),
+        timeoutSec: options.timeoutSec,
+        signal: AbortSignal.any([signal, cancelled.signal]),
         onStart: (pid) => claim.noteAgent(pid),
         onNotice,
       });

@@ -12,22 +12,17 @@ import { fixRoundOf, withFixRound } from "../run/decide/route.ts";
 import type { RunEvent } from "../run/events.ts";
 import { generationsOf } from "../run/generations.ts";
 import { isLive, type Run, type Step } from "../run/run.ts";
-import { type Attempt, Conversation, type Setting } from "./conversation.ts";
+import { type CallAttempt, Conversation, type DriveContext, type DriveSetup } from "./conversation.ts";
 import { refuse } from "./errors.ts";
-import { findConversation } from "./identify.ts";
+import { findConversation } from "./generations.ts";
 import { actionPrompt, retryPrompt } from "./prompt.ts";
 import { readReply } from "./reply.ts";
 import { failing, runRequiredChecks } from "./required-checks.ts";
-import { overspending } from "./spending.ts";
+import { type DriveResult, driveResult, type Halt } from "./result.ts";
+import { costRefusal } from "./spending.ts";
 
 /** How often an Action is asked for before its replies are given up on. */
 const MAX_ATTEMPTS = 3;
-
-/** `failure` is why the driver paused the Run. Without one, the Run's own state says why it is not active. */
-export interface Halt {
-  run: Run;
-  failure?: SlipwayError;
-}
 
 const REMEDIES: Partial<Record<CallFailure["code"], string>> = {
   usage_limit: "Go on when the limit resets, or now under another --agent-home.",
@@ -40,46 +35,78 @@ const OVERTAKEN_CODES = ["stale_action", "outcome_conflict", "run_not_active"];
 /** The engine's refusals that a better reply would avoid. */
 const REPLY_CODES = ["invalid_outcome", "invalid_decision_supersession", "action_too_large"];
 
-export class Driver {
-  readonly #setting: Setting;
-  readonly #work: Conversation;
-  readonly #lockWait: LockWait = { onWait: () => this.#setting.onProgress({ type: "lock_awaited" }) };
-  /** A call succeeded, and yet no tokens could be read for it. */
-  #hasLostCount = false;
+export interface DriveCallbacks extends Pick<DriveContext, "onProgress" | "onStep"> {
+  /** Runs a stretch of work with a signal that stops the Run. Questions are asked between stretches. */
+  interruptibly<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result>;
+  /** Called whenever the agent has stopped working. Returns the Run with a person's answer, if one was given. */
+  ask(run: Run): Promise<Run | undefined>;
+}
 
-  constructor(setting: Setting) {
-    // Every reply is paid for, so none may be lost to another command's lock.
-    const repository = waitingForLocks(setting.footing.repository, this.#lockWait);
-    this.#setting = { ...setting, footing: { ...setting.footing, repository } };
-    this.#work = new Conversation(this.#setting, setting.plan.parent, false);
+/** `flags` go into the command that is suggested for driving the Run again. */
+export async function driveRun(
+  setup: DriveSetup,
+  { interruptibly, ask, onProgress, onStep }: DriveCallbacks,
+  flags: string[],
+): Promise<DriveResult> {
+  const { agent, place } = setup.plan;
+  let { run } = setup.claimed;
+  onProgress({
+    type: "started",
+    slug: run.slug,
+    agent: agent.name,
+    agent_home: place.home,
+    work_dir: place.workDir,
+    has_shell: agent.isSandboxed || setup.options.allowShell,
+  });
+  const driver = new Driver({ ...setup, onProgress, onStep });
+  for (;;) {
+    const halt = await interruptibly((signal) => driver.drive(run, signal));
+    const answered = await ask(halt.run);
+    if (!answered) return driveResult(halt, setup.options.costLimit, flags);
+    run = answered;
+  }
+}
+
+class Driver {
+  readonly #context: DriveContext;
+  readonly #work: Conversation;
+  readonly #lockWait: LockWait = { onWait: () => this.#context.onProgress({ type: "lock_awaited" }) };
+  /** A call succeeded, and yet no tokens could be read for it. */
+  #hasUncountedCall = false;
+
+  constructor(context: DriveContext) {
+    // Every reply is paid for, so we wait for another command's lock rather than lose one.
+    const repository = waitingForLocks(context.claimed.repository, this.#lockWait);
+    this.#context = { ...context, claimed: { ...context.claimed, repository } };
+    this.#work = new Conversation(this.#context, context.plan.parent, false);
   }
 
   /** `signal` stops the Run. */
   async drive(start: Run, signal: AbortSignal): Promise<Halt> {
-    const { repository } = this.#setting.footing;
+    const { repository } = this.#context.claimed;
     this.#lockWait.signal = signal;
     let halt: Halt = { run: start };
     while (halt.run.state === "active" && halt.run.current && !signal.aborted) {
       halt = await this.#perform(requireLocal(repository, halt.run), halt.run.current, signal);
-      if (localTo(repository)(halt.run)) await this.#setting.onStep(halt.run);
+      if (localTo(repository)(halt.run)) await this.#context.onStep(halt.run);
     }
     return signal.aborted && isLive(halt.run) ? { run: await stopRun(repository, start.id) } : halt;
   }
 
   async #perform(start: Run, step: Step, signal: AbortSignal): Promise<Halt> {
-    const { footing, onProgress } = this.#setting;
-    const { repository } = footing;
+    const { claimed, onProgress } = this.#context;
+    const { repository } = claimed;
     const { id: action_id, kind } = step;
     const startedAt = performance.now();
-    const due = kind === "review" || kind === "summarize" ? "unsettled" : "none";
+    const due = kind === "review" || kind === "summarize" ? "undecided" : "none";
     const checks = await runRequiredChecks(repository, start, due, { signal, onProgress });
     const conversation = kind === "review" ? this.#reviewer(start, step) : this.#work;
     let prompt = await actionPrompt(repository, start, step, checks);
 
     let run = start;
     for (let count = 1; isPending(run, step) && !signal.aborted; count++) {
-      const tooDear = await this.#overspending(run);
-      if (tooDear) return this.#pause(run, step, tooDear, []);
+      const overLimit = await this.#costRefusal(run);
+      if (overLimit) return this.#pause(run, step, overLimit, []);
       onProgress({
         type: "attempt_started",
         action_id,
@@ -88,21 +115,21 @@ export class Driver {
         fix_round: fixRoundOf(run, step),
       });
       const attempt = await conversation.attempt(run, step, prompt, signal);
-      this.#hasLostCount ||= !attempt.failure && !attempt.isCounted;
+      this.#hasUncountedCall ||= !attempt.failure && !attempt.isCounted;
 
-      const settled = await this.#settle(step, attempt, checks, signal);
-      if (!("code" in settled)) {
-        this.#announce(settled, step, startedAt);
-        return { run: settled };
+      const result = await this.#recordReply(step, attempt, checks, signal);
+      if (!("code" in result)) {
+        this.#announce(result, step, startedAt);
+        return { run: result };
       }
-      const { code, message } = settled;
-      const closing = await attempt.closing(settled);
+      const { code, message } = result;
+      const finishEvents = await attempt.finishEvents(result);
       if (code !== "run_stopped") {
         onProgress({ type: "attempt_failed", action_id, code, message });
         const isFinal = code !== "invalid_outcome" || count === MAX_ATTEMPTS;
-        if (isFinal) return this.#pause(run, step, this.#explain(settled, step), closing);
+        if (isFinal) return this.#pause(run, step, this.#explain(result, step), finishEvents);
       }
-      run = await mutate(repository, run.id, () => ({ events: closing }), { foreign: true });
+      run = await mutate(repository, run.id, () => ({ events: finishEvents }), { foreign: true });
       prompt = retryPrompt(step, message);
     }
     return { run };
@@ -110,35 +137,35 @@ export class Driver {
 
   /** A fresh conversation, unless a crash cut this very Review short. */
   #reviewer(run: Run, step: Step): Conversation {
-    const { agent, place } = this.#setting.plan;
+    const { agent, place } = this.#context.plan;
     const last = generationsOf(run).at(-1);
     const isOurs = last?.actionId === step.id && last.agent === agent.name && last.agent_home === place.home;
     const conversation_id = isOurs && findConversation(agent, last);
-    return new Conversation(this.#setting, conversation_id ? { ...last, conversation_id } : undefined, true);
+    return new Conversation(this.#context, conversation_id ? { ...last, conversation_id } : undefined, true);
   }
 
   /** Makes the attempt's reply the Action's Outcome. Returns the Run with it, or why that could not be. */
-  async #settle(
+  async #recordReply(
     step: Step,
-    attempt: Attempt,
+    attempt: CallAttempt,
     earlier: CheckRow[],
     signal: AbortSignal,
   ): Promise<Run | CallFailure> {
-    const { footing, terms, onProgress } = this.#setting;
-    const { repository } = footing;
+    const { claimed, options, onProgress } = this.#context;
+    const { repository } = claimed;
     if (!isPending(attempt.run, step)) return OVERTAKEN;
     if (attempt.failure) return attempt.failure;
     const reading = readReply(attempt.reply, attempt.run, step);
     if (reading.problem !== undefined) return { code: "invalid_outcome", message: reading.problem };
 
-    // Before the Outcome is recorded, since the Action that follows it depends on them.
+    // The checks run before the Outcome is recorded, since the next Action depends on them.
     const checks =
       step.kind === "implement" && !("question" in reading.report)
         ? await runRequiredChecks(repository, attempt.run, "unpassed", { signal, onProgress })
         : earlier;
-    const facts = { failedChecks: failing(checks), limit: terms.fixRounds };
-    const closing = await attempt.closing();
-    const reroute: Reroute = (run, events) => [...closing, ...withFixRound(run, events, facts)];
+    const facts = { failedChecks: failing(checks), limit: options.fixRounds };
+    const finishEvents = await attempt.finishEvents();
+    const reroute: Reroute = (run, events) => [...finishEvents, ...withFixRound(run, events, facts)];
     const address = { runId: attempt.run.id, action: step.id };
     try {
       return (await reportOn(repository, address, reading.report, reroute)).run;
@@ -151,10 +178,10 @@ export class Driver {
   }
 
   #announce(run: Run, { id: action_id, kind }: Step, startedAt: number): void {
-    // As it was recorded, without any credential.
+    // Read back from the Run, where credentials have been redacted.
     const { status, summary, review } = (run.steps.get(action_id) as Step).outcome as Outcome;
     const [findings, duration_ms] = [review?.findings.length ?? 0, Math.round(performance.now() - startedAt)];
-    this.#setting.onProgress({
+    this.#context.onProgress({
       type: "action_finished",
       action_id,
       kind,
@@ -165,9 +192,9 @@ export class Driver {
     });
   }
 
-  async #overspending(run: Run): Promise<SlipwayError | undefined> {
-    const { purse } = this.#setting.terms;
-    if (purse.maxUsd === undefined || !this.#hasLostCount) return overspending(run, purse);
+  async #costRefusal(run: Run): Promise<SlipwayError | undefined> {
+    const { costLimit } = this.#context.options;
+    if (costLimit.maxUsd === undefined || !this.#hasUncountedCall) return costRefusal(run, costLimit);
     return refuse(
       "cost_unknown",
       "The last call left no token counts to read, so --max-cost cannot be kept to.",
@@ -175,7 +202,7 @@ export class Driver {
   }
 
   #explain({ code, message }: CallFailure, { kind }: Step): SlipwayError {
-    const { name } = this.#setting.plan.agent;
+    const { name } = this.#context.plan.agent;
     const what =
       code === "invalid_outcome"
         ? `${name} gave no legal reply to the ${kind} in ${MAX_ATTEMPTS} attempts`
@@ -183,10 +210,10 @@ export class Driver {
     return refuse(code, `${what}: ${message.replace(/\.?$/, ".")} ${REMEDIES[code] ?? ""}`.trim());
   }
 
-  async #pause(before: Run, step: Step, failure: SlipwayError, closing: RunEvent[]): Promise<Halt> {
+  async #pause(before: Run, step: Step, failure: SlipwayError, finishEvents: RunEvent[]): Promise<Halt> {
     const pause: RunEvent = { type: "run_paused", reason: "environment_unavailable" };
-    const run = await mutate(this.#setting.footing.repository, before.id, (now) => ({
-      events: isPending(now, step) ? [...closing, pause] : closing,
+    const run = await mutate(this.#context.claimed.repository, before.id, (now) => ({
+      events: isPending(now, step) ? [...finishEvents, pause] : finishEvents,
     }));
     return run.pauseReason === "environment_unavailable" ? { run, failure } : { run };
   }

@@ -8,47 +8,28 @@ import type { Opening } from "../agents/program.ts";
 import { agentsWith, loadAgent } from "../agents/registry.ts";
 import type { AgentPlace, Transplant } from "../agents/transcripts.ts";
 import { findDivergence } from "../agents/transplant.ts";
-import { awaitsTakeOver } from "../engine/arrival.ts";
 import type { Repository } from "../engine/repository.ts";
 import { isDirectory } from "../platform/files.ts";
+import { usageError } from "../protocol/errors.ts";
 import { runCommand } from "../protocol/next.ts";
 import { planRelocation, type RelocationPlan } from "../recovery/relocate.ts";
 import { lastCheckpoint } from "../run/checkpoints.ts";
 import { alreadyEnded } from "../run/decide/common.ts";
 import { decideResume } from "../run/decide/resume.ts";
 import type { RunEvent } from "../run/events.ts";
-import { generationsOf } from "../run/generations.ts";
 import type { Generation, Run } from "../run/run.ts";
 import { requireUnclaimed } from "./claim.ts";
 import { refuse } from "./errors.ts";
-import { identified } from "./identify.ts";
-import { type Address, isLive } from "./session/tmux.ts";
+import { identified, lastSession, ownGenerations, withoutFalseStarts } from "./generations.ts";
+import { isSessionLive } from "./session/tmux.ts";
 
-/** What the user asked for. Without a directory or a home, the last ones stand. */
-export interface Wishes {
+/** Where the agent is to work. Without a directory or a home, the last ones are used. */
+export interface Placement {
   workDir?: string;
   agentHome?: string;
   takeOver?: boolean;
   restore?: boolean;
 }
-
-export const ownGenerations = (repository: Repository, run: Run): Generation[] =>
-  awaitsTakeOver(repository, run) ? [] : generationsOf(run);
-
-export type Interactive = Generation & { tmux: Address };
-
-export const lastSession = (repository: Repository, run: Run): Interactive | undefined =>
-  ownGenerations(repository, run).findLast((each): each is Interactive => each.tmux !== null);
-
-/** A start that was closed before the agent took up its prompt must not hide the conversation before it. */
-function withoutFalseStarts(generations: Generation[]): Generation[] {
-  const rest = generations.filter(({ ended, hasBegun }) => hasBegun || !ended);
-  return rest.some(({ read_only }) => !read_only) ? rest : generations;
-}
-
-/** The latest generation of the conversation that does the Run's work. */
-export const workingGeneration = (repository: Repository, run: Run): Generation | undefined =>
-  withoutFalseStarts(ownGenerations(repository, run)).findLast(({ read_only }) => !read_only);
 
 export async function agentNamed<Mode extends "headless" | "terminal">(
   name: string,
@@ -62,10 +43,15 @@ export async function agentNamed<Mode extends "headless" | "terminal">(
   throw refuse("kind_not_supported", `slipway cannot run an agent called ${name}. It knows ${known}.`);
 }
 
+export function agentRequired(mode: "headless" | "terminal") {
+  const choices = agentsWith(mode, "transcripts").map(({ name }) => `--agent ${name}`);
+  return usageError("invalid_usage", `Name the agent: ${choices.join(" or ")}.`);
+}
+
 export type HeadlessAgent = AgentWith<"headless" | "transcripts">;
 export type TerminalAgent = AgentWith<"terminal" | "transcripts">;
 
-export interface Plan<Loaded = AgentWith<"transcripts">> {
+export interface LaunchPlan<Loaded = AgentWith<"transcripts">> {
   agent: Loaded;
   program: string;
   place: AgentPlace;
@@ -74,19 +60,19 @@ export interface Plan<Loaded = AgentWith<"transcripts">> {
   parent?: Generation & { conversation_id: string };
   transplants: Transplant[];
   /** What the journal lacks about earlier generations. */
-  arrears: RunEvent[];
+  pendingEvents: RunEvent[];
 }
 
 const UUID = v.pipe(v.string(), v.uuid());
 
-/** The checks run in the order in which their codes are documented. */
+/** The refusals come in the order in which their codes are documented. */
 export async function planStart<Loaded extends AgentWith<"transcripts">>(
   repository: Repository,
   run: Run,
   agent: Loaded,
   origin: Opening["origin"],
-  wishes: Wishes,
-): Promise<Plan<Loaded>> {
+  placement: Placement,
+): Promise<LaunchPlan<Loaded>> {
   const ofAgent = ownGenerations(repository, run).filter((each) => each.agent === agent.name);
   const known = origin === "new" ? ofAgent : withoutFalseStarts(ofAgent);
   // Only the latest of each kind can have been cut short before its conversation was recorded.
@@ -97,17 +83,17 @@ export async function planStart<Loaded extends AgentWith<"transcripts">>(
   const parent = origin === "new" ? undefined : requireIdentity(run, work?.generation);
   if (origin !== "fork") await requireNobodyAtWork(repository, run);
 
-  const workDir = requireWorkDir(run, wishes.workDir);
-  const named = wishes.agentHome === undefined ? undefined : eventualPath(wishes.agentHome);
+  const workDir = requireWorkDir(run, placement.workDir);
+  const named = placement.agentHome === undefined ? undefined : eventualPath(placement.agentHome);
   const place = { workDir, home: named ?? known.at(-1)?.agent_home ?? ambientHome(agent) };
   const transplants = parent && origin !== "new" ? planTransplant(agent, parent, place, origin) : [];
-  const program = await requireAgent(agent, wishes);
-  const arrears = [...(work?.events ?? []), ...(review?.events ?? [])];
-  return { agent, program, place, run, parent, transplants, arrears };
+  const program = await requireAgent(agent, placement);
+  const pendingEvents = [...(work?.events ?? []), ...(review?.events ?? [])];
+  return { agent, program, place, run, parent, transplants, pendingEvents };
 }
 
-function requireIdentity(run: Run, generation: Generation | undefined): Plan["parent"] {
-  // codex takes anything but a UUID for a name, and starts a new thread when it has none by that name.
+function requireIdentity(run: Run, generation: Generation | undefined): LaunchPlan["parent"] {
+  // An agent may take anything but a UUID for a name, and silently start a new conversation under it.
   const id = generation?.conversation_id;
   if (generation && v.is(UUID, id)) return { ...generation, conversation_id: id };
   throw identityUnknown(run);
@@ -121,7 +107,7 @@ export const identityUnknown = (run: Run) =>
 
 export async function requireNobodyAtWork(repository: Repository, run: Run): Promise<void> {
   const session = lastSession(repository, run);
-  if (session && (await isLive(session))) {
+  if (session && (await isSessionLive(session))) {
     throw refuse(
       "one_live_incarnation",
       `Run ${run.id} has a live ${session.agent} session. Attach to it, or stop it first with slipway session stop.`,
@@ -145,7 +131,7 @@ function requireWorkDir(run: Run, named: string | undefined): string {
 
 function planTransplant(
   agent: AgentWith<"transcripts">,
-  { conversation_id: id, agent_home: home, work_dir: workDir }: NonNullable<Plan["parent"]>,
+  { conversation_id: id, agent_home: home, work_dir: workDir }: NonNullable<LaunchPlan["parent"]>,
   to: AgentPlace,
   purpose: "resume" | "fork",
 ): Transplant[] {
@@ -171,7 +157,7 @@ function planTransplant(
 }
 
 /** The path of the agent's program. */
-export async function requireAgent({ name }: Agent, { agentHome }: Wishes): Promise<string> {
+export async function requireAgent({ name }: Agent, { agentHome }: Placement): Promise<string> {
   if (agentHome !== undefined && !isDirectory(agentHome))
     throw refuse("agent_home_not_found", `There is no directory ${resolve(agentHome)} for ${name} to use.`);
   const program = (await import("which")).default.sync(name, { nothrow: true });
@@ -182,16 +168,16 @@ export async function requireAgent({ name }: Agent, { agentHome }: Wishes): Prom
 /** The rest of the checks, for a generation that works on the Run itself and not on a fork of it. */
 export async function planMove(
   repository: Repository,
-  { run }: Plan,
-  wishes: Wishes,
+  { run }: LaunchPlan,
+  placement: Placement,
 ): Promise<RelocationPlan> {
   if (run.state === "ended") throw alreadyEnded(run);
-  // It refuses, with the choices that the user has about the amended Issue.
+  // This throws, with the choices that the user has about the amended Issue.
   if (run.candidate) decideResume(run, {}, { newId: "", changedPaths: undefined });
   const { worktree_root: root } = run.workspace;
-  const isNamed = wishes.workDir !== undefined;
-  const workDir = wishes.workDir ?? (root === repository.workspace.worktree_root ? undefined : root);
-  const move = await planRelocation(repository, run.id, { ...wishes, workDir });
+  const isNamed = placement.workDir !== undefined;
+  const workDir = placement.workDir ?? (root === repository.workspace.worktree_root ? undefined : root);
+  const move = await planRelocation(repository, run.id, { ...placement, workDir });
   if (isNamed || move.reason === null) return move;
   throw refuse(
     "workdir_not_found",

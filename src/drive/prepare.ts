@@ -12,56 +12,58 @@ import type { EventOf } from "../run/events.ts";
 import { generationsOf } from "../run/generations.ts";
 import type { Run } from "../run/run.ts";
 import { anotherDriver, Claim } from "./claim.ts";
-import { lastSession, type Plan } from "./plan.ts";
+import { lastSession } from "./generations.ts";
+import type { LaunchPlan } from "./plan.ts";
 import { shutDown } from "./session/tmux.ts";
 
 /** An Issue's text stays as it was pinned: only the user refreshes it. */
 const resumeCommand = (run: Run): ResumeCommand => (run.source ? { source: { kind: "use_pinned" } } : {});
 
 /** A Run that an agent can work on, and the right to start one. */
-export interface Footing extends Disposable {
+export interface ClaimedRun extends Disposable {
   repository: Repository;
   run: Run;
   claim: Claim;
 }
 
-export async function prepare(plan: Plan, move: RelocationPlan): Promise<Footing> {
+export async function prepare(plan: LaunchPlan, move: RelocationPlan): Promise<ClaimedRun> {
   const { target: repository } = move;
   const { id } = plan.run;
   using held = new DisposableStack();
   const claim = held.use(new Claim(repository, id));
   let run = await readRun(repository, id);
-  // Someone else may have come and gone while nothing was locked.
+  // Another driver may have started and finished since the plan was made, which took no lock.
   if (generationsOf(run).length !== generationsOf(plan.run).length) throw anotherDriver(id);
 
   // The pane of an agent that failed is kept for reading until now.
   const earlier = lastSession(repository, run);
   if (earlier && !earlier.ended) await shutDown(earlier.tmux);
-  // First, since it is the likeliest to fail, and harmless if all else does.
+  // Transcripts are copied first: that is the likeliest step to fail, and is harmless if a later one does.
   applyTransplants(nativeDisk(), plan.transplants);
   if (move.reason || move.restore) ({ run } = await relocate(move));
-  if (plan.arrears.length > 0) run = await mutate(repository, id, () => ({ events: plan.arrears }));
+  if (plan.pendingEvents.length > 0)
+    run = await mutate(repository, id, () => ({ events: plan.pendingEvents }));
   if (isResumable(run)) ({ run } = await resumeRun(repository, id, resumeCommand(run)));
   held.move();
   return { repository, run, claim, [Symbol.dispose]: () => claim[Symbol.dispose]() };
 }
 
-export interface Start {
+export interface GenerationStart {
   event: EventOf<"generation_started">;
   opening: Opening;
 }
 
 /** A new generation of `parent`'s conversation, of a fork of it, or of a new one. */
-export function startOf(
+export function newGeneration(
   { newId }: Repository,
-  { agent, place, parent }: Pick<Plan, "agent" | "place" | "parent">,
+  { agent, place, parent }: Pick<LaunchPlan, "agent" | "place" | "parent">,
   { isFork = false, readOnly = false } = {},
-): Start {
+): GenerationStart {
   const id = agent.transcripts.recentConversations ? null : newId();
   let opening: Opening = { origin: "new", id };
   if (parent && isFork) opening = { origin: "fork", id, of: parent.conversation_id };
   else if (parent) opening = { origin: "resume", id: parent.conversation_id };
-  const event: Start["event"] = {
+  const event: GenerationStart["event"] = {
     type: "generation_started",
     generation_id: newId(),
     agent: agent.name,

@@ -1,10 +1,10 @@
-// What `drive` tells as it goes. With --json each is one line, so these names and fields are a contract.
+// What `drive` reports as it goes. With --json each is one line, so these names and fields are a contract.
 
 import type { Outcome } from "../protocol/outcome.ts";
 import type { ActionKind } from "../protocol/vocabulary.ts";
 import type { TokenTotals } from "../reports/usage/cost.ts";
 
-export type Progress =
+export type DriveProgress =
   | { type: "started"; slug: string; agent: string; agent_home: string; work_dir: string; has_shell: boolean }
   | {
       type: "attempt_started";
@@ -30,11 +30,11 @@ export type Progress =
       duration_ms: number;
     };
 
-/** By the whole Run so far. */
+/** What the whole Run has used so far. */
 export interface Spent {
   tokens: TokenTotals | null;
   cost_usd: number | null;
   cost_complete: boolean;
 }
 
-export type OnProgress = (progress: Progress) => void;
+export type OnProgress = (progress: DriveProgress) => void;

@@ -67,13 +67,13 @@ const replySchema = v.strictObject({
 
 type Reply = v.InferOutput<typeof replySchema>;
 
-/** Without `$schema`, which claude accepts only for some drafts. */
+/** Without `$schema`, which an agent may accept only for some drafts. */
 export const REPLY_SCHEMA = JSON.stringify({ ...toJsonSchema(replySchema), $schema: undefined });
 
-export type Reading = { report: Report; problem?: undefined } | { problem: string };
+export type ParsedReply = { report: Report; problem?: undefined } | { problem: string };
 
-/** `json` is the agent's last word, which no agent is trusted to have checked. */
-export function readReply(json: string | undefined, run: Run, step: Step): Reading {
+/** `json` is the agent's final message. It is validated here, even if the agent was given the schema. */
+export function readReply(json: string | undefined, run: Run, step: Step): ParsedReply {
   if (json === undefined) return { problem: "there was no structured reply" };
   if (byteSize(json) > MAX_OUTCOME) return { problem: `the reply is longer than ${MAX_OUTCOME} bytes` };
   let value: unknown;
@@ -84,11 +84,11 @@ export function readReply(json: string | undefined, run: Run, step: Step): Readi
   }
   const parsed = v.safeParse(replySchema, value, { abortEarly: true });
   if (!parsed.success) return { problem: describeIssue(parsed.issues[0]) };
-  const problem = misfit(parsed.output, run, step);
+  const problem = replyProblem(parsed.output, run, step);
   return problem ? { problem } : { report: reportOf(parsed.output) };
 }
 
-function misfit({ result, next, activities, findings, question }: Reply, run: Run, { kind }: Step) {
+function replyProblem({ result, next, activities, findings, question }: Reply, run: Run, { kind }: Step) {
   const revised = question?.supersedes ? run.answers.get(question.supersedes) : undefined;
   const rules: [isBroken: unknown, rule: string][] = [
     [next && kind !== "orient" && kind !== "clarify", "next must be null"],

@@ -12,7 +12,7 @@ import { endingWords, succeeded } from "../run/unresolved.ts";
 import { refuse } from "./errors.ts";
 import type { OnProgress } from "./progress.ts";
 
-/** The required checks. One without a pinned command takes whichever the agent types, and `drive` runs none such. */
+/** The required checks. One with no pinned command is refused, since `drive` never runs a command that an agent chose. */
 export function requireCommands({ checks, required_checks }: Settings): PinnedCheck[] {
   const lacking = required_checks.filter((name) => !checks.some((check) => check.name === name));
   if (lacking.length === 0) return checks.filter(({ name }) => required_checks.includes(name));
@@ -30,10 +30,10 @@ export const hasConsent = (run: Run): boolean => run.checks.allowedInDrive;
 
 const wasInterrupted = ({ observed }: CheckRow): boolean => observed?.cut_short === "interrupt";
 
-/** Which checks to run: after an Implement even a failure on this very tree may have been mended outside it. */
+/** Which checks to run. `unpassed` repeats a failure even on the same tree, since its cause may have been outside the tree. */
 const DUE = {
   none: () => false,
-  unsettled: (row: CheckRow) =>
+  undecided: (row: CheckRow) =>
     wasInterrupted(row) || !["passed", "failed", "contradicted"].includes(row.status),
   unpassed: ({ status }: CheckRow) => status !== "passed",
 };

@@ -12,21 +12,22 @@ import type { Run } from "../run/run.ts";
 import { refuse } from "./errors.ts";
 import type { Spent } from "./progress.ts";
 
-export interface Purse {
+/** `--max-cost`, and the prices to work out a cost with. */
+export interface CostLimit {
   maxUsd: number | undefined;
-  /** The user's own. */
+  /** The user's own prices, which win over the built-in ones. */
   prices: Prices["user"];
 }
 
-const priced = async (entries: Entry[], { prices }: Purse): Promise<Subtotal> =>
+const priced = async (entries: Entry[], { prices }: CostLimit): Promise<Subtotal> =>
   subtotal(entries, await pricesFor(entries, prices));
 
-export async function spentOn(run: Run, purse: Purse, unrecorded: Entry[] = []): Promise<Spent> {
+export async function spentOn(run: Run, costLimit: CostLimit, unrecorded: Entry[] = []): Promise<Spent> {
   const ledger = ledgerOf(run);
   const entries = [...ledger.entries, ...unrecorded];
   const { tokens, cost_usd, cost_complete } = costOf(
     { ...ledger, entries },
-    await pricesFor(entries, purse.prices),
+    await pricesFor(entries, costLimit.prices),
   );
   return { tokens, cost_usd, cost_complete };
 }
@@ -49,24 +50,24 @@ const noPrice = (models: string[]) =>
 export async function requirePrice(
   agent: AgentWith<"headless">,
   model: string | undefined,
-  purse: Purse,
+  costLimit: CostLimit,
 ): Promise<void> {
-  if (purse.maxUsd === undefined || agent.headless.reportsCost) return;
+  if (costLimit.maxUsd === undefined || agent.headless.reportsCost) return;
   if (model === undefined) {
     const message = `${agent.name} does not say what a call costs, so --max-cost needs --model, and a price for that model.`;
     throw refuse("cost_unknown", message);
   }
   const sample = entryOf(model, { ...NO_TOKENS, input: 1, output: 1, cache_read: 1 });
-  if (!(await priced([sample], purse)).cost_complete) throw noPrice([model]);
+  if (!(await priced([sample], costLimit)).cost_complete) throw noPrice([model]);
 }
 
-/** Why no further call may be made, if so. */
-export async function overspending(run: Run, purse: Purse) {
-  if (purse.maxUsd === undefined) return undefined;
-  const { cost_usd, unpriced_models } = await priced(ledgerOf(run).entries, purse);
+/** The reason why the cost limit allows no further call, if it does not. */
+export async function costRefusal(run: Run, costLimit: CostLimit) {
+  if (costLimit.maxUsd === undefined) return undefined;
+  const { cost_usd, unpriced_models } = await priced(ledgerOf(run).entries, costLimit);
   if (unpriced_models.length > 0) return noPrice(unpriced_models);
-  if (cost_usd === null || cost_usd < purse.maxUsd) return undefined;
-  const message = `The Run has cost ${dollars(cost_usd)}, and --max-cost is ${dollars(purse.maxUsd)}. Raise it to go on.`;
+  if (cost_usd === null || cost_usd < costLimit.maxUsd) return undefined;
+  const message = `The Run has cost ${dollars(cost_usd)}, and --max-cost is ${dollars(costLimit.maxUsd)}. Raise it to go on.`;
   return refuse("max_cost_reached", message);
 }
 

@@ -1,15 +1,16 @@
 // The arguments of `drive`.
 
 import { agentsWith } from "../../agents/registry.ts";
-import type { Terms } from "../../drive/conversation.ts";
+import type { DriveOptions } from "../../drive/conversation.ts";
+import type { DriveConsent, DriveRequest } from "../../drive/set-up.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { MAX_BUDGET, MAX_CHECK_TIMEOUT_SEC } from "../../protocol/limits.ts";
 import { ALLOW_CHECKS_FLAG } from "../check-consent.ts";
-import type { Values } from "../command.ts";
-import { agentFlag, MOVE_FLAGS, PLACE_FLAGS } from "../input/agent-flags.ts";
-import { integerFlag, RUN_REFERENCE } from "../input/flags.ts";
+import type { Context, Values } from "../command.ts";
+import { agentFlag, MOVE_FLAGS, PLACE_FLAGS, placementOf } from "../input/agent-flags.ts";
+import { checkRunReference, integerFlag, RUN_REFERENCE } from "../input/flags.ts";
 import { PRICES_FLAG, readUserPrices } from "../input/prices.ts";
-import { START_FLAGS } from "../input/start.ts";
+import { START_FLAGS, startRequest } from "../input/start.ts";
 
 const DEFAULT_FIX_ROUNDS = 2;
 const DEFAULT_TIMEOUT_SEC = 3600;
@@ -51,18 +52,30 @@ export const DRIVE_ARGS = {
   ...START_FLAGS,
 } as const;
 
-export type DriveArgs = Values<typeof DRIVE_ARGS>;
+type DriveArgs = Values<typeof DRIVE_ARGS>;
 
 const invalid = (message: string) => usageError("invalid_usage", message);
 
-export function termsOf(args: DriveArgs): Terms {
+export function driveRequest(args: DriveArgs, context: Context, consent: DriveConsent): DriveRequest {
+  const [isNew, placement, options] = [wantsNewRun(args), placementOf(args), driveOptions(args)];
+  const reference = checkRunReference(args.run);
+  const target = isNew
+    ? { readStart: () => startRequest(args, context) }
+    : { repository: () => context.repository(), reference, newConversation: args["new-conversation"] };
+  return { agent: args.agent, placement, options, allowChecks: args["allow-checks"], consent, target };
+}
+
+function driveOptions(args: DriveArgs): DriveOptions {
   const fixRounds = integerFlag("--fix-rounds", args["fix-rounds"]) ?? DEFAULT_FIX_ROUNDS;
   if (fixRounds < 0 || fixRounds > MAX_BUDGET) throw invalid(`--fix-rounds is from 0 to ${MAX_BUDGET}.`);
   const timeoutSec = positiveFlag("--timeout", args.timeout) ?? DEFAULT_TIMEOUT_SEC;
   if (timeoutSec > MAX_CHECK_TIMEOUT_SEC)
     throw invalid(`--timeout is at most ${MAX_CHECK_TIMEOUT_SEC} seconds.`);
-  const purse = { maxUsd: positiveFlag("--max-cost", args["max-cost"]), prices: readUserPrices(args.prices) };
-  return { model: args.model, allowShell: args["allow-shell"], fixRounds, timeoutSec, purse };
+  const costLimit = {
+    maxUsd: positiveFlag("--max-cost", args["max-cost"]),
+    prices: readUserPrices(args.prices),
+  };
+  return { model: args.model, allowShell: args["allow-shell"], fixRounds, timeoutSec, costLimit };
 }
 
 function positiveFlag(flag: string, text: string | undefined): number | undefined {
@@ -71,7 +84,7 @@ function positiveFlag(flag: string, text: string | undefined): number | undefine
   throw invalid(`${flag} takes a number above 0.`);
 }
 
-const TERM_FLAGS = [
+const REPEATED_FLAGS = [
   "agent",
   "allow-shell",
   "allow-checks",
@@ -83,8 +96,8 @@ const TERM_FLAGS = [
 ] as const;
 
 /** The flags to repeat in a command that goes on with the Run, so that it keeps the agent and every limit. */
-export const termFlags = (args: DriveArgs): string[] =>
-  TERM_FLAGS.flatMap((name) => {
+export const repeatedFlags = (args: DriveArgs): string[] =>
+  REPEATED_FLAGS.flatMap((name) => {
     const value = args[name];
     if (typeof value === "string") return [`--${name}`, value];
     return value ? [`--${name}`] : [];
@@ -93,8 +106,8 @@ export const termFlags = (args: DriveArgs): string[] =>
 const GOAL_SOURCES = ["goal", "goal-file", "goal-stdin", "issue"] as const;
 const FOR_AN_EXISTING_RUN = ["work-dir", "take-over", "restore", "new-conversation"] as const;
 
-/** Whether a Run is to be started. A flag that would be passed over is refused. */
-export function wantsNewRun(args: DriveArgs): boolean {
+/** Whether a Run is to be started. A flag that would have no effect is refused. */
+function wantsNewRun(args: DriveArgs): boolean {
   const isGiven = (name: keyof DriveArgs) => {
     const value = args[name];
     return Array.isArray(value) ? value.length > 0 : value !== undefined && value !== false;

@@ -1,7 +1,8 @@
 // The output of `drive`: a line of JSON for each event, or prose with a live line under it.
 
-import type { OnProgress, Progress, Spent } from "../../drive/progress.ts";
-import type { Verdict } from "../../drive/verdict.ts";
+import cliTruncate from "cli-truncate";
+import type { DriveProgress, OnProgress, Spent } from "../../drive/progress.ts";
+import type { DriveResult } from "../../drive/result.ts";
 import { STDOUT, writeAll } from "../../platform/stdio.ts";
 import { hasCode } from "../../platform/system-error.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
@@ -12,18 +13,16 @@ import type { Reply } from "../command.ts";
 import { writeJson } from "../json.ts";
 import { fieldLines, pauseFields, stateWords } from "../prose/fields.ts";
 import { type Screen, screenFor, textLine } from "../screen.ts";
-import { clock, LiveLine } from "./live-line.ts";
 
 export interface Reporter extends Disposable {
-  tell: OnProgress;
-  /** Clears the live line, so that something else can be printed. */
-  rest(): void;
+  report: OnProgress;
+  clearLiveLine(): void;
   /** Prints the `conclusion`, for a command that is about to fail. */
-  conclude(verdict: Verdict): void;
+  conclude(result: DriveResult): void;
 }
 
 /** A reader that has gone, or a terminal that has, is no reason to leave an agent half way. */
-function despiteReader(write: () => void): void {
+function ignoringClosedOutput(write: () => void): void {
   try {
     write();
   } catch (error) {
@@ -31,26 +30,26 @@ function despiteReader(write: () => void): void {
   }
 }
 
-function eventView({ id }: Run, { type, ...fields }: Progress | ReturnType<typeof finishedView>) {
+function eventView({ id }: Run, { type, ...fields }: DriveProgress | ReturnType<typeof finishedView>) {
   return { contract_version: CONTRACT_VERSION, type, run_id: id, at: new Date().toISOString(), ...fields };
 }
 
-export const conclusion = (verdict: Verdict): Reply => ({
-  json: () => eventView(verdict.run, finishedView(verdict)),
-  prose: (screen) => `\n${describeVerdict(verdict, screen)}`,
+export const conclusion = (result: DriveResult): Reply => ({
+  json: () => eventView(result.run, finishedView(result)),
+  prose: (screen) => `\n${describeResult(result, screen)}`,
 });
 
 export function jsonReporter(run: Run): Reporter {
-  const emit = (value: unknown) => despiteReader(() => writeJson(STDOUT, value));
+  const emit = (value: unknown) => ignoringClosedOutput(() => writeJson(STDOUT, value));
   return {
-    tell: (event) => emit(eventView(run, event)),
-    rest() {},
-    conclude: (verdict) => emit(conclusion(verdict).json()),
+    report: (event) => emit(eventView(run, event)),
+    clearLiveLine() {},
+    conclude: (result) => emit(conclusion(result).json()),
     [Symbol.dispose]() {},
   };
 }
 
-const finishedView = ({ run, failure, spent, checks, openFindings }: Verdict) => ({
+const finishedView = ({ run, failure, spent, checks, openFindings }: DriveResult) => ({
   type: "finished",
   state: run.state,
   pause_reason: run.pauseReason ?? null,
@@ -76,7 +75,7 @@ const LABEL = 11;
 
 export function proseReporter(run: Run): Reporter {
   const screen = screenFor(STDOUT);
-  const write = (text: string) => despiteReader(() => writeAll(STDOUT, text));
+  const write = (text: string) => ignoringClosedOutput(() => writeAll(STDOUT, text));
   const live = new LiveLine(screen, write);
   const say = (text: string) => live.printAbove(`${text}\n`);
   const row = (mark: string, label: string, milliseconds: number | undefined, text: string) => {
@@ -88,7 +87,7 @@ export function proseReporter(run: Run): Reporter {
   const denied = new Set<string>();
   let step = "";
 
-  function tell(event: Progress): void {
+  function report(event: DriveProgress): void {
     switch (event.type) {
       case "started":
         say(
@@ -135,16 +134,16 @@ export function proseReporter(run: Run): Reporter {
   }
 
   return {
-    tell,
-    rest: () => live.clear(),
-    conclude: (verdict) => say(`\n${describeVerdict(verdict, screen)}`),
+    report,
+    clearLiveLine: () => live.clear(),
+    conclude: (result) => say(`\n${describeResult(result, screen)}`),
     [Symbol.dispose]: () => live.clear(),
   };
 }
 
 const markOf = (screen: Screen, isGood: boolean): string => (isGood ? screen.good("✓") : screen.bad("✗"));
 
-function describeVerdict({ run, spent, checks, openFindings }: Verdict, screen: Screen): string {
+function describeResult({ run, spent, checks, openFindings }: DriveResult, screen: Screen): string {
   const fields = fieldLines(screen, [
     ...(run.state === "ended" ? [] : pauseFields(run)),
     ["Summary", agentSummary(run)],
@@ -153,4 +152,64 @@ function describeVerdict({ run, spent, checks, openFindings }: Verdict, screen: 
     ["Usage", spentWords(spent)],
   ]);
   return [`Run ${screen.id(run.id)} ${stateWords(run, screen)}.`, ...fields].join("\n");
+}
+
+const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const FRAME_MS = 125;
+const ERASE = "\r\x1b[K";
+
+/** Such as `4:07`. */
+function clock(milliseconds: number): string {
+  const seconds = Math.floor(milliseconds / 1000);
+  return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+}
+
+/** Texts that are safe to print. */
+interface Facts {
+  spent?: string;
+  tool?: string;
+}
+
+/** The last line of a terminal, redrawn in place. Anywhere else it is left out. */
+class LiveLine {
+  readonly #screen: Screen;
+  readonly #write: (text: string) => void;
+  #timer: ReturnType<typeof setInterval> | undefined;
+  #facts: Facts = {};
+
+  constructor(screen: Screen, write: (text: string) => void) {
+    this.#screen = screen;
+    this.#write = write;
+  }
+
+  begin(label: string): void {
+    if (!this.#screen.isTerminal || process.env.TERM === "dumb") return;
+    const startedAt = performance.now();
+    const draw = () => {
+      const elapsed = performance.now() - startedAt;
+      const frame = FRAMES[Math.floor(elapsed / FRAME_MS) % FRAMES.length];
+      const facts = [clock(elapsed), this.#facts.spent, this.#facts.tool].filter(Boolean).join("  ");
+      // A line that wrapped could not be erased.
+      const line = cliTruncate(`${frame} ${label}  ${this.#screen.faint(facts)}`, this.#screen.width() - 1);
+      this.#write(ERASE + line);
+    };
+    clearInterval(this.#timer);
+    this.#facts.tool = undefined;
+    this.#timer = setInterval(draw, FRAME_MS);
+    draw();
+  }
+
+  show(facts: Facts): void {
+    Object.assign(this.#facts, facts);
+  }
+
+  printAbove(text: string): void {
+    this.#write(this.#timer ? ERASE + text : text);
+  }
+
+  clear(): void {
+    this.printAbove("");
+    clearInterval(this.#timer);
+    this.#timer = undefined;
+  }
 }

@@ -1,7 +1,7 @@
 // The flags that say where an agent works, which `drive` and `session` share.
 
 import { agentsWith } from "../../agents/registry.ts";
-import type { Wishes } from "../../drive/plan.ts";
+import type { Placement } from "../../drive/plan.ts";
 import { usageError } from "../../protocol/errors.ts";
 import type { Values } from "../command.ts";
 
@@ -42,7 +42,7 @@ export const MOVE_FLAGS = {
 
 type PlaceArgs = Values<typeof PLACE_FLAGS> & Partial<Values<typeof MOVE_FLAGS>>;
 
-export function wishesOf(args: PlaceArgs): Wishes & { model: string | undefined } {
+export function placementOf(args: PlaceArgs): Placement & { model: string | undefined } {
   for (const name of ["model", "work-dir", "agent-home"] as const)
     if (args[name] === "") throw usageError("invalid_usage", `--${name} is empty.`);
   const { model, restore } = args;
@@ -53,9 +53,4 @@ export function wishesOf(args: PlaceArgs): Wishes & { model: string | undefined 
     takeOver: args["take-over"],
     restore,
   };
-}
-
-export function agentRequired(mode: Mode) {
-  const choices = agentNames(mode).map((name) => `--agent ${name}`);
-  return usageError("invalid_usage", `Name the agent: ${choices.join(" or ")}.`);
 }

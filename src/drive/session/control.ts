@@ -1,19 +1,68 @@
-// What can be done with a session once it has been started.
+// Finds, reads, writes to and stops sessions. A session may be in any worktree, or in one that is gone.
 import { setTimeout as sleep } from "node:timers/promises";
 import { dialogOn } from "../../agents/screen.ts";
+import { listAllRuns } from "../../engine/listing.ts";
+import { readRun } from "../../engine/load.ts";
 import { mutate } from "../../engine/mutate.ts";
-import { type Repository, waitingForLocks } from "../../engine/repository.ts";
+import { openRepository, type Repository, waitingForLocks } from "../../engine/repository.ts";
+import { LIVE, type RunKind, runsThatAre, selectRun } from "../../engine/select.ts";
 import { runCommand } from "../../protocol/next.ts";
+import { runLocator } from "../../recovery/location.ts";
 import type { RunEvent } from "../../run/events.ts";
 import { generationsOf } from "../../run/generations.ts";
 import type { Generation, Run } from "../../run/run.ts";
 import { refuse } from "../errors.ts";
-import { identified } from "../identify.ts";
-import { agentNamed, type Interactive, lastSession } from "../plan.ts";
-import type { Session } from "./start.ts";
-import { capture, isLive, paneOf, paste, pressEnter, shutDown } from "./tmux.ts";
+import { identified, lastSession, ownGenerations, type TmuxGeneration } from "../generations.ts";
+import { agentNamed } from "../plan.ts";
+import { capture, isSessionLive, paneOf, paste, pressEnter, shutDown } from "./tmux.ts";
 
-/** Both agents take an Enter that comes hard on a paste for a part of it. */
+export interface Session {
+  run: Run;
+  generation: Generation;
+}
+
+/** Matching Runs of this worktree or, if there is none, of the whole repository. An ended Run that is damaged is passed over. */
+const sessionsThatAre = (description: string, test: (run: Run) => boolean): RunKind => ({
+  description,
+  list: runCommand("list-sessions", ["session", "list"]),
+  async find(candidates) {
+    const all = await runsThatAre(description, test, { anywhere: true, ended: true }).find(candidates);
+    const found = all.filter(({ run, isEnded }) => run || !isEnded);
+    return found.some(({ local }) => local) ? found.filter(({ local }) => local) : found;
+  },
+});
+
+const hasConversation = (run: Run): boolean => generationsOf(run).length > 0;
+
+export const WITH_CONVERSATION = sessionsThatAre("linked to a conversation", hasConversation);
+
+export const UNFINISHED_WITH_CONVERSATION = sessionsThatAre(
+  "unfinished and linked to a conversation",
+  (run) => run.state !== "ended" && hasConversation(run),
+);
+
+const WITH_OPEN_SESSION = sessionsThatAre("open in a session", (run) => {
+  const session = generationsOf(run).findLast(({ tmux }) => tmux);
+  return session !== undefined && !session.ended;
+});
+
+/** When no Run has a session, the only live Run is chosen, so that the error can say what it lacks. */
+const ONLY_LIVE: RunKind = {
+  async find(candidates) {
+    const live = await LIVE.find(candidates);
+    return live.length === 1 ? live : [];
+  },
+};
+
+export async function sessionRun(
+  repository: Repository,
+  reference: string | undefined,
+  kind: RunKind,
+): Promise<Run> {
+  return readRun(repository, await selectRun(repository, reference, kind, ONLY_LIVE));
+}
+
+/** An agent treats an Enter that comes right after a paste as part of the paste. */
 const PASTE_PAUSE_MS = 200;
 const PASTE_WAIT_MS = 5000;
 
@@ -24,16 +73,24 @@ const notLive = ({ id }: Run) =>
     runCommand("list-sessions", ["session", "list", id]),
   );
 
-/** The session whose pane is still there. That of an agent which failed is, until it is stopped. */
-export async function openSession(repository: Repository, run: Run): Promise<Interactive> {
-  const session = lastSession(repository, run);
-  if (session && !session.ended && (await paneOf(session.tmux))) return session;
+interface OpenSession extends Session {
+  generation: TmuxGeneration;
+}
+
+/** The Run's session, if its pane is still there. A failed agent's pane stays until the session is stopped. */
+export async function openSession(
+  repository: Repository,
+  reference: string | undefined,
+): Promise<OpenSession> {
+  const run = await sessionRun(repository, reference, WITH_OPEN_SESSION);
+  const generation = lastSession(repository, run);
+  if (generation && !generation.ended && (await paneOf(generation.tmux))) return { run, generation };
   throw notLive(run);
 }
 
 /** Types `text` as one message, and only into the agent's composer: in a dialog, Enter would be a choice. */
-export async function sendMessage(run: Run, session: Interactive, text: string): Promise<void> {
-  if (!(await isLive(session))) throw notLive(run);
+export async function sendMessage({ run, generation: session }: OpenSession, text: string): Promise<void> {
+  if (!(await isSessionLive(session))) throw notLive(run);
   const { screens } = (await agentNamed(session.agent, "terminal")).terminal;
   const composing = async () => {
     const screen = await capture(session.tmux);
@@ -54,8 +111,17 @@ export async function sendMessage(run: Run, session: Interactive, text: string):
   await pressEnter(session.tmux);
 }
 
+interface StoppedSession extends Session {
+  /** The worktree that it worked in, unless that is gone. */
+  worktree: Repository | undefined;
+}
+
 /** Leaves the Run as it is. Stopping again changes nothing. It works from any worktree. */
-export async function stopSession(repository: Repository, before: Run): Promise<Session> {
+export async function stopSession(
+  repository: Repository,
+  reference: string | undefined,
+): Promise<StoppedSession> {
+  const before = await sessionRun(repository, reference, WITH_OPEN_SESSION);
   const session = lastSession(repository, before);
   if (!session) throw notLive(before);
   const { generation_id } = session;
@@ -71,14 +137,40 @@ export async function stopSession(repository: Repository, before: Run): Promise<
   await mutate(waiting, before.id, decide, { foreign: true });
   const { recordUsage } = await import("../../engine/usage/record.ts");
   const { run } = await recordUsage(waiting, before.id, { command: "session stop" });
-  return { run, generation: latest(run) };
+  const hasWorktree = ["here", "elsewhere"].includes(await runLocator(repository)(before));
+  return {
+    run,
+    generation: latest(run),
+    worktree: hasWorktree ? openRepository(before.workspace) : undefined,
+  };
 }
 
 /** `exited`: it ended by itself. `headless`: it is `drive`'s. */
-export type SessionState = "live" | "stopped" | "failed" | "exited" | "headless";
+type SessionState = "live" | "stopped" | "failed" | "exited" | "headless";
 
-export async function stateOf(generation: Generation): Promise<SessionState> {
+async function stateOf(generation: Generation): Promise<SessionState> {
   if (!generation.tmux) return "headless";
   if (generation.ended) return generation.ended.code === null ? "stopped" : "failed";
-  return (await isLive(generation)) ? "live" : "exited";
+  return (await isSessionLive(generation)) ? "live" : "exited";
+}
+
+export interface SessionRow extends Session {
+  state: SessionState;
+}
+
+/** Every start of a working conversation, in one Run or in all. Reviews are left out. */
+export async function listSessions(repository: Repository, reference: string | undefined) {
+  const { runs, unavailable } =
+    reference === undefined
+      ? await listAllRuns(repository)
+      : {
+          runs: [{ run: await readRun(repository, await selectRun(repository, reference)) }],
+          unavailable: [],
+        };
+  const rows: SessionRow[] = [];
+  for (const { run } of runs) {
+    for (const generation of ownGenerations(repository, run))
+      if (!generation.read_only) rows.push({ run, generation, state: await stateOf(generation) });
+  }
+  return { rows, unavailable };
 }

@@ -1,11 +1,16 @@
-// `session start`, `resume` and `fork`.
+// Starts an agent in tmux, in a new, resumed or forked conversation, and watches until it is at work.
 
+import { statSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { agentEnvironment } from "../../agents/environment.ts";
 import type { Opening } from "../../agents/program.ts";
+import { readScreen, type ScreenState } from "../../agents/screen.ts";
 import { applyTransplants } from "../../agents/transplant.ts";
 import { forkRun } from "../../engine/fork.ts";
+import { readRun } from "../../engine/load.ts";
 import { mutate } from "../../engine/mutate.ts";
 import { openRepository, type Repository, waitingForLocks } from "../../engine/repository.ts";
+import { LIVE, RESUMABLE, selectRun } from "../../engine/select.ts";
 import { nativeDisk } from "../../platform/native-disk.ts";
 import { ownCommand } from "../../platform/runtime.ts";
 import { runCommand } from "../../protocol/next.ts";
@@ -17,55 +22,60 @@ import { type Generation, type Run, settingsOf } from "../../run/run.ts";
 import { storePaths } from "../../store/kind.ts";
 import { Claim } from "../claim.ts";
 import { refuse } from "../errors.ts";
+import { findConversation, workingGeneration } from "../generations.ts";
 import {
   agentNamed,
+  agentRequired,
   identityUnknown,
-  type Plan,
+  type LaunchPlan,
+  type Placement,
   planMove,
   planStart,
   type TerminalAgent,
-  type Wishes,
-  workingGeneration,
 } from "../plan.ts";
-import { type Footing, prepare, startOf } from "../prepare.ts";
-import { keepOnlyFailure, launch, newAddress, shutDown } from "./tmux.ts";
-import { type StartFailure, type Startup, transcriptEnd, watchStart } from "./watch.ts";
+import { type ClaimedRun, newGeneration, prepare } from "../prepare.ts";
+import { type Session, sessionRun, UNFINISHED_WITH_CONVERSATION, WITH_CONVERSATION } from "./control.ts";
+import { capture, keepOnlyFailure, launch, newAddress, paneOf, shutDown, type TmuxAddress } from "./tmux.ts";
 
-export interface SessionRequest extends Wishes {
+export interface SessionRequest extends Placement {
   origin: Opening["origin"];
   /** Without it, the agent of the Run's conversation. */
   agent?: string;
   model?: string;
 }
 
-export interface Session {
-  run: Run;
-  generation: Generation;
-}
-
 export async function startSession(
   repository: Repository,
-  run: Run,
+  reference: string | undefined,
   request: SessionRequest,
 ): Promise<Session> {
+  const { origin } = request;
+  const run =
+    origin === "new"
+      ? await readRun(repository, await selectRun(repository, reference, LIVE, RESUMABLE))
+      : await sessionRun(
+          repository,
+          reference,
+          origin === "fork" ? WITH_CONVERSATION : UNFINISHED_WITH_CONVERSATION,
+        );
   const name = request.agent ?? workingGeneration(repository, run)?.agent;
-  if (name === undefined) throw identityUnknown(run);
-  const plan = await planStart(repository, run, await agentNamed(name, "terminal"), request.origin, request);
-  using footing =
-    request.origin === "fork"
+  if (name === undefined) throw origin === "new" ? agentRequired("terminal") : identityUnknown(run);
+  const plan = await planStart(repository, run, await agentNamed(name, "terminal"), origin, request);
+  using claimed =
+    origin === "fork"
       ? await prepareFork(repository, plan)
       : await prepare(plan, await planMove(repository, plan, request));
-  return await open(plan, footing, request);
+  return await open(plan, claimed, request);
 }
 
-async function prepareFork({ workspace }: Repository, plan: Plan): Promise<Footing> {
+async function prepareFork({ workspace }: Repository, plan: LaunchPlan): Promise<ClaimedRun> {
   const repository = openRepository(await findDestination(plan.place.workDir));
   if (repository.workspace.git_common_dir !== workspace.git_common_dir) {
     const message = `${plan.place.workDir} is not a worktree of the repository that holds Run ${plan.run.id}.`;
     throw refuseMove("another_repository", message);
   }
   applyTransplants(nativeDisk(), plan.transplants);
-  // It has no flags for these, and the work in a session is as worth keeping as its parent's.
+  // `session fork` has no flags for these settings, so the fork takes its parent's.
   const { checkpoint, track_usage: trackUsage } = settingsOf(plan.run);
   const { run, claim: start } = await forkRun(repository, plan.run.id, { checkpoint, trackUsage });
   start.finish();
@@ -74,20 +84,20 @@ async function prepareFork({ workspace }: Repository, plan: Plan): Promise<Footi
 }
 
 async function open(
-  plan: Plan<TerminalAgent>,
-  footing: Footing,
+  plan: LaunchPlan<TerminalAgent>,
+  claimed: ClaimedRun,
   { origin, model }: SessionRequest,
 ): Promise<Session> {
   const { agent, program, place } = plan;
-  const { repository } = footing;
+  const { repository } = claimed;
   const record = async (events: RunEvent[]): Promise<Session> => {
-    const run = await mutate(waitingForLocks(repository), footing.run.id, () => ({ events }));
+    const run = await mutate(waitingForLocks(repository), claimed.run.id, () => ({ events }));
     return { run, generation: generationsOf(run).at(-1) as Generation };
   };
 
-  const { event, opening } = startOf(repository, plan, { isFork: origin === "fork" });
+  const { event, opening } = newGeneration(repository, plan, { isFork: origin === "fork" });
   const { generation_id } = event;
-  const tmux = newAddress(footing.run.id, generation_id);
+  const tmux = newAddress(claimed.run.id, generation_id);
   const { run, generation } = await record([{ ...event, tmux }]);
 
   const { store } = storePaths(repository.workspace.git_common_dir);
@@ -164,4 +174,63 @@ function explain({ run, generation }: Session, failure: StartFailure, { screen }
   const details = { run_id: run.id, state: run.state, screen };
   const next = staysOpen ? runCommand("attach-session", ["session", "attach", run.id]) : undefined;
   return refuse(failure, message.trimEnd(), next, details);
+}
+
+const POLL_MS = 100;
+const START_WAIT_MS = 60_000;
+/** A refusal by the API comes at once. A model that is silent for this long is thinking. */
+const REPLY_WAIT_MS = 8000;
+
+type StartFailure =
+  | Exclude<ScreenState, "starting" | "waiting" | "replied">
+  | "agent_timeout"
+  | "workdir_mismatch";
+
+interface Startup {
+  failure: StartFailure | undefined;
+  screen: string;
+  /** Known once the agent has written down the prompt. */
+  conversationId: string | undefined;
+}
+
+/** Where the next prompt will be written, so that a long transcript is not searched from its start. */
+function transcriptEnd(
+  { transcripts }: TerminalAgent,
+  { agent_home, conversation_id: id }: Generation,
+): number {
+  const [path, another] = id === null ? [] : transcripts.find(agent_home, id);
+  return path && !another ? statSync(path).size : 0;
+}
+
+/** Polls until the agent is at work or plainly will not be. No key is pressed. */
+async function watchStart(
+  agent: TerminalAgent,
+  generation: Generation,
+  address: TmuxAddress,
+  offset: number,
+): Promise<Startup> {
+  const marker = markerOf(generation.generation_id);
+  let deadline = performance.now() + START_WAIT_MS;
+  let conversationId: string | undefined;
+  for (; ; await sleep(POLL_MS)) {
+    if (conversationId === undefined) {
+      conversationId = findConversation(agent, generation, offset);
+      if (conversationId !== undefined) deadline = performance.now() + REPLY_WAIT_MS;
+    }
+    const pane = await paneOf(address);
+    const hasExited = pane?.hasExited ?? true;
+    // Its last words may have scrolled off.
+    const screen = pane ? await capture(address, { withHistory: hasExited }) : "";
+    const isAccepted = conversationId !== undefined;
+    const state = readScreen(agent.terminal.screens, { text: screen, hasExited, marker, isAccepted });
+    const isLate = performance.now() > deadline;
+    if ((state === "starting" || state === "waiting") && !isLate) continue;
+
+    const ending = (failure?: StartFailure): Startup => ({ failure, screen, conversationId });
+    // Asked again, since `pane` is older than the screen.
+    const paneNow = await paneOf(address);
+    if (paneNow?.hasExited === false && !paneNow.isInPlace) return ending("workdir_mismatch");
+    if (state === "starting") return ending("agent_timeout");
+    return ending(state === "waiting" || state === "replied" ? undefined : state);
+  }
 }

@@ -15,7 +15,7 @@ import { SHORT_ID } from "../../protocol/fields.ts";
 import type { Generation } from "../../run/run.ts";
 import { refuse } from "../errors.ts";
 
-export type Address = NonNullable<Generation["tmux"]>;
+export type TmuxAddress = NonNullable<Generation["tmux"]>;
 
 const TIMEOUT_MS = 10_000;
 const OUTPUT_LIMIT = 16 * 1024 * 1024;
@@ -31,7 +31,7 @@ export async function requireTmux(): Promise<void> {
     throw unavailable("is not installed, or not on PATH");
 }
 
-export const newAddress = (runId: string, generationId: string): Address => ({
+export const newAddress = (runId: string, generationId: string): TmuxAddress => ({
   socket: `slipway-${generationId.slice(-12)}`,
   session: runId.slice(0, SHORT_ID),
   // Kept, since a shell with another value would take a live session for one that has gone.
@@ -40,7 +40,7 @@ export const newAddress = (runId: string, generationId: string): Address => ({
 
 /** Without TMUX, a client inside another tmux is an ordinary one. */
 function clientEnvironment(
-  { tmpdir }: Address,
+  { tmpdir }: TmuxAddress,
   env: NodeJS.ProcessEnv = process.env,
 ): Record<string, string> {
   const { TMUX, TMUX_PANE, ...rest } = env;
@@ -51,7 +51,7 @@ function clientEnvironment(
 const literal = (word: string): string => word.replace(/;$/, "\\;");
 
 /** No configuration file: one could restore old sessions, or end this one when nobody is attached. */
-const clientArgv = ({ socket }: Address, commands: string[][]): [string, ...string[]] => [
+const clientArgv = ({ socket }: TmuxAddress, commands: string[][]): [string, ...string[]] => [
   "tmux",
   ...["-u", "-f", "/dev/null", "-L", socket],
   ...commands.flatMap((command, index) => [...(index > 0 ? [";"] : []), ...command.map(literal)]),
@@ -59,7 +59,7 @@ const clientArgv = ({ socket }: Address, commands: string[][]): [string, ...stri
 
 type Options = Partial<Pick<ProcessOptions, "env" | "cwd" | "input">>;
 
-const client = (address: Address, commands: string[][], options: Options = {}) =>
+const client = (address: TmuxAddress, commands: string[][], options: Options = {}) =>
   runProcess(clientArgv(address, commands), {
     ...options,
     env: clientEnvironment(address, options.env),
@@ -67,7 +67,7 @@ const client = (address: Address, commands: string[][], options: Options = {}) =
     outputLimit: OUTPUT_LIMIT,
   });
 
-async function tmux(address: Address, commands: string[][], options?: Options): Promise<string> {
+async function tmux(address: TmuxAddress, commands: string[][], options?: Options): Promise<string> {
   const { exitCode, stdout, stderr } = await client(address, commands, options);
   if (exitCode === 0) return stdout.toString();
   throw refuse("tmux_failed", `tmux ${commands[0]?.[0]} failed: ${stderr.toString().trim()}`);
@@ -77,7 +77,7 @@ async function tmux(address: Address, commands: string[][], options?: Options): 
 const PANE = ["-t", "%0"];
 
 /** `argv` has at least two words, so no shell sees it. */
-export async function launch(address: Address, argv: string[], cwd: string, env: Record<string, string>) {
+export async function launch(address: TmuxAddress, argv: string[], cwd: string, env: Record<string, string>) {
   // Not `-c`: tmux runs any `#(…)` in it, and starts elsewhere if it is missing. The client's own is used.
   const commands = [
     ["new-session", "-d", "-s", address.session, "-x", "160", "-y", "50", "--", ...argv],
@@ -88,7 +88,7 @@ export async function launch(address: Address, argv: string[], cwd: string, env:
 }
 
 /** From now on the server ends with its agent, unless there is an error to read. */
-export async function keepOnlyFailure(address: Address): Promise<void> {
+export async function keepOnlyFailure(address: TmuxAddress): Promise<void> {
   await tmux(address, [["set-option", "-g", "remain-on-exit", "failed"]]);
 }
 
@@ -104,7 +104,7 @@ export interface Pane {
 const PANE_FORMAT = "#{pane_id} #{pane_dead} #{==:#{pane_current_path},#{PWD}} #{pane_pid} #{socket_path}";
 
 /** Undefined if the server or the pane is gone. */
-export async function paneOf(address: Address): Promise<Pane | undefined> {
+export async function paneOf(address: TmuxAddress): Promise<Pane | undefined> {
   const listing = await client(address, [["list-panes", "-a", "-F", PANE_FORMAT]]).catch((error) => {
     if (!hasCode(error, "ENOENT")) throw error;
   });
@@ -113,12 +113,12 @@ export async function paneOf(address: Address): Promise<Pane | undefined> {
   return { hasExited: dead === "1", isInPlace: inPlace === "1", pid: Number(pid), socketPath };
 }
 
-export async function isLive({ tmux: address, ended }: Generation): Promise<boolean> {
+export async function isSessionLive({ tmux: address, ended }: Generation): Promise<boolean> {
   return address !== null && !ended && (await paneOf(address))?.hasExited === false;
 }
 
 /** As text, with wrapped lines joined. */
-export async function capture(address: Address, { withHistory = false } = {}): Promise<string> {
+export async function capture(address: TmuxAddress, { withHistory = false } = {}): Promise<string> {
   const text = await tmux(address, [
     ["capture-pane", "-p", "-J", ...PANE, ...(withHistory ? ["-S", "-"] : [])],
   ]);
@@ -130,7 +130,7 @@ export async function capture(address: Address, { withHistory = false } = {}): P
 }
 
 /** Through stdin, which has no limit on length and no special character. */
-export async function paste(address: Address, text: string): Promise<void> {
+export async function paste(address: TmuxAddress, text: string): Promise<void> {
   const buffer = ["-b", `slipway-${process.pid}`];
   const commands = [
     ["copy-mode", "-q", ...PANE],
@@ -140,15 +140,15 @@ export async function paste(address: Address, text: string): Promise<void> {
   await tmux(address, commands, { input: text });
 }
 
-export async function pressEnter(address: Address): Promise<void> {
+export async function pressEnter(address: TmuxAddress): Promise<void> {
   await tmux(address, [["send-keys", ...PANE, "Enter"]]);
 }
 
-export const attach = (address: Address): boolean =>
+export const attach = (address: TmuxAddress): boolean =>
   handOverTerminal(clientArgv(address, [["attach-session"]]), clientEnvironment(address));
 
 /** Returns once the agent has gone, so that its transcript is whole. */
-export async function shutDown(address: Address): Promise<void> {
+export async function shutDown(address: TmuxAddress): Promise<void> {
   const pane = await paneOf(address);
   if (!pane) return;
   // tmux is asked, since it can leave the process unreaped for a long time.

@@ -6,15 +6,15 @@ import { usageError } from "../../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../../protocol/fields.ts";
 import { defineCommand } from "../../command.ts";
 import { RUN_REFERENCE } from "../../input/flags.ts";
-import { sessionRun, WITH_OPEN_SESSION } from "../../input/session.ts";
+import { sessionRepository } from "../../session.ts";
 
 export default defineCommand({
   description: "Show a session in this terminal, until Ctrl-b d",
   examples: ["session attach", "session attach add-a-csv-export"],
   args: { run: RUN_REFERENCE },
   async run(args, context) {
-    const [repository, run] = await sessionRun(args.run, context, WITH_OPEN_SESSION);
-    const { tmux, generation_id } = await openSession(repository, run);
+    const { run, generation } = await openSession(await sessionRepository(args.run, context), args.run);
+    const { tmux, generation_id } = generation;
     if (!isTerminal(STDIN))
       throw usageError(
         "invalid_usage",

@@ -3,8 +3,8 @@ import { capture } from "../../../drive/session/tmux.ts";
 import { CONTRACT_VERSION } from "../../../protocol/fields.ts";
 import { defineCommand } from "../../command.ts";
 import { RUN_REFERENCE } from "../../input/flags.ts";
-import { sessionRun, WITH_OPEN_SESSION } from "../../input/session.ts";
 import { textBlock } from "../../screen.ts";
+import { sessionRepository } from "../../session.ts";
 
 export default defineCommand({
   description: "Print what a session's screen shows",
@@ -14,8 +14,8 @@ export default defineCommand({
     history: { type: "boolean", description: "Add what tmux has kept above the screen" },
   },
   async run(args, context) {
-    const [repository, run] = await sessionRun(args.run, context, WITH_OPEN_SESSION);
-    const { tmux, generation_id } = await openSession(repository, run);
+    const { run, generation } = await openSession(await sessionRepository(args.run, context), args.run);
+    const { tmux, generation_id } = generation;
     const screen = await capture(tmux, { withHistory: args.history });
     return {
       json: () => ({ contract_version: CONTRACT_VERSION, run_id: run.id, generation_id, screen }),

@@ -1,13 +1,12 @@
-import { ownGenerations } from "../../../drive/plan.ts";
-import { stateOf } from "../../../drive/session/control.ts";
-import { listAllRuns } from "../../../engine/listing.ts";
-import { readRun } from "../../../engine/load.ts";
-import { selectRun } from "../../../engine/select.ts";
+import { listSessions, type SessionRow } from "../../../drive/session/control.ts";
 import { CONTRACT_VERSION } from "../../../protocol/fields.ts";
+import { roughly } from "../../../reports/words.ts";
 import { defineCommand } from "../../command.ts";
+import { agentNames } from "../../input/agent-flags.ts";
 import { checkRunReference, RUN_REFERENCE } from "../../input/flags.ts";
 import { messages } from "../../messages.ts";
-import { describeSessions, type SessionRow, sessionView } from "../../prose/sessions.ts";
+import { type Screen, textLine } from "../../screen.ts";
+import { sessionView } from "../../session.ts";
 
 export default defineCommand({
   description: "List each start of a conversation, in every Run or in one",
@@ -15,20 +14,7 @@ export default defineCommand({
   args: { run: RUN_REFERENCE },
   async run(args, context) {
     const reference = checkRunReference(args.run);
-    const repository = await context.repository();
-    const { runs, unavailable } =
-      reference === undefined
-        ? await listAllRuns(repository)
-        : {
-            runs: [{ run: await readRun(repository, await selectRun(repository, reference)) }],
-            unavailable: [],
-          };
-
-    const rows: SessionRow[] = [];
-    for (const { run } of runs) {
-      for (const generation of ownGenerations(repository, run))
-        if (!generation.read_only) rows.push({ run, generation, state: await stateOf(generation) });
-    }
+    const { rows, unavailable } = await listSessions(await context.repository(), reference);
     return {
       json: () => ({
         contract_version: CONTRACT_VERSION,
@@ -42,3 +28,20 @@ export default defineCommand({
     };
   },
 });
+
+async function describeSessions(rows: SessionRow[], screen: Screen): Promise<string> {
+  if (rows.length === 0)
+    return `No sessions. Start one with: slipway session start RUN --agent ${agentNames("terminal").join("|")}`;
+  const { table } = await import("../../prose/table.ts");
+  const paints = { live: screen.good, failed: screen.bad, exited: screen.notable };
+  const cells = rows.map(({ run, generation, state }) => [
+    screen.id(run.id),
+    textLine(generation.agent),
+    screen.id(textLine(generation.conversation_id ?? "unknown")),
+    `${generation.number}${generation.origin === "fork" ? " (fork)" : ""}`,
+    (paints[state as keyof typeof paints] ?? screen.faint)(textLine(generation.ended?.code ?? state)),
+    `${roughly(Date.now() - Date.parse(generation.started_at))} ago`,
+    textLine(generation.work_dir),
+  ]);
+  return table(screen, ["RUN", "AGENT", "CONVERSATION", "GEN", "STATE", "STARTED", "DIRECTORY"], cells);
+}

@@ -1,9 +1,8 @@
 import { startSession } from "../../../drive/session/start.ts";
 import { defineCommand } from "../../command.ts";
-import { MOVE_FLAGS, PLACE_FLAGS, wishesOf } from "../../input/agent-flags.ts";
+import { MOVE_FLAGS, PLACE_FLAGS, placementOf } from "../../input/agent-flags.ts";
 import { RUN_REFERENCE } from "../../input/flags.ts";
-import { sessionRun, UNFINISHED_WITH_CONVERSATION } from "../../input/session.ts";
-import { sessionReply } from "../../prose/sessions.ts";
+import { sessionReply, sessionRepository } from "../../session.ts";
 
 export default defineCommand({
   description: "Go on with a Run's conversation, in another worktree or agent home if need be",
@@ -14,12 +13,9 @@ export default defineCommand({
   ],
   args: { run: RUN_REFERENCE, ...PLACE_FLAGS, ...MOVE_FLAGS },
   async run(args, context) {
-    const wishes = wishesOf(args);
-    const [repository, run] = await sessionRun(args.run, context, UNFINISHED_WITH_CONVERSATION);
-    return sessionReply(
-      await startSession(repository, run, { ...wishes, origin: "resume" }),
-      "live",
-      context,
-    );
+    const placement = placementOf(args);
+    const repository = await sessionRepository(args.run, context);
+    const session = await startSession(repository, args.run, { ...placement, origin: "resume" });
+    return sessionReply(session, "live", context);
   },
 });

@@ -13,7 +13,7 @@ import {
   trimSpace,
 } from "../../../protocol/text.ts";
 import { defineCommand } from "../../command.ts";
-import { sessionRun, WITH_OPEN_SESSION } from "../../input/session.ts";
+import { sessionRepository } from "../../session.ts";
 
 export default defineCommand({
   description: "Type a message to a session's agent",
@@ -30,16 +30,16 @@ export default defineCommand({
   async run(args, context) {
     const [reference, given] = args.text === undefined ? [undefined, args.run] : [args.run, args.text];
     const text = readMessage(given);
-    const [repository, run] = await sessionRun(reference, context, WITH_OPEN_SESSION);
-    const session = await openSession(repository, run);
-    await sendMessage(run, session, text);
+    const session = await openSession(await sessionRepository(reference, context), reference);
+    await sendMessage(session, text);
+    const { run, generation } = session;
     return {
       json: () => ({
         contract_version: CONTRACT_VERSION,
         run_id: run.id,
-        generation_id: session.generation_id,
+        generation_id: generation.generation_id,
       }),
-      prose: () => `Sent to ${session.agent}.`,
+      prose: () => `Sent to ${generation.agent}.`,
     };
   },
 });

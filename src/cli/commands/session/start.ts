@@ -1,12 +1,10 @@
-import { agentNamed, workingGeneration } from "../../../drive/plan.ts";
+import { agentNamed } from "../../../drive/plan.ts";
 import { startSession } from "../../../drive/session/start.ts";
 import { requireTmux } from "../../../drive/session/tmux.ts";
-import { readRun } from "../../../engine/load.ts";
-import { LIVE, RESUMABLE, selectRun } from "../../../engine/select.ts";
 import { defineCommand } from "../../command.ts";
-import { agentFlag, agentRequired, MOVE_FLAGS, PLACE_FLAGS, wishesOf } from "../../input/agent-flags.ts";
+import { agentFlag, MOVE_FLAGS, PLACE_FLAGS, placementOf } from "../../input/agent-flags.ts";
 import { checkRunReference, RUN_REFERENCE } from "../../input/flags.ts";
-import { sessionReply } from "../../prose/sessions.ts";
+import { sessionReply } from "../../session.ts";
 
 export default defineCommand({
   description: "Start an agent in tmux, in a new conversation about a Run",
@@ -16,17 +14,14 @@ export default defineCommand({
   ],
   args: { run: RUN_REFERENCE, agent: agentFlag("terminal"), ...PLACE_FLAGS, ...MOVE_FLAGS },
   async run(args, context) {
-    const [reference, wishes] = [checkRunReference(args.run), wishesOf(args)];
+    const [reference, placement] = [checkRunReference(args.run), placementOf(args)];
     await requireTmux();
     if (args.agent !== undefined) await agentNamed(args.agent, "terminal");
-    const repository = await context.repository();
-    const run = await readRun(repository, await selectRun(repository, reference, LIVE, RESUMABLE));
-    const agent = args.agent ?? workingGeneration(repository, run)?.agent;
-    if (agent === undefined) throw agentRequired("terminal");
-    return sessionReply(
-      await startSession(repository, run, { ...wishes, origin: "new", agent }),
-      "live",
-      context,
-    );
+    const session = await startSession(await context.repository(), reference, {
+      ...placement,
+      origin: "new",
+      agent: args.agent,
+    });
+    return sessionReply(session, "live", context);
   },
 });

@@ -1,13 +1,10 @@
-import { mutate } from "../../../engine/mutate.ts";
+import { reportUsage } from "../../../engine/usage/report.ts";
 import { usageError } from "../../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../../protocol/fields.ts";
-import { inspectRun } from "../../../protocol/next.ts";
 import { MAX_TOKENS, type Tokens, tokenTotal } from "../../../protocol/tokens.ts";
 import { totalsOf } from "../../../reports/usage/cost.ts";
 import { thousands } from "../../../reports/words.ts";
-import { stepsStartingWith } from "../../../run/decide/address.ts";
-import type { Run, Step } from "../../../run/run.ts";
-import { decideReportUsage, type UsageClaim } from "../../../run/usage/history.ts";
+import type { UsageClaim } from "../../../run/usage/history.ts";
 import { defineCommand, type Values } from "../../command.ts";
 import { integerFlag, RUN_REFERENCE } from "../../input/flags.ts";
 import { openAddress } from "../../input/short.ts";
@@ -51,39 +48,27 @@ export default defineCommand({
   args: ARGS,
   async run(args, context) {
     const claim = claimOf(args);
-    const [, { runId, action }] = await openAddress(args, context);
+    const [, address] = await openAddress(args, context);
     const repository = await waitingRepository(context);
-    let recorded = false;
-    const run = await mutate(repository, runId, (run) => {
-      const events = decideReportUsage(run, stepOf(run, action), claim, repository.now());
-      recorded = events.length > 0;
-      return { events };
-    });
+    const { run, recorded } = await reportUsage(repository, address, claim);
     const what = `${thousands(tokenTotal(claim.tokens))} tokens of ${claim.model}`;
     return {
-      committedTo: runId,
+      committedTo: run.id,
       json: () => ({
         contract_version: CONTRACT_VERSION,
-        run_id: runId,
+        run_id: run.id,
         recorded,
         tokens: totalsOf(claim.tokens),
       }),
       prose: (screen) =>
         textLine(
-          `${recorded ? "Recorded" : "Already recorded"} ${what} for ${run.slug} (${screen.id(runId)}).`,
+          `${recorded ? "Recorded" : "Already recorded"} ${what} for ${run.slug} (${screen.id(run.id)}).`,
         ),
     };
   },
 });
 
 const invalid = (message: string) => usageError("invalid_usage", message);
-
-function stepOf(run: Run, action: string | undefined): Step {
-  const [step, another] = action === undefined ? [run.latest] : stepsStartingWith(run, action);
-  if (step && !another) return step;
-  const problem = `${step ? "more than one" : "no"} Action whose ID starts with ${action}`;
-  throw usageError("invalid_usage", `Run ${run.id} has ${problem}.`, inspectRun(run.id));
-}
 
 function claimOf(args: Values<typeof ARGS>): UsageClaim {
   const { cost, id } = args;

@@ -6,38 +6,47 @@ import { type CheckRow, checkReport } from "../reports/checks.ts";
 import { nextFor } from "../run/next.ts";
 import type { Run } from "../run/run.ts";
 import { openFindings, outcomesOf } from "../run/unresolved.ts";
-import type { Halt } from "./driver.ts";
 import { refuse } from "./errors.ts";
 import type { Spent } from "./progress.ts";
-import { type Purse, spentOn } from "./spending.ts";
+import { type CostLimit, spentOn } from "./spending.ts";
 
-export interface Verdict extends Halt {
+/** `failure` is why the driver paused the Run. Without one, the Run's own state says why it is not active. */
+export interface Halt {
+  run: Run;
+  failure?: SlipwayError;
+}
+
+export interface DriveResult extends Halt {
   spent: Spent;
-  /** The required ones, against the tree that the Run ended with. Empty if it has not. */
+  /** The required checks, against the tree that the Run ended with. Empty if it has not ended. */
   checks: CheckRow[];
-  /** They do not fail the Run. */
+  /** The Review's findings that nobody mended. They do not make `drive` fail. */
   openFindings: number;
 }
 
 /** `flags` go into the command that drives the Run again. */
-export async function verdict({ run, failure }: Halt, purse: Purse, flags: string[]): Promise<Verdict> {
+export async function driveResult(
+  { run, failure }: Halt,
+  costLimit: CostLimit,
+  flags: string[],
+): Promise<DriveResult> {
   const again = runCommand("drive-again", ["drive", run.id], flags)(run.workspace);
   const checks = run.state === "ended" ? checkReport(run).rows.filter(({ required }) => required) : [];
   return {
     run,
-    failure: failure ? withWayOn(run, failure, again) : shortfall(run, checks, again),
-    spent: await spentOn(run, purse),
+    failure: failure ? withRecovery(run, failure, again) : incompleteError(run, checks, again),
+    spent: await spentOn(run, costLimit),
     checks,
     openFindings: openFindings(outcomesOf(run)).length,
   };
 }
 
-const withWayOn = (run: Run, { code, message }: SlipwayError, again: Next) =>
+const withRecovery = (run: Run, { code, message }: SlipwayError, again: Next) =>
   new SlipwayError(code, 3, `${message} The Run is paused.`, again, detailsOf(run));
 
 const detailsOf = (run: Run) => ({ run_id: run.id, state: run.state });
 
-function shortfall(run: Run, checks: CheckRow[], again: Next): SlipwayError | undefined {
+function incompleteError(run: Run, checks: CheckRow[], again: Next): SlipwayError | undefined {
   const details = detailsOf(run);
   if (run.state === "stopped") return refuse("run_stopped", "The Run was stopped.", again, details);
   if (run.pauseReason === "budget_exhausted")
