@@ -13,7 +13,7 @@ import { defineCommand } from "../command.ts";
 import { DRIVE_ARGS, driveRequest, repeatedFlags } from "../drive/flags.ts";
 import { conclusion, jsonReporter, proseReporter } from "../drive/reporter.ts";
 import { agentNames } from "../input/agent-flags.ts";
-import { canPrompt, messages, promptLine } from "../messages.ts";
+import { canPrompt, confirm, messages, promptLine } from "../messages.ts";
 import { fieldLines, pauseFields } from "../prose/fields.ts";
 import { shellCommand } from "../prose/next.ts";
 import { finishStep } from "../replies.ts";
