@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import which from "which";
+import { agentsWith } from "../agents/registry.ts";
 import { GitError, git } from "../git/git.ts";
 import { runGh } from "../github/gh.ts";
 import { runProcess } from "../platform/process.ts";
@@ -16,8 +17,9 @@ export async function checkGit(root: string): Promise<DoctorCheck> {
 }
 
 const OPTIONAL = {
-  claude: "to drive claude or open a session with it",
-  codex: "to drive codex or open a session with it",
+  ...Object.fromEntries(
+    agentsWith("headless").map(({ name }) => [name, `to drive ${name} or open a session with it`]),
+  ),
   tmux: "for sessions",
 };
 
