@@ -1,0 +1,137 @@
+// Every fact that a conversation's journal can hold; docs/journal.md describes each. A hook appends without reading
+// the journal, so an event may be repeated or come late, and the fold sorts that out.
+import * as v from "valibot";
+import { count, event, flag, freeText, sealed, time } from "../protocol/event-fields.ts";
+
+/** Where in a conversation something happened. */
+const moment = {
+  /** The agent's own ID for the turn; null if it gave none. */
+  turn: v.nullable(sealed),
+  /** The subagent that did it. */
+  subagent: v.optional(sealed),
+  /** When it happened, if that is not the record's time. */
+  at: v.optional(time),
+};
+
+/** One side of a change. Null where there was no file. */
+const fileVersion = v.nullable(
+  v.strictObject({
+    /** Of the raw bytes, or of a symlink's target. It names the snapshot. Null if the content is not known. */
+    sha256: v.nullable(sealed),
+    mode: v.picklist(["file", "executable", "symlink"]),
+  }),
+);
+
+const fileChange = v.strictObject({
+  /** From the root of the worktree, with forward slashes. */
+  path: sealed,
+  /** The exact bytes of a path that is not UTF-8, in hex. */
+  path_hex: v.optional(sealed),
+  before: fileVersion,
+  after: fileVersion,
+  /** The new content was not written here: it was moved from another path, or taken from a commit or a stash. */
+  source: v.optional(v.picklist(["moved", "git"])),
+  moved_from: v.optional(sealed),
+});
+
+export const conversationEvent = v.variant("type", [
+  event("conversation_began", {
+    conversation_id: sealed,
+    agent: sealed,
+    origin: v.picklist(["hooks", "import"]),
+  }),
+  /** Where the agent works from now on. It goes before each prompt. */
+  event("place_observed", {
+    worktree: sealed,
+    /** Where the agent was started, which is where it finds the conversation again. */
+    directory: sealed,
+    branch: v.nullable(freeText),
+    /** Git's `user.email`. */
+    person: v.nullable(freeText),
+    /** The agent's configuration directory, and the transcript that it named. */
+    home: v.nullable(sealed),
+    transcript: v.nullable(sealed),
+  }),
+  /** The agent opened or left it. Neither is final, and either may never be heard. */
+  event("session_opened", { reason: sealed, at: moment.at }),
+  event("session_closed", { reason: sealed, at: moment.at }),
+  event("prompt_submitted", {
+    ...moment,
+    /** Null where texts are not recorded. */
+    text: v.nullable(freeText),
+    /** The agent sent it to itself, when work in the background ended. */
+    is_notification: flag,
+    /** For a notification: the call whose work ended. */
+    call_id: v.optional(sealed),
+  }),
+  event("call_began", {
+    ...moment,
+    call_id: sealed,
+    tool: sealed,
+    kind: v.picklist(["shell", "edit", "read", "other"]),
+    command: v.optional(freeText),
+    /** The files that an edit tool named, from the root of the worktree. */
+    paths: v.optional(v.array(sealed)),
+  }),
+  event("call_ended", {
+    ...moment,
+    call_id: sealed,
+    /** Null if it is not known, or the tool has none. */
+    exit_code: v.nullable(count),
+    duration_ms: v.nullable(count),
+    /** The command goes on in the background. A second event of this type tells of its end. */
+    is_running: v.optional(flag),
+    /** The end of what a command that failed printed. */
+    output_tail: v.optional(freeText),
+  }),
+  /** The agent cannot go on without a person. Whatever it does next ends the wait. */
+  event("wait_began", { ...moment, reason: v.picklist(["permission", "answer"]) }),
+  event("turn_ended", {
+    ...moment,
+    status: v.picklist(["finished", "interrupted"]),
+    reply: v.nullable(freeText),
+  }),
+  /** What differed between two looks at a worktree. */
+  event("files_changed", {
+    ...moment,
+    worktree: sealed,
+    /** The commit and the branch that were checked out at the second look. */
+    head: v.nullable(sealed),
+    branch: v.nullable(freeText),
+    /** The time of the first look. */
+    since: time,
+    origin: v.picklist(["agent", "outside", "ambiguous"]),
+    basis: v.nullable(v.picklist(["edit", "command"])),
+    call_id: v.nullable(sealed),
+    /** For `ambiguous`: the turns that may have made them. */
+    candidates: v.optional(v.array(v.strictObject({ conversation_id: sealed, turn: v.nullable(sealed) }))),
+    files: v.array(fileChange),
+  }),
+  /** A commit, checkout, merge, rebase or reset. What it brought from existing commits is nobody's writing. */
+  event("head_moved", {
+    ...moment,
+    worktree: sealed,
+    from: v.nullable(sealed),
+    to: v.nullable(sealed),
+    /** The branch afterwards. */
+    branch: v.nullable(freeText),
+    by: v.picklist(["agent", "outside", "ambiguous"]),
+    /** Whether it only added commits that were made between the two looks. */
+    is_commit: flag,
+  }),
+  /** Something that was not recorded. */
+  event("gap_noted", {
+    ...moment,
+    reason: sealed,
+    paths: v.optional(v.array(sealed)),
+    detail: v.optional(freeText),
+  }),
+]);
+
+export type ConversationEvent = v.InferOutput<typeof conversationEvent>;
+export type ConversationEventOf<Type extends ConversationEvent["type"]> = Extract<
+  ConversationEvent,
+  { type: Type }
+>;
+export type FileChange = v.InferOutput<typeof fileChange>;
+export type FileVersion = v.InferOutput<typeof fileVersion>;

@@ -1,0 +1,188 @@
+// From a conversation's events to its turns. Hooks fire twice, late or never, and an import repeats what they
+// recorded, so no order of events is an error.
+import { type Call, type Conversation, type Timed, type Turn, turnIdOf } from "./conversation.ts";
+import type { ConversationEvent, ConversationEventOf } from "./events.ts";
+
+type Moment = Pick<Timed<"call_began">, "turn" | "subagent" | "at">;
+
+/** Undefined unless the first event begins a conversation. */
+export function foldConversation(
+  records: Iterable<{ at: string; events: readonly ConversationEvent[] }>,
+): Conversation | undefined {
+  let fold: Fold | undefined;
+  for (const { at, events } of records) {
+    for (const event of events) {
+      if (fold) fold.apply({ ...event, at: ("at" in event && event.at) || at });
+      else if (event.type === "conversation_began") fold = new Fold(event, at);
+      else return undefined;
+    }
+  }
+  return fold?.finish();
+}
+
+class Fold {
+  readonly #conversation: Conversation;
+  /** By the agent's ID. A notification or a subagent has an ID of its own, which leads to the turn that it serves. */
+  readonly #turns = new Map<string, Turn>();
+  readonly #subagents = new Map<string, Turn>();
+  readonly #calls = new Map<string, { call: Call; turn: Turn }>();
+  #latest: Turn | undefined;
+
+  constructor({ conversation_id, agent, origin }: ConversationEventOf<"conversation_began">, at: string) {
+    this.#conversation = {
+      id: conversation_id,
+      agent,
+      origin,
+      startedAt: at,
+      updatedAt: at,
+      place: undefined,
+      isOpen: false,
+      waiting: undefined,
+      turns: [],
+      changes: [],
+      gaps: [],
+    };
+  }
+
+  apply(event: ConversationEvent & { at: string }): void {
+    const conversation = this.#conversation;
+    switch (event.type) {
+      case "conversation_began":
+        return;
+      case "place_observed": {
+        const { type: _, at: __, ...place } = event;
+        conversation.place = place;
+        return;
+      }
+      case "session_opened":
+        this.#heard(event.at);
+        return;
+      case "session_closed":
+        if (!this.#heard(event.at)) return;
+        conversation.isOpen = false;
+        this.#interrupt(event.at);
+        return;
+      case "prompt_submitted":
+        this.#heard(event.at);
+        this.#prompt(event);
+        return;
+      case "call_began": {
+        this.#heard(event.at);
+        if (this.#calls.has(event.call_id)) return;
+        const [call, turn] = [{ began: event, ended: undefined }, this.#turnAt(event)];
+        turn.calls.set(event.call_id, call);
+        this.#calls.set(event.call_id, { call, turn });
+        return;
+      }
+      case "call_ended": {
+        this.#heard(event.at);
+        const call = this.#calls.get(event.call_id)?.call;
+        if (call && (call.ended?.exit_code ?? null) === null) call.ended = event;
+        return;
+      }
+      case "wait_began":
+        if (this.#heard(event.at)) conversation.waiting = { reason: event.reason, since: event.at };
+        return;
+      case "turn_ended": {
+        this.#heard(event.at);
+        const turn = this.#turnAt(event);
+        turn.status = event.status;
+        turn.endedAt = event.at;
+        turn.reply = event.reply ?? turn.reply;
+        return;
+      }
+      case "files_changed": {
+        const turn = this.#calls.get(event.call_id ?? "")?.turn ?? this.#knownTurn(event);
+        const changes = { ...event, turnId: turn?.id ?? null };
+        conversation.changes.push(changes);
+        turn?.changes.push(changes);
+        return;
+      }
+      case "head_moved":
+        this.#knownTurn(event)?.headMoves.push(event);
+        return;
+      case "gap_noted": {
+        const turn = this.#knownTurn(event);
+        const gap = { ...event, turnId: turn?.id ?? null };
+        conversation.gaps.push(gap);
+        turn?.gaps.push(gap);
+        return;
+      }
+      default:
+        event satisfies never;
+    }
+  }
+
+  finish(): Conversation {
+    this.#conversation.turns.sort((a, b) => Date.parse(a.startedAt) - Date.parse(b.startedAt));
+    return this.#conversation;
+  }
+
+  /** Notes that the agent was at work. False if something later is known already, as when an import adds old turns. */
+  #heard(at: string): boolean {
+    const conversation = this.#conversation;
+    if (at < conversation.startedAt) conversation.startedAt = at;
+    if (at < conversation.updatedAt) return false;
+    conversation.updatedAt = at;
+    conversation.isOpen = true;
+    conversation.waiting = undefined;
+    return true;
+  }
+
+  #prompt(event: Timed<"prompt_submitted">): void {
+    if (event.is_notification) {
+      const served = this.#calls.get(event.call_id ?? "")?.turn ?? this.#latest;
+      if (served && event.turn !== null && !this.#turns.has(event.turn)) this.#turns.set(event.turn, served);
+      return;
+    }
+    const turn = this.#turns.get(event.turn ?? "") ?? this.#begin(event);
+    if (event.text !== null && !turn.prompts.includes(event.text)) turn.prompts.push(event.text);
+  }
+
+  #begin({ turn, at }: Moment): Turn {
+    const { id, place, turns } = this.#conversation;
+    const key = turn ?? at;
+    const begun: Turn = {
+      id: turnIdOf(id, key),
+      key,
+      status: "open",
+      startedAt: at,
+      endedAt: null,
+      place,
+      prompts: [],
+      reply: null,
+      calls: new Map(),
+      changes: [],
+      headMoves: [],
+      gaps: [],
+    };
+    turns.push(begun);
+    this.#turns.set(key, begun);
+    if (this.#latest && at < this.#latest.startedAt) begun.status = "interrupted";
+    else {
+      this.#interrupt(at);
+      this.#latest = begun;
+    }
+    return begun;
+  }
+
+  /** The end of a turn is never promised, so whatever follows it closes it. */
+  #interrupt(at: string): void {
+    if (this.#latest?.status !== "open") return;
+    this.#latest.status = "interrupted";
+    this.#latest.endedAt = at;
+  }
+
+  /** A subagent's work belongs to the turn in which it was first heard, however late it comes. */
+  #knownTurn({ turn, subagent }: Moment): Turn | undefined {
+    const found = this.#subagents.get(subagent ?? "") ?? this.#turns.get(turn ?? "") ?? this.#latest;
+    if (found && subagent !== undefined) this.#subagents.set(subagent, found);
+    return found;
+  }
+
+  /** Recording may begin in the middle of a turn, or miss its prompt. */
+  #turnAt(moment: Moment): Turn {
+    const isUnheard = moment.subagent === undefined && moment.turn !== null && !this.#turns.has(moment.turn);
+    return (isUnheard ? undefined : this.#knownTurn(moment)) ?? this.#begin(moment);
+  }
+}
