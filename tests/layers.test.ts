@@ -7,17 +7,18 @@ const SOURCE = join(PROJECT, "src");
 const ROWS = [
   ["main.ts"],
   ["cli"],
-  ["drive", "doctor"],
-  ["share", "recovery"],
+  ["drive", "doctor", "undo"],
+  ["capture", "share", "recovery"],
   ["query"],
   ["engine"],
-  ["compat"],
+  ["changes", "compat"],
   ["reports"],
-  ["run", "store", "git", "secrets", "hosts", "agents", "github", "config"],
+  ["attribution"],
+  ["run", "conversation", "store", "snapshots", "git", "secrets", "hosts", "agents", "github", "config"],
   ["protocol"],
   ["platform"],
 ];
-const PURE = ["run", "protocol", "reports"];
+const PURE = ["run", "conversation", "attribution", "protocol", "reports"];
 const PURE_IMPORTS = ["platform/sha256.ts", "node:buffer"];
 
 const files = [...new Bun.Glob("**/*.ts").scanSync(SOURCE)].map((path) => {

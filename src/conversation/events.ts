@@ -1,7 +1,7 @@
 // Every fact that a conversation's journal can hold; docs/journal.md describes each. A hook appends without reading
 // the journal, so an event may be repeated or come late, and the fold sorts that out.
 import * as v from "valibot";
-import { count, event, flag, freeText, sealed, time } from "../protocol/event-fields.ts";
+import { count, event, flag, freeText, sealed, time } from "../protocol/fields.ts";
 
 /** Where in a conversation something happened. */
 const moment = {
