@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { chmodSync, truncateSync } from "node:fs";
+import { chmodSync, truncateSync, utimesSync } from "node:fs";
 import { asking, suggesting } from "../support/outcomes.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { testWith } from "../support/tools.ts";
@@ -77,12 +77,22 @@ test("a checkpoint that fails warns, and the Run stops all the same", () => {
   const box = new Sandbox();
   const id = box.start(GOAL, "--checkpoint").run_id;
   box.write("export.ts", "1\n");
-  box.write(`.git/refs/slipway/checkpoints/${id}.lock`, "");
+  // Git cannot create a ref under another ref's name.
+  box.git("update-ref", "refs/slipway/checkpoints", "HEAD");
   const stopped = box.ok(["stop", "--json"]);
   expect(stopped.json.state).toBe("stopped");
   expect(stopped.stderr).toContain("The automatic checkpoint failed");
   expect(stopped.stderr).not.toContain("deprecated");
   expect(countEvents(box, id, "checkpoint_saved")).toBe(0);
+});
+
+test("a lock that a killed Git left on the Run's ref does not stop a checkpoint", () => {
+  const box = new Sandbox();
+  const id = box.start(GOAL, "--checkpoint").run_id;
+  box.write("export.ts", "1\n");
+  utimesSync(box.write(`.git/refs/slipway/checkpoints/${id}.lock`, ""), 1, 1);
+  expect(box.ok(["stop", "--json"]).stderr).toBe("");
+  expect(countEvents(box, id, "checkpoint_saved")).toBe(1);
 });
 
 test("a file that is left out is named once", () => {
