@@ -1,6 +1,7 @@
 // What slipway knows of one agent. Everything particular to it is in the folder that has its name.
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import type { Hooks } from "./hooks.ts";
 import type { Headless, Terminal } from "./program.ts";
 import type { Transcripts } from "./transcripts.ts";
 
@@ -11,6 +12,8 @@ export interface AgentParts {
   headless: Headless;
   /** For `session`, which needs `transcripts` too. */
   terminal: Terminal;
+  /** For `record` and `hook`. */
+  hooks: Hooks;
 }
 
 /** Plain data that imports nothing, so that listing the agents costs no start-up time. */

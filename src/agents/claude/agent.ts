@@ -13,5 +13,6 @@ export const claude: Agent = {
     transcripts: async () => (await import("./transcripts.ts")).claudeTranscripts,
     headless: async () => (await import("./program.ts")).claudeHeadless,
     terminal: async () => (await import("./program.ts")).claudeTerminal,
+    hooks: async () => (await import("./hooks.ts")).claudeHooks,
   },
 };

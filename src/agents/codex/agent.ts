@@ -12,5 +12,6 @@ export const codex: Agent = {
     transcripts: async () => (await import("./transcripts.ts")).codexTranscripts,
     headless: async () => (await import("./program.ts")).codexHeadless,
     terminal: async () => (await import("./program.ts")).codexTerminal,
+    hooks: async () => (await import("./hooks.ts")).codexHooks,
   },
 };
