@@ -2,8 +2,7 @@
 import { GoReader } from "../compat/go/reader.ts";
 import { type RunEvent, runEvent } from "../run/events.ts";
 import { replay } from "../run/evolve.ts";
-import type { Run } from "../run/run.ts";
-import { HistoryError } from "../run/run.ts";
+import { HistoryError, type Run } from "../run/run.ts";
 import { isGoJournal, openJournal, readProjection, scanHeld } from "../store/held.ts";
 import {
   type Bytes,
@@ -15,7 +14,7 @@ import {
   type Scan,
   scanJournal,
 } from "../store/journal.ts";
-import { type JournalRecord, RecordCodec } from "../store/record.ts";
+import { type JournalRecord, RecordCodec, type StoredRecord } from "../store/record.ts";
 import type { History } from "./load.ts";
 import type { Repository } from "./repository.ts";
 
@@ -47,8 +46,13 @@ export function historyFromGo(file: Bytes, id: string): ScannedHistory {
 }
 
 /** An archived or fetched journal. It was not being written, so a last line that is cut is damage too. */
-export function historyFromBytes(bytes: Buffer, expectedId?: string): ScannedHistory {
-  const scan = scanJournal(bytesOf(bytes), new RecordCodec(runEvent), undefined);
+export function historyFromBytes(
+  bytes: Buffer | Bytes,
+  expectedId?: string,
+  known?: StoredRecord<RunEvent>[],
+): ScannedHistory {
+  const file = Buffer.isBuffer(bytes) ? bytesOf(bytes) : bytes;
+  const scan = scanJournal(file, new RecordCodec(runEvent), undefined, { known });
   // This replaces a report of a missing text, since the cut line may be the redaction that explains it.
   if (scan.torn) scan.damage = damageAt(scan.records.length + 1, "is cut short");
   return historyFromScan(scan, expectedId);

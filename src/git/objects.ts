@@ -63,6 +63,15 @@ export async function readObjects(root: string, wanted: GitObject[]): Promise<Ma
   return objects;
 }
 
+/** Gives a blob's content to `onChunk` as it comes, and keeps none of it. */
+export async function streamBlob(
+  root: string,
+  { id }: GitObject,
+  onChunk: GitOptions["onStdout"],
+): Promise<void> {
+  await git(root, ["cat-file", "blob", id], { timeoutMs: TIMEOUT_MS, onStdout: onChunk });
+}
+
 /** Undefined if it is malformed. `id` is the tree's own, whose length is that of every ID in it. */
 export function parseTree(id: string, tree: Buffer): TreeEntry[] | undefined {
   const entries: TreeEntry[] = [];

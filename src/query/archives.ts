@@ -3,8 +3,7 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { neededMaterials } from "../engine/chapters.ts";
 import { historyFromBytes, type ScannedHistory } from "../engine/scan-history.ts";
-import type { Disk } from "../platform/disk.ts";
-import { readSmallFile } from "../platform/disk.ts";
+import { type Disk, readSmallFile } from "../platform/disk.ts";
 import { jsonObjectIn } from "../platform/lines.ts";
 import { nativeDisk } from "../platform/native-disk.ts";
 import { isSystemError } from "../platform/system-error.ts";
@@ -12,8 +11,10 @@ import { hexOf } from "../protocol/digest.ts";
 import { RUN_ID_PATTERN } from "../protocol/fields.ts";
 import { MAX_CHAPTER, MAX_RECORD } from "../protocol/limits.ts";
 import { materialDigest } from "../protocol/source/catalog.ts";
+import type { RunEvent } from "../run/events.ts";
 import type { Run } from "../run/run.ts";
-import { damageAt } from "../store/journal.ts";
+import { type Bytes, damageAt, LINE_FEED, lines } from "../store/journal.ts";
+import type { StoredRecord } from "../store/record.ts";
 
 /** From the top of the worktree. */
 export const ARCHIVES = ".slipway/changes/archive";
@@ -49,6 +50,8 @@ export function obstacleTo(root: string, folder: string): string | undefined {
 }
 
 type IsWanted = (runId: string) => boolean;
+/** The records of another copy of the wanted journal, with which an archive shares the lines that are the same. */
+type Known = StoredRecord<RunEvent>[];
 const ANY: IsWanted = () => true;
 
 function archiveFolders(root: string): string[] {
@@ -61,25 +64,25 @@ function archiveFolders(root: string): string[] {
 }
 
 /** Damaged ones included, in the order of their names. */
-export const listArchives = (root: string, isWanted: IsWanted): Archive[] =>
+export const listArchives = (root: string, isWanted: IsWanted, known?: Known): Archive[] =>
   archiveFolders(root)
-    .flatMap((folder) => readArchive(root, folder, isWanted) ?? [])
+    .flatMap((folder) => readArchive(root, folder, isWanted, known) ?? [])
     .filter(({ id }) => isWanted(id));
 
 export const hasArchives = (root: string): boolean =>
   archiveFolders(root).some((folder) => readArchive(root, folder));
 
 /** The archive to believe for each Run. Merged branches can leave two: the longer has any redaction. */
-export function archivesByRun(root: string, isWanted: IsWanted): Map<string, Archive> {
+export function archivesByRun(root: string, isWanted: IsWanted, known?: Known): Map<string, Archive> {
   const length = ({ history }: Archive) => history?.records.length ?? 0;
-  const worstFirst = listArchives(root, isWanted).sort(
+  const worstFirst = listArchives(root, isWanted, known).sort(
     (a, b) => Number(!a.damage) - Number(!b.damage) || length(a) - length(b),
   );
   return new Map(worstFirst.map((archive) => [archive.id, archive]));
 }
 
-export const archiveOf = (root: string, runId: string): Archive | undefined =>
-  archivesByRun(root, (id) => id === runId).get(runId);
+export const archiveOf = (root: string, runId: string, known?: Known): Archive | undefined =>
+  archivesByRun(root, (id) => id === runId, known).get(runId);
 
 const stateFile = v.object({
   run_id: v.pipe(v.string(), v.regex(RUN_ID_PATTERN)),
@@ -87,40 +90,60 @@ const stateFile = v.object({
 });
 
 /** Undefined for a folder that is no archive, or is plainly that of a Run which is not wanted. */
-export function readArchive(root: string, folder: string, isWanted = ANY): Archive | undefined {
+export function readArchive(
+  root: string,
+  folder: string,
+  isWanted = ANY,
+  known?: Known,
+): Archive | undefined {
   const stateBytes = readIn(root, `${folder}/${STATE_FILE}`, MAX_RECORD);
   const parsed = v.safeParse(stateFile, stateBytes && jsonObjectIn(stateBytes));
   const state = parsed.success ? parsed.output : undefined;
-  const bytes = archivedJournal(root, folder);
+  const scanned = readingJournal(root, folder, (file) => {
+    // Only if the two files agree, since a merge can mix the files of two archives with one name.
+    const isUnwanted =
+      state && !isWanted(state.run_id) && firstLine(file).includes(`"run_id":"${state.run_id}"`);
+    return isUnwanted ? "unwanted" : historyFromBytes(file, undefined, known);
+  });
+  if (scanned === "unwanted") return undefined;
   const fallbackId = state?.run_id ?? folder.slice(folder.lastIndexOf("/") + 1);
-  if (!bytes) {
+  if (!scanned) {
     if (!state && readIn(root, `${folder}/request.md`, MAX_COPY) === undefined) return undefined;
     const problem = `cannot be read: ${JOURNAL_FILE} is missing, is no regular file or is over ${MAX_COPY} bytes`;
     return { id: fallbackId, folder, history: undefined, damage: damageAt(1, problem) };
   }
 
-  // Only if the two files agree, since a merge can mix those of namesakes.
-  if (state && !isWanted(state.run_id) && firstLine(bytes).includes(`"run_id":"${state.run_id}"`))
-    return undefined;
-
-  const examination = historyFromBytes(bytes);
-  const { history } = examination;
-  if (!history) return { ...examination, id: fallbackId, folder };
+  const { history } = scanned;
+  if (!history) return { ...scanned, id: fallbackId, folder };
   const { run, journal } = history;
   if (!RUN_ID_PATTERN.test(run.id))
     return { id: fallbackId, folder, history: undefined, damage: damageAt(1, "names no valid Run") };
   // Any start of a chain verifies, so the end has to be known by other means.
   const hasHead = !state || journal?.records[state.head.sequence - 1]?.hash === state.head.hash;
-  if (examination.damage || (run.state === "ended" && hasHead)) return { ...examination, id: run.id, folder };
+  if (scanned.damage || (run.state === "ended" && hasHead)) return { ...scanned, id: run.id, folder };
   const problem = hasHead ? "the Run has not ended" : `the last record that ${STATE_FILE} names is not there`;
   const damage = damageAt(history.records.length + 1, `is missing: ${problem}`);
   return { id: run.id, folder, history, damage };
 }
 
-const firstLine = (journal: Buffer): Buffer => journal.subarray(0, journal.indexOf("\n") + 1);
+function firstLine(file: Bytes): Buffer {
+  const [line] = lines(file, file.size());
+  return line?.at(-1) === LINE_FEED ? line : Buffer.alloc(0);
+}
+
+/** Undefined if the journal cannot be read, or is over the limit. */
+function readingJournal<T>(root: string, folder: string, use: (file: Bytes) => T): T | undefined {
+  try {
+    using file = disk().open(join(root, folder, JOURNAL_FILE), "read");
+    return file.size() > MAX_COPY ? undefined : use(file);
+  } catch (error) {
+    if (isSystemError(error)) return undefined;
+    throw error;
+  }
+}
 
 export const archivedJournal = (root: string, folder: string): Buffer | undefined =>
-  readIn(root, `${folder}/${JOURNAL_FILE}`, MAX_COPY);
+  readingJournal(root, folder, (file) => file.read(0, file.size()));
 
 /** As `inspectRun` reports the chapters of a Run in the store. */
 export function checkMaterials(

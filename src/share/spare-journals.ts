@@ -2,7 +2,7 @@
 import type { Repository } from "../engine/repository.ts";
 import { archivedJournal, JOURNAL_FILE, listArchives } from "../query/archives.ts";
 import { mirrorsOfRun } from "./remote/refs.ts";
-import { readRefFiles } from "./remote/run-commit.ts";
+import { contentOf, readRefFiles } from "./remote/run-commit.ts";
 
 export interface SpareJournal {
   /** A path or a ref. */
@@ -18,6 +18,6 @@ export async function spareJournals({ workspace }: Repository, runId: string): P
     bytes: archivedJournal(root, folder),
   }));
   for await (const [{ name }, files] of readRefFiles(root, await mirrorsOfRun(root, runId)))
-    found.push({ name, bytes: typeof files === "string" ? undefined : files.get(JOURNAL_FILE) });
+    found.push({ name, bytes: typeof files === "string" ? undefined : contentOf(files, JOURNAL_FILE) });
   return found.flatMap(({ name, bytes }) => (bytes ? [{ name, bytes }] : []));
 }

@@ -1,4 +1,6 @@
 // What a storage failure tells the caller: above all, whether its mutation happened.
+
+import { platformName } from "../platform/runtime.ts";
 import { hasCode, messageOf } from "../platform/system-error.ts";
 import { failure, mutationDetails, refusalsOf, SlipwayError } from "../protocol/errors.ts";
 import { MAX_RECORD } from "../protocol/limits.ts";
@@ -118,7 +120,21 @@ export function during<T>(phase: string, report: (phase: string, cause: unknown)
 export const isWriteForbidden = (error: unknown): boolean => hasCode(error, "EROFS", "EACCES", "EPERM");
 
 /** codex's sandbox keeps all of `.git` read-only, and fails to start on an `--add-dir` there that does not exist. */
-export function writeAccessRemedy(store: string): string {
+export function writeAccessRemedy(store: string, isWindows = platformName().startsWith("windows")): string {
+  const commands = isWindows ? powerShellCommands(store) : posixCommands(store);
+  return `If an agent's sandbox is the cause, let it write slipway's own directory, but never all of .git, whose hooks and configuration would let an agent out. For codex, the user runs${isWindows ? " in PowerShell" : ""}: ${commands}`;
+}
+
+const CODEX = "codex --sandbox workspace-write --add-dir";
+
+function posixCommands(store: string): string {
   const word = `'${store.replaceAll("'", "'\\''")}'`;
-  return `If an agent's sandbox is the cause, let it write slipway's own directory, but never all of .git, whose hooks and configuration would let an agent out. For codex, the user runs: mkdir -p ${word} && codex --sandbox workspace-write --add-dir ${word}`;
+  return `mkdir -p ${word} && ${CODEX} ${word}`;
+}
+
+/** Windows PowerShell has no `&&`, and takes a curly single quote for a straight one. */
+function powerShellCommands(store: string): string {
+  const word = `'${store.replace(/['\u2018-\u201b]/g, "$&$&")}'`;
+  const ownerOnly = `icacls ${word} /inheritance:r /grant:r "$(whoami):(OI)(CI)F"`;
+  return `New-Item -ItemType Directory -Force ${word}; ${ownerOnly}; ${CODEX} ${word}`;
 }

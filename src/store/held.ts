@@ -1,8 +1,14 @@
 // Opens a journal under its lock, and reads the projection beside it.
 import { join } from "node:path";
 import type * as v from "valibot";
-import type { Disk, DiskFile, Lock, LockMode } from "../platform/disk.ts";
-import { readSmallFile, whenLocked } from "../platform/disk.ts";
+import {
+  type Disk,
+  type DiskFile,
+  type Lock,
+  type LockMode,
+  readSmallFile,
+  whenLocked,
+} from "../platform/disk.ts";
 import { hasCode, isSystemError, messageOf } from "../platform/system-error.ts";
 import { DIGEST_PATTERN } from "../protocol/digest.ts";
 import type { Amendment } from "../protocol/removals.ts";
@@ -24,7 +30,7 @@ import {
   type StorePaths,
   storePaths,
 } from "./kind.ts";
-import { FORMAT_VERSION, type Head, RecordCodec } from "./record.ts";
+import { FORMAT_VERSION, type Head, RecordCodec, type StoredRecord } from "./record.ts";
 
 /** The journals of one kind in one repository. */
 export interface Folder<Event> {
@@ -116,15 +122,23 @@ export function scanHeld<Event extends Amendment>(
   held: HeldJournal<Event>,
   file: Bytes,
   projection: Buffer | undefined,
+  known?: StoredRecord<Event>[],
 ): Scan<Event> {
-  const scan = scanJournal(file, held.codec, acknowledgedHead(projection), held.kind.files.projection);
+  const scan = scanJournal(file, held.codec, acknowledgedHead(projection), {
+    projectionFile: held.kind.files.projection,
+    known,
+  });
   if (scan.records.length === 0 && held.kind.hasGoFormat && isGoJournal(file)) throw needsMigration(held.id);
   return scan;
 }
 
-export function scanRun<Event extends Amendment>(held: HeldJournal<Event>): Scan<Event> {
+/** For `known`, see `ScanOptions`. */
+export function scanRun<Event extends Amendment>(
+  held: HeldJournal<Event>,
+  known?: StoredRecord<Event>[],
+): Scan<Event> {
   using file = openJournal(held, "read");
-  return scanHeld(held, file, readProjection(held));
+  return scanHeld(held, file, readProjection(held), known);
 }
 
 export function isGoJournal(file: Bytes): boolean {

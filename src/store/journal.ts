@@ -55,6 +55,22 @@ export const bytesOf = (buffer: Buffer): Bytes => ({
   read: (offset, length) => buffer.subarray(offset, offset + length),
 });
 
+/** `pieces` read as one file, without joining more of them than a read asks for. */
+export function bytesOfPieces(pieces: Buffer[]): Bytes {
+  const size = pieces.reduce((sum, { length }) => sum + length, 0);
+  const read = (offset: number, length: number) => {
+    const wanted: Buffer[] = [];
+    let start = -offset;
+    for (const piece of pieces) {
+      if (start >= length) break;
+      if (start + piece.length > 0) wanted.push(piece.subarray(Math.max(0, -start), length - start));
+      start += piece.length;
+    }
+    return Buffer.concat(wanted);
+  };
+  return { size: () => size, read };
+}
+
 /** The journal's exact bytes, without any interrupted append. */
 export const journalBytes = ({ records }: Pick<Scan<unknown>, "records">): Buffer =>
   Buffer.concat(records.map(({ line }) => line));
@@ -81,14 +97,24 @@ export function requireIntact<Event>(scan: Scan<Event>): Journal<Event> {
   return { ...scan, head: headOf(records.at(-1) as Head) };
 }
 
-/** `projected` is the head that the projection names, and `projectionFile` is what messages call that. */
+export interface ScanOptions<Event> {
+  /** What messages call the projection. */
+  projectionFile?: string;
+  /**
+   * The records of a scan of another copy of this journal. A line that is the same in both, and follows the same
+   * record, is given that copy's record, so that memory holds it once.
+   */
+  known?: StoredRecord<Event>[];
+}
+
+/** `projected` is the head that the projection names. */
 export function scanJournal<Event extends Amendment>(
   file: Bytes,
   codec: RecordCodec<Event>,
   projected: Head | undefined,
-  projectionFile = RUNS.files.projection,
+  { projectionFile = RUNS.files.projection, known = [] }: ScanOptions<Event> = {},
 ): Scan<Event> {
-  const { records, torn, damage: badLine } = verifyLines(file, codec);
+  const { records, torn, damage: badLine } = verifyLines(file, codec, known);
   const removals = resolveRemovals(records, codec);
   const acknowledged = projected && !isSuperseded(projected, records) ? projected : undefined;
   const isHeld = acknowledged && records[acknowledged.sequence - 1]?.hash === acknowledged.hash;
@@ -113,18 +139,22 @@ export const reloadJournal = <Event extends Amendment>(
   projected?: Head,
 ): Journal<Event> => requireIntact(scanJournal(bytesOf(journalBytes({ records })), codec, projected));
 
-function verifyLines<Event>(file: Bytes, codec: RecordCodec<Event>) {
+function verifyLines<Event>(file: Bytes, codec: RecordCodec<Event>, known: StoredRecord<Event>[]) {
   const size = file.size();
   if (size > LONG_JOURNAL) expectBulkWork();
   const records: StoredRecord<Event>[] = [];
   let end = 0;
   const isHuge = size > HUGE_JOURNAL;
-  for (const line of lines(file, size, 0, SCAN_BLOCK)) {
+  // Beside another copy, few lines are new. Blocks are then small, and each new line is copied out of its block.
+  const isSecondCopy = known.length > 0;
+  for (const line of lines(file, size, 0, isSecondCopy ? MAX_RECORD : SCAN_BLOCK)) {
     end += line.length;
     if (end === size && isTorn(line)) return { records, torn: true };
     try {
       if (line.at(-1) !== LINE_FEED) throw new RecordError("is too long");
-      records.push(codec.decode(line, records.at(-1), undefined, isHuge));
+      const [previous, same] = [records.at(-1), known[records.length]];
+      if (same?.line.equals(line) && known[records.length - 1]?.hash === previous?.hash) records.push(same);
+      else records.push(codec.decode(isSecondCopy ? Buffer.from(line) : line, previous, undefined, isHuge));
       if (isHuge) noteGarbage(line.length);
     } catch (error) {
       if (!(error instanceof RecordError)) throw error;

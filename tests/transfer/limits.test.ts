@@ -1,11 +1,11 @@
 // The sizes beyond which a Run or its checkpoints do not travel, at their real values.
 import { expect, test } from "bun:test";
-import { appendFileSync, existsSync, readFileSync, statSync } from "node:fs";
+import { appendFileSync, cpSync, existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { historyFromBytes } from "../../src/engine/scan-history.ts";
 import { runEvent } from "../../src/run/events.ts";
 import { headOf, RecordCodec } from "../../src/store/record.ts";
-import { archive, cloneOf, fetch, finish, push, withRemote } from "./clones.ts";
+import { archive, cloneOf, fetch, finish, journalOf, push, redact, withRemote } from "./clones.ts";
 
 const MIB = 1024 * 1024;
 const remoteRefs = (box) => box.git("ls-remote", "origin", "refs/slipway/*");
@@ -40,6 +40,33 @@ test("a Run of over 256 MiB is not pushed, archived or fetched", () => {
   expect(fetch(b).json).toMatchObject({
     runs: [],
     refused: [{ id, detail: expect.stringContaining(`over ${256 * MIB} bytes`) }],
+  });
+});
+
+test("a remote's copy that is large enough to be streamed is still compared and verified", () => {
+  const a = withRemote();
+  const id = finish(a, a.start("Export for initech"));
+  a.ok(["check", "--run", id, "--", "git", "--version"]);
+  grow(a, id, 8 * MIB);
+  push(a, id);
+  expect(push(a, id).json.pushed).toBe(false);
+  archive(a, id);
+  const b = cloneOf(a);
+  cpSync(join(a.root, ".slipway"), join(b.root, ".slipway"), { recursive: true });
+
+  redact(a, id, "initech");
+  const { pushed, carries_redaction, ref, commit } = push(a, id).json;
+  expect([pushed, carries_redaction]).toEqual([true, true]);
+  expect(fetch(b).json.runs).toMatchObject([{ result: "new" }]);
+  expect(journalOf(b, id) === journalOf(a, id)).toBe(true);
+
+  const remote = (args, input) => a.exec(["git", "-C", a.remote, ...args], { input }).stdout.trim();
+  const blob = remote(["hash-object", "-w", "--stdin"], journalOf(a, id).replace("xxxx", "xyxx"));
+  const tree = remote(["mktree"], `${remote(["ls-tree", commit]).replace(/\w+(?=\tjournal)/, blob)}\n`);
+  remote(["update-ref", ref, tree]);
+  expect(push(a, id).error).toMatchObject({
+    code: "remote_copy_invalid",
+    message: expect.stringContaining("has a changed text"),
   });
 });
 

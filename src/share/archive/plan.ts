@@ -70,14 +70,15 @@ export async function planArchive(repository: Repository, id: string): Promise<A
   if (obstacle)
     throw refuse("archive_failed", `${obstacle} is a symlink or a file, so nothing is written under it.`);
 
-  const earlier = listArchives(root, (each) => each === id);
+  const earlier = listArchives(root, (each) => each === id, copy.journal.records);
   for (const archive of earlier) requireSuperseded(archive, copy);
   const replaces = earlier.map(({ folder }) => folder);
   const folder = await chooseFolder(repository, run, replaces);
   const before = new Map(
-    (earlier.length > 0 ? earlier : [readArchive(root, setAside(id))]).flatMap((archive) =>
-      archive ? filesBesideJournal(join(root, archive.folder)) : [],
-    ),
+    (earlier.length > 0
+      ? earlier
+      : [readArchive(root, setAside(id), undefined, copy.journal.records)]
+    ).flatMap((archive) => (archive ? filesBesideJournal(join(root, archive.folder)) : [])),
   );
 
   const declared = await declaredFiles(repository, copy);

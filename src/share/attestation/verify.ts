@@ -104,7 +104,7 @@ async function findCopy(
   const copy = await knownCopy(repository, id);
   const records = copy?.damage ? undefined : copy?.history?.journal?.records;
   if (!records || records.length >= sequence) return copy;
-  const archive = archiveOf(repository.workspace.worktree_root, id);
+  const archive = archiveOf(repository.workspace.worktree_root, id, records);
   const isContinued = archive && relate(records, archive.history?.journal?.records ?? []) === "behind";
   return isContinued ? inspectArchive(repository, archive) : copy;
 }

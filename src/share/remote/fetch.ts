@@ -34,9 +34,9 @@ import {
   hasFurtherRedaction,
   haveSameBytes,
   merge,
-  type RunRecords,
   redactionsIn,
   relate,
+  type StoredRecords,
 } from "../merge.ts";
 import { ALL_REFS, mirroredRuns, transferFailed, updateMirrors } from "./refs.ts";
 import { type RemoteCopy, readRefFiles, verifyRemoteCopy } from "./run-commit.ts";
@@ -69,9 +69,10 @@ export async function fetchRuns(
   const absent = new Set(refs.map(({ runId }) => runId).filter((id) => !repository.store.has(id)));
   const archives = archivesByRun(root, (id) => absent.has(id));
   const report: FetchReport = { runs: [], refused: [] };
-  for await (const [{ runId: id, name: ref }, files] of readRefFiles(root, refs)) {
+  const archived = (id: string) => archives.get(id)?.history?.journal?.records ?? [];
+  for await (const [{ runId: id, name: ref }, files] of readRefFiles(root, refs, archived)) {
     progress(`Verifying Run ${report.runs.length + report.refused.length + 1} of ${refs.length}`);
-    const copy = verifyRemoteCopy(id, files);
+    const copy = verifyRemoteCopy(id, files, archived(id));
     if (typeof copy === "string") {
       const detail = `The copy on ${remote} was not stored: ${copy}.`;
       report.refused.push({ id, code: "remote_copy_invalid", detail });
@@ -108,7 +109,7 @@ async function storeCopy(
   copy: RemoteCopy,
   archive: Archive | undefined,
 ): Promise<FetchResult> {
-  const { run, journal, materials, rootCommits, bytes } = copy;
+  const { run, journal, materials, rootCommits } = copy;
   if (!repository.store.has(run.id)) {
     // In the store, an older copy would hide the archive, and bring back whatever that has redacted.
     const archived = archive?.damage ? undefined : archive?.history;
@@ -124,7 +125,11 @@ async function storeCopy(
     // Placed together, so that the Run is never seen without the file that marks it as foreign.
     const beside = { [RUNS.files.projection]: projection, [ARRIVAL_FILE]: newArrival(rootCommits) };
     const runs = openFolder(disk, repository.workspace.git_common_dir, runEvent, RUNS);
-    const isPlaced = await placeJournal(locate(runs, run.id), { lines: [bytes], materials, beside });
+    const isPlaced = await placeJournal(locate(runs, run.id), {
+      lines: journal.records.map(({ line }) => line),
+      materials,
+      beside,
+    });
     if (isPlaced) return { result: "new", run, records: count([], journal.records), redacted: false };
   }
   return repository.store.hold(run.id, "exclusive", (held) => update(held, copy, repository.now()));
@@ -136,15 +141,15 @@ const wouldUndoRedaction = ({ folder }: Archive) =>
     `The remote's copy was not stored: it still has what ${escapeControls(folder)} has redacted. Redact it in the clone that pushed it, and push again.`,
   );
 
-const count = (ours: RunRecords, theirs: RunRecords): FetchResult["records"] => ({
+const count = (ours: StoredRecords, theirs: StoredRecords): FetchResult["records"] => ({
   common: commonRecords(ours, theirs),
   local: ours.length,
   remote: theirs.length,
 });
 
 function update(held: HeldJournal<RunEvent>, copy: RemoteCopy, at: string): FetchResult {
-  const { records: ours, acknowledged } = requireIntact(scanRun(held));
   const theirs = copy.journal.records;
+  const { records: ours, acknowledged } = requireIntact(scanRun(held, theirs));
   const merged = merge(ours, theirs, (events) => [...encodeAll(held, [{ at, events }], ours.at(-1))]);
   const records = merged ? verified(held, merged, theirs) : ours;
   const run = foldJournal(held.id, records);
@@ -170,8 +175,11 @@ function update(held: HeldJournal<RunEvent>, copy: RemoteCopy, at: string): Fetc
 }
 
 /** Mostly `merged` is `theirs`, which has been verified already. */
-const verified = ({ codec }: HeldJournal<RunEvent>, merged: RunRecords, theirs: RunRecords): RunRecords =>
-  haveSameBytes(merged, theirs) ? theirs : reloadJournal(merged, codec).records;
+const verified = (
+  { codec }: HeldJournal<RunEvent>,
+  merged: StoredRecords,
+  theirs: StoredRecords,
+): StoredRecords => (haveSameBytes(merged, theirs) ? theirs : reloadJournal(merged, codec).records);
 
 /** The secret is not known here, so every log and kept original that could hold it goes. */
 function deleteOldTexts({ disk, paths }: HeldJournal<RunEvent>): void {

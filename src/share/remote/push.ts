@@ -126,7 +126,7 @@ async function readPushed(
   );
   const ref = (await mirroredRuns(root, remote)).find(({ runId }) => runId === id);
   if (!ref) return undefined;
-  const theirs = await readRemoteCopy(root, ref);
+  const theirs = await readRemoteCopy(root, ref, ours.journal.records);
   if (typeof theirs === "string") {
     const message = `The copy of Run ${id} on ${remote} is left as it is: ${theirs}. If nobody needs it, delete the ref ${runRef(id)} there with git push --delete, and push again.`;
     throw refuse("remote_copy_invalid", message);
@@ -168,7 +168,7 @@ function requireForward(
 
 /** A redaction can arrive with the code alone, and the older copy in the store would publish the text again. */
 function requireArchiveNotRedacted(root: string, { run, journal }: RunCopy): void {
-  const archive = archiveOf(root, run.id);
+  const archive = archiveOf(root, run.id, journal.records);
   if (!archive || !hasFurtherRedaction(archive, journal.records)) return;
   throw refuse(
     "archive_conflict",
