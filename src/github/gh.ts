@@ -11,7 +11,7 @@ const NOT_PASSED = ["CLICOLOR_FORCE", "GH_FORCE_TTY", "GH_DEBUG", "DEBUG"];
 const DEFAULTS = { timeoutMs: 60_000, outputLimit: 32 * 1024 * 1024 };
 const MAX_COMPLAINT = 500;
 
-export type GhOptions = Partial<Omit<ProcessOptions, "env">>;
+type GhOptions = Partial<Omit<ProcessOptions, "env">>;
 
 /** Its message is a sentence about what gh did. */
 export class GhError extends Error {}

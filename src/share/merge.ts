@@ -10,7 +10,7 @@ import { textsOf, withoutTexts } from "../store/record.ts";
 export type StoredRecords = StoredRecord<RunEvent>[];
 
 /** Where `ours` stands. */
-export type Relation = "same" | "ahead" | "behind" | "diverged";
+type Relation = "same" | "ahead" | "behind" | "diverged";
 
 /** How many records the two have in common. A hash covers all before it, so those are the first. */
 export const commonRecords = (ours: StoredRecords, theirs: StoredRecords): number =>

@@ -4,7 +4,7 @@ import { archivedJournal, JOURNAL_FILE, listArchives } from "../query/archives.t
 import { mirrorsOfRun } from "./remote/refs.ts";
 import { contentOf, readRefFiles } from "./remote/run-commit.ts";
 
-export interface SpareJournal {
+interface SpareJournal {
   /** A path or a ref. */
   name: string;
   bytes: Buffer;

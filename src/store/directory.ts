@@ -14,7 +14,7 @@ const PREFIX = ".starting-";
 /** The name of the unfinished directory inside the one that holds it. */
 const DRAFT = "run";
 
-export interface Contents {
+interface Contents {
   lines: Iterable<Buffer>;
   materials?: Materials;
   /** Other files in the directory, by name. */

@@ -11,7 +11,7 @@ import { storePaths } from "./kind.ts";
 const MAX_HINT = 64 * 1024 * 1024;
 
 /** Changes whenever the journal is appended to, replaced or edited. */
-export interface Stamp {
+interface Stamp {
   size: number;
   ctimeMs: number;
 }

@@ -212,7 +212,7 @@ export function* lines(file: Bytes, size: number, from = 0, blockSize = MAX_RECO
 }
 
 /** A text that is no longer in its line. */
-export interface Removal {
+interface Removal {
   commitment: string;
   /** The record that held it. */
   sequence: number;

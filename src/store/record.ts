@@ -149,7 +149,7 @@ const claimsNewerFormat = (line: Buffer): boolean =>
   Number(/"sealed":\{"format":(\d+)/.exec(line.toString("latin1"))?.[1]) > FORMAT_VERSION;
 
 /** Tells a newer format from a damaged version number: with ours put back, a damaged line matches its hash. */
-export function isNewerThanItsHash({ hash, sealed }: Pick<Frame, "hash" | "sealed">): boolean {
+function isNewerThanItsHash({ hash, sealed }: Pick<Frame, "hash" | "sealed">): boolean {
   const text = sealed.toString();
   const asOurs = text.replace(FORMAT_FIELD, `{"format":${FORMAT_VERSION}`);
   return Number(FORMAT_FIELD.exec(text)?.[1]) > FORMAT_VERSION && digest(asOurs) !== hash;

@@ -17,7 +17,7 @@ import {
 import { type Head, NewerRecordError, type RecordCodec, RecordError, type StoredRecord } from "./record.ts";
 import { commitmentTo, type SaltedText } from "./texts.ts";
 
-export interface Salvage<Event> {
+interface Salvage<Event> {
   /** The longest chain from the first record, as clean lines. */
   records: StoredRecord<Event>[];
   /** The sequences of those that only a copy had. */

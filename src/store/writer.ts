@@ -16,7 +16,7 @@ import { type Journal, journalBytes } from "./journal.ts";
 import { type Materials, storeMaterials } from "./materials.ts";
 import { type Head, headOf, type JournalRecord, type StoredRecord } from "./record.ts";
 
-export interface OpenJournal<Event> extends HeldJournal<Event> {
+interface OpenJournal<Event> extends HeldJournal<Event> {
   file: DiskFile;
   /** `records` may leave out those that are acknowledged, if `commit` is given no materials. */
   journal: Pick<Journal<Event>, "records" | "head" | "acknowledged" | "torn">;

@@ -63,7 +63,7 @@ export interface RequiredCheck {
 }
 
 /** `status` is on the tree that the evidence is about. */
-export interface StatedCheck {
+interface StatedCheck {
   name: string;
   command: string[] | null;
   /** From the root of the worktree; null if slipway never ran it. */
