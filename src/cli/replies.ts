@@ -1,5 +1,5 @@
+import type { Moved } from "../engine/mutate.ts";
 import type { Repository } from "../engine/repository.ts";
-import type { Moved } from "../engine/steps.ts";
 import { afterStep } from "../recovery/after-step.ts";
 import type { ResumeResult, Run } from "../run/run.ts";
 import { replyView } from "../run/views/status.ts";

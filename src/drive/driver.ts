@@ -4,11 +4,11 @@ import type { CallFailure } from "../agents/call.ts";
 import { localTo, requireLocal } from "../engine/load.ts";
 import { mutate } from "../engine/mutate.ts";
 import { type LockWait, waitingForLocks } from "../engine/repository.ts";
-import { type Reroute, reportOn, stopRun } from "../engine/steps.ts";
+import { reportOn, stopRun } from "../engine/steps.ts";
 import { SlipwayError } from "../protocol/errors.ts";
 import type { Outcome } from "../protocol/outcome.ts";
 import type { CheckRow } from "../reports/checks.ts";
-import { fixRoundOf, withFixRound } from "../run/decide/route.ts";
+import { fixRoundOf } from "../run/decide/route.ts";
 import type { RunEvent } from "../run/events.ts";
 import { generationsOf } from "../run/generations.ts";
 import { isLive, type Run, type Step } from "../run/run.ts";
@@ -163,12 +163,11 @@ class Driver {
       step.kind === "implement" && !("question" in reading.report)
         ? await runRequiredChecks(repository, attempt.run, "unpassed", { signal, onProgress })
         : earlier;
-    const facts = { failedChecks: failing(checks), limit: options.fixRounds };
-    const finishEvents = await attempt.finishEvents();
-    const reroute: Reroute = (run, events) => [...finishEvents, ...withFixRound(run, events, facts)];
+    const fixRounds = { failedChecks: failing(checks), limit: options.fixRounds };
+    const attemptEvents = await attempt.finishEvents();
     const address = { runId: attempt.run.id, action: step.id };
     try {
-      return (await reportOn(repository, address, reading.report, reroute)).run;
+      return (await reportOn(repository, address, reading.report, { attemptEvents, fixRounds })).run;
     } catch (error) {
       if (!(error instanceof SlipwayError)) throw error;
       if (OVERTAKEN_CODES.includes(error.code)) return OVERTAKEN;

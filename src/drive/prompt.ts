@@ -1,8 +1,8 @@
 // What `drive` says to the agent. Everything that an Action needs is in it, since the agent may have no shell.
 
 import { readChapter } from "../engine/chapters.ts";
+import { pathsChangedSince } from "../engine/facts.ts";
 import type { Repository } from "../engine/repository.ts";
-import { pathsChangedSince } from "../engine/resume.ts";
 import { GitError, git } from "../git/git.ts";
 import { UNBORN } from "../protocol/snapshot.ts";
 import { clip, escapeControls } from "../protocol/text.ts";

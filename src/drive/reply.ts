@@ -6,7 +6,7 @@ import { describeIssue } from "../protocol/fields.ts";
 import { MAX_OUTCOME } from "../protocol/limits.ts";
 import { byteSize } from "../protocol/text.ts";
 import { ACTIVITY_KINDS, SUGGESTION_KINDS, TARGET_KINDS } from "../protocol/vocabulary.ts";
-import type { Report } from "../run/decide/report.ts";
+import type { StepReport } from "../run/decide/report.ts";
 import { isActiveAnswer, type Run, type Step } from "../run/run.ts";
 
 const described = <Schema extends v.GenericSchema>(schema: Schema, description: string) =>
@@ -70,7 +70,7 @@ type Reply = v.InferOutput<typeof replySchema>;
 /** Without `$schema`, which an agent may accept only for some drafts. */
 export const REPLY_SCHEMA = JSON.stringify({ ...toJsonSchema(replySchema), $schema: undefined });
 
-export type ParsedReply = { report: Report; problem?: undefined } | { problem: string };
+export type ParsedReply = { report: StepReport; problem?: undefined } | { problem: string };
 
 /** `json` is the agent's final message. It is validated here, even if the agent was given the schema. */
 export function readReply(json: string | undefined, run: Run, step: Step): ParsedReply {
@@ -116,7 +116,7 @@ function replyProblem({ result, next, activities, findings, question }: Reply, r
 
 const RESULTS = { done: undefined, partial: "partial", failed: "failed", not_needed: "not-needed" } as const;
 
-function reportOf(reply: Reply): Report {
+function reportOf(reply: Reply): StepReport {
   const { summary, observations, known_issues, uncertainties, activities, findings, question } = reply;
   if (!question) {
     const [result, suggestion] = [RESULTS[reply.result], reply.next ?? undefined];

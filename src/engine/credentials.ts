@@ -1,4 +1,5 @@
-// Keeps recognised credentials out of the journal, and says so in it.
+// The one redaction step: a command's texts pass through here before it is decided. The decision gets
+// the clean texts, and events that say what was found.
 import type { Outcome } from "../protocol/outcome.ts";
 import type { FetchedSource } from "../protocol/source/catalog.ts";
 import type { EventOf, RunEvent } from "../run/events.ts";
@@ -49,7 +50,3 @@ export async function screenSource(fetched: FetchedSource | undefined): Promise<
     ...fetched.materials.values(),
   ]);
 }
-
-/** Findings go first, so that the Action issued next carries them. A retry records none. */
-export const withFindings = (findings: RunEvent[], events: RunEvent[]): RunEvent[] =>
-  events.length > 0 ? [...findings, ...events] : [];

@@ -1,119 +1,80 @@
-// What is recorded beside the events that settle an Action: its outputs, and at the end the Run's tree.
+// What the engine finds out from the worktree before a decision. Nothing here changes a Run.
 import { GitError } from "../git/git.ts";
-import type { Symlinks } from "../git/inspector.ts";
-import type { HashedFile } from "../protocol/snapshot.ts";
+import { changedPaths, type Snapshot } from "../protocol/snapshot.ts";
 import { sortedSet } from "../protocol/text.ts";
 import { refusal } from "../run/decide/common.ts";
+import type { Declaration } from "../run/decide/report.ts";
+import type { RoutingFacts } from "../run/decide/route.ts";
 import type { Tree } from "../run/events/audit.ts";
-import type { EventOf, RunEvent } from "../run/events.ts";
-import type { Run } from "../run/run.ts";
+import type { EventOf } from "../run/events.ts";
+import type { Run, Step } from "../run/run.ts";
+import { snapshotDelta } from "../run/snapshot-delta.ts";
 import { finalTree, requiredRuns, type UnmetCheck, unmetChecks } from "../run/unresolved.ts";
-import type { Repository } from "./repository.ts";
+import type { Repository, Worktree } from "./repository.ts";
 
 /** A rebase can touch any number of paths. */
 const MAX_UNLISTED = 200;
 
-export interface EvidenceSource {
-  /** Throws a `GitError` if Git cannot say. */
-  tree(): Promise<Tree>;
-  hashFiles(paths: string[], symlinks: Symlinks): Promise<HashedFile[]>;
-  /** Undefined if Git can no longer tell. */
-  committedPaths(from: string, to: string): Promise<string[] | undefined>;
+/** For finishing or skipping `step`, the current Action. `declared` are files that it declares at this moment. */
+export async function routingFacts(
+  repository: Repository,
+  run: Run,
+  step: Step,
+  declared: string[] = [],
+): Promise<RoutingFacts> {
+  const { worktree } = repository;
+  const isLast = step.kind === "summarize";
+  const [observation, unmetChecks] = await Promise.all([
+    step.kind === "review" ? undefined : worktree.observe(),
+    isLast ? undefined : unmetChecksNow(repository, run),
+  ]);
+  return {
+    nextActionId: repository.newId(),
+    observation,
+    unmetChecks,
+    outputs: await hashOutputs(worktree, run, step, declared, observation?.snapshot),
+    finalTree: isLast ? await treeOrNull(worktree.tree()) : undefined,
+  };
 }
 
-/** `events` and the evidence that goes with them. `run` has not had them yet. Most need none, and cost nothing. */
-export async function withEvidence(
-  source: EvidenceSource,
+async function hashOutputs(
+  worktree: Worktree,
   run: Run,
-  events: RunEvent[],
-): Promise<RunEvent[]> {
-  const settles = events.some(({ type }) => type === "outcome_submitted" || type === "action_skipped");
-  if (!settles || !run.current) return events;
-  const evidence = await outputs(source, run, run.current.id, events);
-  if (events.some(({ type }) => type === "run_ended"))
-    evidence.push({ type: "final_tree_observed", tree: await treeOrNull(source.tree()) });
-  // Not last, where they would be taken for the next Action's.
-  const next = events.findIndex(({ type }) => type === "action_issued" || type === "run_ended");
-  return events.toSpliced(next < 0 ? events.length : next, 0, ...evidence);
-}
-
-export const treeOrNull = (tree: Promise<Tree>, onFailure?: (reason: string) => void): Promise<Tree | null> =>
-  tree.catch((error) => {
-    if (!(error instanceof GitError)) throw error;
-    onFailure?.(error.message);
-    return null;
-  });
-
-async function outputs(
-  source: EvidenceSource,
-  run: Run,
-  action_id: string,
-  events: RunEvent[],
-): Promise<RunEvent[]> {
-  const declared = [...run.declarations, ...events].flatMap((event) =>
-    event.type === "files_declared" && event.action_id === action_id
-      ? event.writes.map(({ path }) => path)
-      : [],
-  );
-  const observed = events.find((event): event is EventOf<"git_observed"> => event.type === "git_observed");
-  const unlisted = await unlistedPaths(source, run, observed?.git);
-  if (declared.length + unlisted.length === 0) return [];
-  return [
-    {
-      type: "outputs_hashed",
-      action_id,
-      declared: await source.hashFiles(sortedSet(declared), "follow"),
-      unlisted: await source.hashFiles(unlisted.slice(0, MAX_UNLISTED), "as-git"),
-      unlisted_omitted: Math.max(unlisted.length - MAX_UNLISTED, 0),
-    },
-  ];
+  step: Step,
+  declaredNow: string[],
+  now: Snapshot | undefined,
+): Promise<RoutingFacts["outputs"]> {
+  const declared = run.declarations
+    .filter(({ action_id }) => action_id === step.id)
+    .flatMap(({ writes }) => writes.map(({ path }) => path))
+    .concat(declaredNow);
+  const unlisted = now ? await unlistedPaths(worktree, run.currentGit, now) : [];
+  if (declared.length + unlisted.length === 0) return undefined;
+  return {
+    type: "outputs_hashed",
+    action_id: step.id,
+    declared: await worktree.hashFiles(sortedSet(declared), "follow"),
+    unlisted: await worktree.hashFiles(unlisted.slice(0, MAX_UNLISTED), "as-git"),
+    unlisted_omitted: Math.max(unlisted.length - MAX_UNLISTED, 0),
+  };
 }
 
 /** The paths that may have changed and yet are clean now, so that the observation has no hash of them. */
-async function unlistedPaths(
-  source: EvidenceSource,
-  run: Run,
-  delta: EventOf<"git_observed">["git"],
-): Promise<string[]> {
+async function unlistedPaths(worktree: Worktree, before: Snapshot, now: Snapshot): Promise<string[]> {
+  const delta = snapshotDelta(before, now);
   if (!delta) return [];
-  const { totals, paths } = run.currentGit;
-  const committed = (await source.committedPaths(totals.head, delta.totals.head)) ?? [];
-  const [entered, cleared] = [new Set(delta.paths.map(({ path }) => path)), new Set(delta.cleared)];
-  const isDirty = (path: string) => entered.has(path) || (paths.has(path) && !cleared.has(path));
-  return sortedSet([...committed, ...cleared]).filter((path) => !isDirty(path));
+  const committed = (await worktree.committedPaths(before.totals.head, now.totals.head)) ?? [];
+  return sortedSet([...committed, ...delta.cleared]).filter((path) => !now.paths.has(path));
 }
 
-// Each load makes a new Run, so a step's brief and its reply share one look at the tree and a later step takes another.
-const trees = new WeakMap<Run, Promise<Tree | null>>();
-
-/** An ended Run has its final tree, and a check that never ran is missing on any. */
-const needsTree = (run: Run): boolean => run.state !== "ended" && requiredRuns(run).length > 0;
-
-/** For a Run of this worktree. */
-export async function unmetChecksNow({ worktree }: Repository, run: Run): Promise<UnmetCheck[]> {
-  if (!needsTree(run)) return unmetChecks(run, finalTree(run));
-  const tree = trees.get(run) ?? treeOrNull(worktree.tree());
-  trees.set(run, tree);
-  return unmetChecks(run, await tree);
-}
-
-/** Git is asked once at most, and not about another worktree, whose Runs' checks are then `unknown`. */
-export async function unmetChecksOfEach(
+/** The paths that differ between two observations, committed or not. Undefined if Git cannot say. */
+export async function pathsChangedSince(
   { worktree }: Repository,
-  runs: { run: Run; local: boolean }[],
-): Promise<UnmetCheck[][]> {
-  const isHere = ({ run, local }: (typeof runs)[number]) => local && needsTree(run);
-  const tree = runs.some(isHere) ? await treeOrNull(worktree.tree()) : null;
-  return runs.map((each) => unmetChecks(each.run, isHere(each) ? tree : finalTree(each.run)));
-}
-
-// The files that an agent says an Action reads and writes.
-
-/** Paths are from the root of the worktree. */
-export interface Declaration {
-  reads: string[];
-  writes: string[];
-  role: string | null;
+  before: Snapshot,
+  now: Snapshot,
+): Promise<string[] | undefined> {
+  const committed = await worktree.committedPaths(before.totals.head, now.totals.head);
+  return committed && sortedSet([...changedPaths(before, now), ...committed]);
 }
 
 /** For the Run's current Action. A file that cannot be hashed is recorded with the reason. */
@@ -136,4 +97,35 @@ export async function declareFiles(
     reads: await hash(reads),
     writes: await hash(writes),
   };
+}
+
+export const treeOrNull = (tree: Promise<Tree>, onFailure?: (reason: string) => void): Promise<Tree | null> =>
+  tree.catch((error) => {
+    if (!(error instanceof GitError)) throw error;
+    onFailure?.(error.message);
+    return null;
+  });
+
+// Reading the tree is slow, so a step's brief and its reply share one reading. A later step loads a new Run object.
+const trees = new WeakMap<Run, Promise<Tree | null>>();
+
+/** An ended Run has its final tree, and a check that never ran is missing on any. */
+const needsTree = (run: Run): boolean => run.state !== "ended" && requiredRuns(run).length > 0;
+
+/** For a Run of this worktree. */
+export async function unmetChecksNow({ worktree }: Repository, run: Run): Promise<UnmetCheck[]> {
+  if (!needsTree(run)) return unmetChecks(run, finalTree(run));
+  const tree = trees.get(run) ?? treeOrNull(worktree.tree());
+  trees.set(run, tree);
+  return unmetChecks(run, await tree);
+}
+
+/** Git is asked once at most, and not about another worktree, whose Runs' checks are then `unknown`. */
+export async function unmetChecksOfEach(
+  { worktree }: Repository,
+  runs: { run: Run; local: boolean }[],
+): Promise<UnmetCheck[][]> {
+  const isHere = ({ run, local }: (typeof runs)[number]) => local && needsTree(run);
+  const tree = runs.some(isHere) ? await treeOrNull(worktree.tree()) : null;
+  return runs.map((each) => unmetChecks(each.run, isHere(each) ? tree : finalTree(each.run)));
 }

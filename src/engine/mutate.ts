@@ -10,10 +10,8 @@ import { projectionOf } from "../store/held.ts";
 import type { Materials } from "../store/materials.ts";
 import { saveHint } from "./candidates.ts";
 import { writeLog } from "./diagnostic-log.ts";
-import { withEvidence } from "./facts.ts";
 import { foldJournal, type History, requireLocal } from "./load.ts";
-import type { Repository } from "./repository.ts";
-import { whenFree } from "./repository.ts";
+import { type Repository, whenFree } from "./repository.ts";
 
 /** What one command adds to a Run. With no events, it is a retry of what is already there. */
 export interface Decision {
@@ -50,20 +48,36 @@ export async function mutate(
   }
 }
 
+export interface Moved {
+  run: Run;
+  /** The command had been carried out before, and recorded nothing this time. */
+  isRetry: boolean;
+}
+
+/** `mutate`, for a caller that tells a retry from a change. */
+export async function moveRun(repository: Repository, runId: string, decide: Decide): Promise<Moved> {
+  let isRetry = false;
+  const run = await mutate(repository, runId, async (...history) => {
+    const decision = await decide(...history);
+    isRetry = decision.events.length === 0;
+    return decision;
+  });
+  return { run, isRetry };
+}
+
 async function underLock(repository: Repository, runId: string, decide: Decide, { foreign }: MutateOptions) {
   using writer = await whenFree(repository, runId, () => repository.store.write(runId));
   const run = foldJournal(runId, writer.records);
   if (!foreign) requireLocal(repository, run);
   writer.syncUnacknowledged(projectionOf(run));
 
-  const decision = await decide(run, writer.records);
-  const events = await withEvidence(repository.worktree, run, decision.events);
+  const { events, materials } = await decide(run, writer.records);
   const nextIfRefused = nextFor(run);
   const at = repository.now();
   for (const event of events) evolve(run, event, at);
   requireActionFits(run, nextIfRefused);
 
-  writer.commit({ at, events }, projectionOf(run), decision.materials);
+  writer.commit({ at, events }, projectionOf(run), materials);
   return { run, events };
 }
 

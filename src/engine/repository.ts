@@ -1,15 +1,16 @@
 import { resolve } from "node:path";
 import { type DiscoveryOptions, discoverWorkspace, ensureMark, readMark } from "../git/discover.ts";
 import { GitError } from "../git/git.ts";
+import type { Symlinks } from "../git/inspector.ts";
 import { committedPaths, observe } from "../git/observe.ts";
 import { nativeDisk } from "../platform/native-disk.ts";
 import { failure, SlipwayError, usageError } from "../protocol/errors.ts";
 import { runCommand } from "../protocol/next.ts";
-import type { Observation } from "../protocol/snapshot.ts";
+import type { HashedFile, Observation } from "../protocol/snapshot.ts";
 import type { WorkspaceIdentity } from "../protocol/workspace.ts";
+import type { Tree } from "../run/events/audit.ts";
 import { type RunEvent, runEvent } from "../run/events.ts";
 import { Store } from "../store/store.ts";
-import type { EvidenceSource } from "./facts.ts";
 
 /** All that the engine takes from the world. The simulation in the tests supplies another. */
 export interface Repository {
@@ -22,7 +23,12 @@ export interface Repository {
   lockWait?: LockWait;
 }
 
-export interface Worktree extends EvidenceSource {
+export interface Worktree {
+  /** Throws a `GitError` if Git cannot say. */
+  tree(): Promise<Tree>;
+  hashFiles(paths: string[], symlinks: Symlinks): Promise<HashedFile[]>;
+  /** Undefined if Git can no longer tell. */
+  committedPaths(from: string, to: string): Promise<string[] | undefined>;
   observe(): Promise<Observation>;
   readMark(): string | null;
   ensureMark(): Promise<string | null>;

@@ -1,12 +1,16 @@
-import { changedPaths, type Snapshot } from "../protocol/snapshot.ts";
-import { sortedSet } from "../protocol/text.ts";
-import { withAttestation } from "../run/attestation.ts";
-import { withAnnex } from "../run/decide/annex.ts";
-import { decideResume, isResumable, type ResumeCommand } from "../run/decide/resume.ts";
+// `resume` and `protocol resume`.
+import { lastMove } from "../run/decide/common.ts";
+import {
+  decideResume,
+  isResumable,
+  type ResumeCommand,
+  type ResumeFacts,
+  repeatsResume,
+} from "../run/decide/resume.ts";
 import { choiceResult, type ResumeResult, type Run } from "../run/run.ts";
-import { screenSource, withFindings } from "./credentials.ts";
-import { unmetChecksNow } from "./facts.ts";
-import { type Decision, mutate } from "./mutate.ts";
+import { screenSource } from "./credentials.ts";
+import { pathsChangedSince, unmetChecksNow } from "./facts.ts";
+import { type Decision, type Moved, moveRun, mutate } from "./mutate.ts";
 import type { Repository } from "./repository.ts";
 
 export async function resumeRun(
@@ -18,38 +22,30 @@ export async function resumeRun(
   return { run, result: resumeResult(run, command) };
 }
 
-export async function resumeDecision(
-  repository: Repository,
-  run: Run,
-  command: ResumeCommand,
-): Promise<Decision> {
+/** Unlike `resumeRun`, this takes a repeat of the last resume for a retry. */
+export function resumeOn(repository: Repository, runId: string, command: ResumeCommand): Promise<Moved> {
+  return moveRun(repository, runId, async (run, records) =>
+    repeatsResume(run, lastMove(records), command)
+      ? { events: [] }
+      : resumeDecision(repository, run, command),
+  );
+}
+
+async function resumeDecision(repository: Repository, run: Run, command: ResumeCommand): Promise<Decision> {
   const fetched = command.source?.kind === "refresh" ? command.source.fetched : undefined;
   const snapshot = isResumable(run) ? (await repository.worktree.observe()).snapshot : undefined;
-  const changed = snapshot && (await pathsChangedSince(repository, run.initialGit, snapshot));
-  const events = decideResume(run, command, { newId: repository.newId(), changedPaths: changed });
-  const briefed = withAnnex(
-    run,
-    withAttestation(run, events, snapshot),
-    await unmetChecksNow(repository, run),
-  );
-  return {
-    events: withFindings(await screenSource(fetched), briefed),
-    materials: fetched?.materials,
+  const facts: ResumeFacts = {
+    newId: repository.newId(),
+    snapshot,
+    changedPaths: snapshot && (await pathsChangedSince(repository, run.initialGit, snapshot)),
+    unmetChecks: isResumable(run) ? await unmetChecksNow(repository, run) : undefined,
+    credentials: await screenSource(fetched),
   };
+  return { events: decideResume(run, command, facts), materials: fetched?.materials };
 }
 
 /** A repeated choice gets the receipt of the first, whatever has happened since. */
 export function resumeResult(run: Run, { source }: ResumeCommand): ResumeResult | undefined {
   const receipt = source?.kind === "choice" ? run.choices.get(source.candidateId) : undefined;
   return receipt ? choiceResult(receipt) : run.lastResume;
-}
-
-/** The paths that differ between two observations, committed or not. Undefined if Git cannot say. */
-export async function pathsChangedSince(
-  { worktree }: Repository,
-  before: Snapshot,
-  now: Snapshot,
-): Promise<string[] | undefined> {
-  const committed = await worktree.committedPaths(before.totals.head, now.totals.head);
-  return committed && sortedSet([...changedPaths(before, now), ...committed]);
 }

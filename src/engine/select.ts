@@ -3,7 +3,7 @@ import { type SlipwayError, usageError } from "../protocol/errors.ts";
 import { SHORT_ID } from "../protocol/fields.ts";
 import { listRuns, type Recovery } from "../protocol/next.ts";
 import { plural } from "../protocol/text.ts";
-import { stepsStartingWith } from "../run/decide/address.ts";
+import { stepsStartingWith } from "../run/decide/common.ts";
 import { isResumable } from "../run/decide/resume.ts";
 import { nextFor } from "../run/next.ts";
 import { isLive, type Run } from "../run/run.ts";

@@ -3,16 +3,14 @@ import { startAgain } from "../protocol/next.ts";
 import type { FetchedSource } from "../protocol/source/catalog.ts";
 import {
   decideStart,
-  isSameSettings,
   isSameStart,
   isUntouched,
-  pinSettings,
   type StartCommand,
   type StartFacts,
 } from "../run/decide/start.ts";
 import type { RunEvent } from "../run/events.ts";
 import { replay } from "../run/evolve.ts";
-import { type Run, type Settings, settingsOf } from "../run/run.ts";
+import type { Run, Settings } from "../run/run.ts";
 import { slugFrom } from "../run/slug.ts";
 import type { StartClaim } from "../store/directory.ts";
 import { notCommitted } from "../store/failures.ts";
@@ -55,6 +53,7 @@ export async function startRun(repository: Repository, request: StartRequest): P
     slug: request.slug ?? slugFrom((await redacted("goal", request.title)).clean ?? goal),
     budget,
     review,
+    settings,
     source: source && { locator: source.locator, catalog: source.catalog },
     inherited: request.inherited,
     failedInParent: request.failedInParent,
@@ -66,7 +65,7 @@ export async function startRun(repository: Repository, request: StartRequest): P
     mark: null,
     branch,
     snapshot,
-    findings: [...pinSettings(settings), ...findings, ...(await screenSource(source))],
+    credentials: [...findings, ...(await screenSource(source))],
   };
   const firstRecord = () => ({ at: repository.now(), events: decideStart(command, facts) });
   requireActionFits(replay([firstRecord()]), retry);
@@ -75,10 +74,8 @@ export async function startRun(repository: Repository, request: StartRequest): P
     throw notCommitted("workspace_mark", cause);
   });
   const claim =
-    (await takeOver(
-      repository,
-      (run) => isSameStart(run, command, facts) && isSameSettings(settingsOf(run), settings),
-    )) ?? (await store.create(facts.runId, firstRecord(), source?.materials ?? new Map()));
+    (await takeOver(repository, (run) => isSameStart(run, command, facts))) ??
+    (await store.create(facts.runId, firstRecord(), source?.materials ?? new Map()));
   try {
     const run = await mutate(repository, claim.runId, () => ({ events: [] }));
     await writeLog(repository, run.id);

@@ -1,7 +1,6 @@
 // The request attestation: whether what an Orient found still holds, so that a later one need not look again.
 import { hasChanged, type Snapshot } from "../protocol/snapshot.ts";
 import type { Source } from "../protocol/source/catalog.ts";
-import type { RunEvent } from "./events.ts";
 import type { Run, Step } from "./run.ts";
 
 export const STALE_REASONS = {
@@ -11,7 +10,7 @@ export const STALE_REASONS = {
   no_observation: "the record has no observation of Git",
 } as const;
 
-export type Attestation =
+export type RequestAttestation =
   | { status: "absent"; step?: undefined; reason?: undefined }
   | { status: "valid"; step: Step; reason?: undefined }
   | { status: "stale"; step: Step; reason: keyof typeof STALE_REASONS };
@@ -30,10 +29,14 @@ export function requestAttestation(
   run: Run,
   now: Snapshot | undefined,
   revision = revisionOf(run.source),
-): Attestation {
+): RequestAttestation {
   const step = attestedStep(run);
   if (!step) return { status: "absent" };
-  const stale = (reason: keyof typeof STALE_REASONS): Attestation => ({ status: "stale", step, reason });
+  const stale = (reason: keyof typeof STALE_REASONS): RequestAttestation => ({
+    status: "stale",
+    step,
+    reason,
+  });
   if (revisionOf(step.source) !== revision) return stale("request_changed");
   if (!step.observed) return stale("no_observation");
   if (!now) return stale("git_unobserved");
@@ -42,19 +45,8 @@ export function requestAttestation(
     : { status: "valid", step };
 }
 
-/** `events`, in which the brief of a new Orient says how the attestation stands. */
-export function withAttestation(run: Run, events: RunEvent[], now: Snapshot | undefined): RunEvent[] {
-  const adopts = events.some((event) => event.type === "candidate_resolved" && event.choice === "adopt");
-  const revision = adopts ? run.candidate?.catalog?.requirements_revision : revisionOf(run.source);
-  const sentence = describe(requestAttestation(run, now, revision));
-  return events.map((event) =>
-    event.type === "action_issued" && event.kind === "orient"
-      ? { ...event, instruction: `${event.instruction} ${sentence}` }
-      : event,
-  );
-}
-
-function describe({ status, step, reason }: Attestation): string {
+/** The sentence that ends the instruction of a later Orient. */
+export function describeAttestation({ status, step, reason }: RequestAttestation): string {
   if (status === "absent") return "Request attestation: absent, as no Orient has been completed.";
   if (status === "stale")
     return `Request attestation: stale, as ${STALE_REASONS[reason]}. Check everything again.`;

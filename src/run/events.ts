@@ -6,7 +6,7 @@ import { count, event, flag, freeText, sealed } from "../protocol/fields.ts";
 import * as words from "../protocol/vocabulary.ts";
 import { AUDIT_EVENTS } from "./events/audit.ts";
 import { CONVERSATION_EVENTS } from "./events/conversations.ts";
-import { catalog, locator, outcome, snapshotDelta, source, workspace } from "./events/fields.ts";
+import { catalog, gitDelta, locator, outcome, source, workspace } from "./events/fields.ts";
 import { ORIGIN_EVENTS } from "./events/origins.ts";
 import { RELOCATION_EVENTS, REPAIR_EVENTS } from "./events/recovery.ts";
 import { USAGE_EVENTS } from "./events/usage.ts";
@@ -21,7 +21,7 @@ const EVENTS = [
     mark: v.nullable(sealed),
     review_enabled: flag,
     budget: count,
-    git: snapshotDelta,
+    git: gitDelta,
     source: v.optional(source),
   }),
   event("action_issued", {
@@ -42,7 +42,7 @@ const EVENTS = [
   event("action_voided", { action_id: sealed }),
   event("suggestion_dropped", {}),
   /** `git` is absent when the worktree looks exactly as it last did. */
-  event("git_observed", { changed: flag, git: v.optional(snapshotDelta) }),
+  event("git_observed", { changed: flag, git: v.optional(gitDelta) }),
   event("git_unobserved", { reason: freeText }),
   event("run_paused", { reason: v.picklist(words.PAUSE_REASONS) }),
   event("run_stopped", {}),
@@ -91,4 +91,4 @@ export const runEvent = v.variant("type", [
 
 export type RunEvent = v.InferOutput<typeof runEvent>;
 export type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: Type }>;
-export type SnapshotDelta = v.InferOutput<typeof snapshotDelta>;
+export type SnapshotDelta = v.InferOutput<typeof gitDelta>;

@@ -9,7 +9,7 @@ import { readScreen } from "../../src/agents/screen.ts";
 import { AGENT_CODES } from "../../src/drive/errors.ts";
 import { REPLY_SCHEMA, readReply } from "../../src/drive/reply.ts";
 import { ACTION_KINDS } from "../../src/protocol/vocabulary.ts";
-import { misfit } from "../../src/run/decide/report.ts";
+import { reportProblem } from "../../src/run/decide/report.ts";
 import { PROJECT } from "../support/sandbox.ts";
 import { reply } from "./stage.ts";
 
@@ -67,7 +67,7 @@ test("a reply that is accepted fits its kind of Action by the engine's own rule"
       const { report } = readReply(JSON.stringify(each), { answers: new Map() }, { kind });
       if (!report) continue;
       accepted.add(kind);
-      expect(misfit({ kind }, report)).toBeUndefined();
+      expect(reportProblem({ kind }, report)).toBeUndefined();
     }
   }
   expect(accepted).toEqual(new Set(ACTION_KINDS));

@@ -1,7 +1,6 @@
 import { prepareResume } from "../../engine/issue.ts";
-import { resumeResult } from "../../engine/resume.ts";
+import { resumeOn, resumeResult } from "../../engine/resume.ts";
 import { LIVE, RESUMABLE, selectRun } from "../../engine/select.ts";
-import { resumeOn } from "../../engine/steps.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { nothingNext } from "../../protocol/next.ts";
 import { defineCommand } from "../command.ts";

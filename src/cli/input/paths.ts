@@ -1,9 +1,9 @@
 // Paths on the command line, among them --reads, --writes and --role, which `declare` and `done` share.
 import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import type { Declaration } from "../../engine/facts.ts";
 import { fromRoot, physical, realPath } from "../../platform/files.ts";
 import { usageError } from "../../protocol/errors.ts";
+import type { Declaration } from "../../run/decide/report.ts";
 import type { Args, Context, Values } from "../command.ts";
 
 /** The directory that the command was given in: the current one, or that of `--root`. */

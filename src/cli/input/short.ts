@@ -1,7 +1,7 @@
 // What `done`, `ask`, `answer` and `skip` have in common.
 import type { Repository } from "../../engine/repository.ts";
 import { LATEST, LIVE, type RunKind, selectRun, withAction } from "../../engine/select.ts";
-import type { Address } from "../../engine/steps.ts";
+import type { ActionAddress } from "../../engine/steps.ts";
 import { readInput } from "../../platform/read-input.ts";
 import { isGarbled } from "../../platform/runtime.ts";
 import { STDIN } from "../../platform/stdio.ts";
@@ -45,7 +45,7 @@ export async function openAddress(
   args: { run: string | undefined; action: string | undefined },
   context: Context,
   ...preferred: RunKind[]
-): Promise<[Repository, Address]> {
+): Promise<[Repository, ActionAddress]> {
   const { action } = args;
   checkRunReference(args.run);
   if (action === "") throw usageError("action_id_required", "--action is empty.");

@@ -1,7 +1,7 @@
 // A Run in prose: its state for `status` and `stop`, and what an agent reads after each step.
 
 import { unmetChecksNow } from "../../engine/facts.ts";
-import type { Moved } from "../../engine/steps.ts";
+import type { Moved } from "../../engine/mutate.ts";
 import { SHORT_ID } from "../../protocol/fields.ts";
 import { changedPaths } from "../../protocol/snapshot.ts";
 import { clip, sortedSet } from "../../protocol/text.ts";

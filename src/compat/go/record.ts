@@ -3,13 +3,13 @@
 import * as v from "valibot";
 import { count, flag, time as storedTime } from "../../protocol/fields.ts";
 import * as words from "../../protocol/vocabulary.ts";
-import { catalog, locator, outcome, snapshotDelta, workspace } from "../../run/events/fields.ts";
+import { catalog, gitDelta, locator, outcome, workspace } from "../../run/events/fields.ts";
 
 const text = v.string();
 const time = v.pipe(text, v.isoTimestamp(), storedTime);
 const texts = v.optional(v.array(text), []);
 
-const { totals, paths } = snapshotDelta.entries;
+const { totals, paths } = gitDelta.entries;
 
 const snapshot = v.pipe(
   v.object({

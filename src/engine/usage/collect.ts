@@ -6,8 +6,8 @@ import type { Transcripts } from "../../agents/transcripts.ts";
 import { isSystemError } from "../../platform/system-error.ts";
 import type { Cursor, StoredEntry, TrackedConversation } from "../../run/events/usage.ts";
 import type { Run } from "../../run/run.ts";
-import { type CountedReplies, cursorsOf } from "../../run/usage/history.ts";
-import { Tally } from "../../run/usage/tally.ts";
+import { Tally } from "../../run/tally.ts";
+import { type CountedReplies, cursorsOf } from "../../run/usage.ts";
 import { MTIME_SLACK_MS } from "../../store/store.ts";
 
 export interface CountingScope {

@@ -7,14 +7,14 @@ import { SlipwayError } from "../../protocol/errors.ts";
 import type { StoredEntry, TrackedConversation } from "../../run/events/usage.ts";
 import type { EventOf, RunEvent } from "../../run/events.ts";
 import type { Run } from "../../run/run.ts";
+import { type Bill, withBill } from "../../run/tally.ts";
 import {
   CountedReplies,
   conversationsOf,
   distinct,
   isSameConversation,
   usageObserved,
-} from "../../run/usage/history.ts";
-import { type Bill, withBill } from "../../run/usage/tally.ts";
+} from "../../run/usage.ts";
 import { runBusy } from "../../store/failures.ts";
 import { awaitsTakeOver } from "../arrival.ts";
 import { type History, peekRun, requireLocal } from "../load.ts";

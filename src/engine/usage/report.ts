@@ -2,17 +2,17 @@
 
 import { usageError } from "../../protocol/errors.ts";
 import { inspectRun } from "../../protocol/next.ts";
-import { stepsStartingWith } from "../../run/decide/address.ts";
+import { stepsStartingWith } from "../../run/decide/common.ts";
 import type { Run, Step } from "../../run/run.ts";
-import { decideReportUsage, type UsageClaim } from "../../run/usage/history.ts";
+import { decideReportUsage, type UsageClaim } from "../../run/usage.ts";
 import { mutate } from "../mutate.ts";
 import type { Repository } from "../repository.ts";
-import type { Address } from "../steps.ts";
+import type { ActionAddress } from "../steps.ts";
 
 /** `recorded` is false for a repeat of an earlier report. */
 export async function reportUsage(
   repository: Repository,
-  { runId, action }: Address,
+  { runId, action }: ActionAddress,
   claim: UsageClaim,
 ): Promise<{ run: Run; recorded: boolean }> {
   let recorded = false;

@@ -1,6 +1,6 @@
 import type { Environment } from "../../agents/agent.ts";
 import { settingsOf } from "../../run/run.ts";
-import { conversationsOf } from "../../run/usage/history.ts";
+import { conversationsOf } from "../../run/usage.ts";
 import type { Candidate } from "../candidates.ts";
 import { readRun } from "../load.ts";
 import type { Repository } from "../repository.ts";

@@ -1,11 +1,15 @@
+// The user's answer to a pause: a decision, or the confirmation of a destructive scope.
 import { DIGEST_PATTERN, framed } from "../../protocol/digest.ts";
-import type { SlipwayError } from "../../protocol/errors.ts";
+import type { Snapshot } from "../../protocol/snapshot.ts";
 import { isBlank } from "../../protocol/text.ts";
+import { requestAttestation } from "../attestation.ts";
 import * as briefs from "../briefs.ts";
 import type { RunEvent } from "../events.ts";
 import { resumeChoices } from "../next.ts";
 import { pendingDestructiveRequest, type Run, type Step } from "../run.ts";
-import { BUDGET_PAUSE, issueOrPause, refusal, reorient, staleAction, voidCurrent } from "./common.ts";
+import type { UnmetCheck } from "../unresolved.ts";
+import { BUDGET_PAUSE, refusal, staleAction, voidCurrent } from "./common.ts";
+import { issueOrPause, reorient } from "./issue.ts";
 
 export interface AnswerCommand {
   actionId: string;
@@ -16,11 +20,21 @@ export interface AnswerCommand {
   payloadSha256: string;
 }
 
+export interface AnswerFacts {
+  nextActionId: string;
+  /** What was taken out of the text. It is recorded first, so that the next Action shows it. */
+  credentials: RunEvent[];
+  /** These two are for the brief of the Orient that follows a decision. */
+  snapshot?: Snapshot;
+  unmetChecks?: UnmetCheck[];
+}
+
 export function answerDigest({ actionId, text, scope }: Omit<AnswerCommand, "payloadSha256">): string {
   return framed("slipway-answer/v1", actionId, String(scope !== undefined), scope ?? "", text);
 }
 
-export function decideAnswer(run: Run, command: AnswerCommand, nextActionId: string): RunEvent[] {
+export function decideAnswer(run: Run, command: AnswerCommand, facts: AnswerFacts): RunEvent[] {
+  const { nextActionId, snapshot, unmetChecks } = facts;
   const { actionId, text, scope, payloadSha256 } = command;
   const earlier = run.answers.get(actionId);
   if (earlier?.payloadSha256 === payloadSha256) return [];
@@ -29,18 +43,22 @@ export function decideAnswer(run: Run, command: AnswerCommand, nextActionId: str
 
   const step = stepAsking(run, actionId);
   const request = pendingDestructiveRequest(run);
-  const recorded: RunEvent = {
-    type: "answer_recorded",
-    action_id: actionId,
-    text,
-    confirmed: scope !== undefined,
-    payload_sha256: payloadSha256,
-  };
+  const recorded: RunEvent[] = [
+    ...facts.credentials,
+    {
+      type: "answer_recorded",
+      action_id: actionId,
+      text,
+      confirmed: scope !== undefined,
+      payload_sha256: payloadSha256,
+    },
+  ];
 
   if (scope === undefined) {
     if (isBlank(text)) throw refusal(run, "answer_required", "The answer is blank.");
-    const orient = reorient(run, nextActionId, request ? briefs.AFTER_REFUSAL : briefs.AFTER_ANSWER);
-    return [recorded, ...voidCurrent(run), issueOrPause(run, orient)];
+    const instruction = request ? briefs.AFTER_REFUSAL : briefs.AFTER_ANSWER;
+    const orient = reorient(run, nextActionId, instruction, requestAttestation(run, snapshot));
+    return [...recorded, ...voidCurrent(run), issueOrPause(run, orient, { unmetChecks })];
   }
 
   if (!request)
@@ -64,9 +82,9 @@ export function decideAnswer(run: Run, command: AnswerCommand, nextActionId: str
     );
   }
   // A grant is for the very next Action, so it cannot wait for more budget.
-  if (run.budget === 0) return [recorded, ...voidCurrent(run), BUDGET_PAUSE];
+  if (run.budget === 0) return [...recorded, ...voidCurrent(run), BUDGET_PAUSE];
   const granted = { instruction: briefs.GRANTED, task_from: step.task?.from, granted_by: actionId };
-  return [recorded, { type: "action_issued", action_id: nextActionId, kind: "implement", ...granted }];
+  return [...recorded, { type: "action_issued", action_id: nextActionId, kind: "implement", ...granted }];
 }
 
 function stepAsking(run: Run, actionId: string): Step {
@@ -86,12 +104,9 @@ function stepAsking(run: Run, actionId: string): Step {
 }
 
 /** The one refusal that follows a recorded change: a confirmation that got no Action to go with it. */
-export function wastedConfirmation(
-  run: Run,
-  command: Pick<AnswerCommand, "scope">,
-): SlipwayError | undefined {
-  if (command.scope === undefined || run.pauseReason !== "budget_exhausted") return undefined;
+export function refuseWastedConfirmation(run: Run, command: Pick<AnswerCommand, "scope">): void {
+  if (command.scope === undefined || run.pauseReason !== "budget_exhausted") return;
   const message =
     "The confirmation was recorded but grants nothing, as the budget is spent. Resume, and it is asked again.";
-  return refusal(run, "budget_exhausted", message, resumeChoices(run));
+  throw refusal(run, "budget_exhausted", message, resumeChoices(run));
 }

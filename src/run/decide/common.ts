@@ -2,9 +2,9 @@
 // IDs and Git observations arrive as arguments. No events means that the command was a retry.
 import { type FailureCode, failure, type SlipwayError } from "../../protocol/errors.ts";
 import type { Next } from "../../protocol/next.ts";
-import type { EventOf, RunEvent } from "../events.ts";
+import type { RunEvent } from "../events.ts";
 import { nextFor } from "../next.ts";
-import type { Run } from "../run.ts";
+import type { Run, Step } from "../run.ts";
 
 export function refusal(
   run: Run,
@@ -32,13 +32,6 @@ export const alreadyEnded = (run: Run): SlipwayError =>
 export const BUDGET_PAUSE: RunEvent = { type: "run_paused", reason: "budget_exhausted" };
 export const DROP_SUGGESTION: RunEvent = { type: "suggestion_dropped" };
 
-export type NewAction = Omit<EventOf<"action_issued">, "type">;
-
-/** Each Action costs one of the budget. */
-export function issueOrPause(run: Run, action: NewAction): RunEvent {
-  return run.budget > 0 ? { type: "action_issued", ...action } : BUDGET_PAUSE;
-}
-
 export function voidCurrent({ current }: Run): RunEvent[] {
   return current ? [{ type: "action_voided", action_id: current.id }] : [];
 }
@@ -48,8 +41,45 @@ export function abandonWork(run: Run): RunEvent[] {
   return [...voidCurrent(run), ...(run.suggestion ? [DROP_SUGGESTION] : [])];
 }
 
-/** An Orient that quotes the work which was cut short, so that it can be taken up again. */
-export function reorient(run: Run, actionId: string, instruction: string): NewAction {
-  const task = run.suggestion ?? run.current?.task ?? run.unfinished;
-  return { action_id: actionId, kind: "orient", instruction, task_from: task?.from };
+// Which Action a short command means, when it names only the start of an ID or none at all.
+
+type Records = readonly { events: readonly RunEvent[] }[];
+
+/** Events that only a command which moves the Run writes. A check in between does not end a retry. */
+const MOVES = new Set<RunEvent["type"]>([
+  "outcome_submitted",
+  "answer_recorded",
+  "action_skipped",
+  "run_resumed",
+  "run_stopped",
+  "run_relocated",
+  "candidate_offered",
+]);
+
+/** The events of the last command that moved the Run. */
+export const lastMove = (records: Records): readonly RunEvent[] =>
+  records.findLast(({ events }) => events.some(({ type }) => MOVES.has(type)))?.events ?? [];
+
+export const stepsStartingWith = (run: Run, prefix: string): Step[] =>
+  [...run.steps.values()].filter(({ id }) => id.startsWith(prefix));
+
+export function stepNamed(run: Run, prefix: string): Step {
+  const [step, ...others] = stepsStartingWith(run, prefix);
+  if (step && others.length === 0) return step;
+  const problem = step ? "more than one Action" : "no Action";
+  throw refusal(run, "stale_action", `Run ${run.id} has ${problem} whose ID starts with ${prefix}.`);
+}
+
+/**
+ * The ID of the Action named. Without a name: the one that the last command was about, if `repeats`
+ * says that this is that command again; else the current one, or none.
+ */
+export function addressedAction(
+  run: Run,
+  records: Records,
+  prefix: string | undefined,
+  repeats: (event: RunEvent) => string | false,
+): string {
+  if (prefix !== undefined) return stepNamed(run, prefix).id;
+  return lastMove(records).map(repeats).find(Boolean) || (run.current?.id ?? "");
 }

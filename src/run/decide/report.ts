@@ -1,18 +1,41 @@
 // Makes a whole Outcome of the little that `done` and `ask` are told.
+
+import * as v from "valibot";
 import { framed } from "../../protocol/digest.ts";
-import type { Activity, DestructiveRequest, Finding, Outcome, Suggestion } from "../../protocol/outcome.ts";
-import { compareTargets, STATUS_OF_RESULT, scopeDigest } from "../../protocol/outcome.ts";
-import { escapeControls } from "../../protocol/text.ts";
-import type { Step } from "../run.ts";
+import { failure } from "../../protocol/errors.ts";
+import { CONTRACT_VERSION, describeIssue } from "../../protocol/fields.ts";
+import {
+  type Activity,
+  compareTargets,
+  type DestructiveRequest,
+  type Finding,
+  type Outcome,
+  outcomeSchema,
+  STATUS_OF_RESULT,
+  type Suggestion,
+  scopeDigest,
+} from "../../protocol/outcome.ts";
+import { changedPaths, type Snapshot } from "../../protocol/snapshot.ts";
+import { escapeControls, sortedSet } from "../../protocol/text.ts";
+import { nextFor } from "../next.ts";
+import type { Run, Step } from "../run.ts";
+import { refusal, stepNamed } from "./common.ts";
+import { stepAwaiting } from "./submit.ts";
 
 const MAX_FILES_LISTED = 1000;
+
+/** The files that an agent says an Action reads and writes, as paths from the root of the worktree. */
+export interface Declaration {
+  reads: string[];
+  writes: string[];
+  role: string | null;
+}
 
 interface Remarks {
   summary: string;
   observations: string[];
   knownIssues: string[];
-  /** Paths from the root of the worktree. */
-  declaration?: { reads: string[]; writes: string[]; role: string | null };
+  declaration?: Declaration;
 }
 
 export interface DoneReport extends Remarks {
@@ -33,13 +56,14 @@ export interface AskReport extends Remarks {
   supersedes?: string;
 }
 
-export type Report = DoneReport | AskReport;
+export type StepReport = DoneReport | AskReport;
 
 /** Of what was typed and nothing else, so that a repeat has the same digest whatever Git now says. */
-export const reportDigest = (report: Report): string => framed("slipway-report/v1", JSON.stringify(report));
+export const reportDigest = (report: StepReport): string =>
+  framed("slipway-report/v1", JSON.stringify(report));
 
 /** What does not fit this kind of Action, in the words of the flags. */
-export function misfit({ kind }: Step, report: Report): string | undefined {
+export function reportProblem({ kind }: Step, report: StepReport): string | undefined {
   if ("question" in report) {
     if (kind === "review" || kind === "summarize") return "it cannot pause: report what is open with done";
     return report.scope && kind !== "implement" ? "--destructive goes with an implement" : undefined;
@@ -51,6 +75,54 @@ export function misfit({ kind }: Step, report: Report): string | undefined {
     return "--activity, --attempts and --not-needed go with an implement";
   if (result === "partial" && (kind === "clarify" || kind === "summarize")) return "it cannot be --partial";
   return undefined;
+}
+
+const invalidReport = (run: Run, step: Step, problem: string) =>
+  failure("invalid_outcome", `The current Action is ${step.kind}: ${problem}.`, nextFor(run));
+
+/** The Action that awaits this report, or undefined if it has it already. */
+export function stepAwaitingReport(
+  run: Run,
+  actionId: string,
+  report: StepReport,
+  digest: string,
+): Step | undefined {
+  // Whoever asked a question does not think of that as the Action's Outcome.
+  const { current } = run;
+  if (current?.id === actionId && current.outcome?.pause && current.payloadSha256 !== digest)
+    throw refusal(run, "run_not_active", `Run ${run.id} is paused, and its question is still open.`);
+  const step = stepAwaiting(run, actionId, digest);
+  const problem = step && reportProblem(step, report);
+  if (problem) throw invalidReport(run, step, problem);
+  return step;
+}
+
+interface ReportFacts {
+  /** For a destructive request. */
+  requestId: string;
+  /** The worktree after an Implement, and what has changed since the Run started. Absent if Git could not say. */
+  snapshot?: Snapshot;
+  changedSinceStart?: string[];
+}
+
+export function reportedOutcome(run: Run, step: Step, report: StepReport, facts: ReportFacts): Outcome {
+  const outcome =
+    "question" in report
+      ? askOutcome(run, step, report, facts.requestId)
+      : doneOutcome(step, report, filesChanged(run, facts));
+  const { issues } = v.safeParse(outcomeSchema, { contract_version: CONTRACT_VERSION, ...outcome });
+  if (issues) throw invalidReport(run, step, describeIssue(issues[0]));
+  return outcome;
+}
+
+function filesChanged(run: Run, { snapshot, changedSinceStart }: ReportFacts): string[] | undefined {
+  if (!snapshot || !changedSinceStart) return undefined;
+  // What an interrupted Implement changed has no Outcome, so it counts for the next one.
+  const reported = new Set(
+    run.steps.values().flatMap((each) => each.outcome?.implementation?.files_changed ?? []),
+  );
+  const unreported = changedSinceStart.filter((path) => !reported.has(escapeControls(path)));
+  return sortedSet([...unreported, ...changedPaths(run.currentGit, snapshot)]);
 }
 
 function plainOutcome(step: Step, report: Remarks, status: Outcome["status"]): Outcome {
@@ -69,7 +141,7 @@ function plainOutcome(step: Step, report: Remarks, status: Outcome["status"]): O
 }
 
 /** `changed` is what Git saw change during an Implement; undefined if it could not say. */
-export function doneOutcome(step: Step, report: DoneReport, changed: string[] | undefined): Outcome {
+function doneOutcome(step: Step, report: DoneReport, changed: string[] | undefined): Outcome {
   const { findings, activities, uncertainties, attempts = 1 } = report;
   const pick = <T>(ordinary: T, partial: T, failed: T): T =>
     report.result === "partial" ? partial : report.result === "failed" ? failed : ordinary;
@@ -117,14 +189,10 @@ export function doneOutcome(step: Step, report: DoneReport, changed: string[] | 
   };
 }
 
-export function askOutcome(
-  step: Step,
-  report: AskReport,
-  ids: { request: string; superseded?: string },
-): Outcome {
-  const { question, environment, scope } = report;
+function askOutcome(run: Run, step: Step, report: AskReport, requestId: string): Outcome {
+  const { question, environment, scope, supersedes } = report;
   const request = scope && {
-    request_id: ids.request,
+    request_id: requestId,
     targets: scope.targets
       .toSorted(compareTargets)
       .filter((each, i, all) => i === 0 || compareTargets(each, all[i - 1] ?? each) !== 0),
@@ -140,7 +208,7 @@ export function askOutcome(
           : "decision_required",
       question,
       destructive_request: request ? { ...request, scope_sha256: scopeDigest(request) } : null,
-      supersedes_answer_action_id: ids.superseded,
+      supersedes_answer_action_id: supersedes === undefined ? undefined : stepNamed(run, supersedes).id,
     },
   };
 }

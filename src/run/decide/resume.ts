@@ -1,6 +1,8 @@
+// Resumes a Run, and decides what becomes of its Issue if that has changed.
 import { type FailureCode, failure } from "../../protocol/errors.ts";
 import { MAX_URL_ALIASES } from "../../protocol/limits.ts";
 import { startAgain } from "../../protocol/next.ts";
+import type { Snapshot } from "../../protocol/snapshot.ts";
 import {
   type FetchedSource,
   type Locator,
@@ -9,11 +11,14 @@ import {
   sourceRevision,
 } from "../../protocol/source/catalog.ts";
 import type { SourceChoice } from "../../protocol/vocabulary.ts";
+import { requestAttestation } from "../attestation.ts";
 import { afterResume } from "../briefs.ts";
 import type { EventOf, RunEvent } from "../events.ts";
 import { nextFor, resumeChoices } from "../next.ts";
 import type { Candidate, Run } from "../run.ts";
-import { abandonWork, alreadyEnded, refusal, reorient } from "./common.ts";
+import type { UnmetCheck } from "../unresolved.ts";
+import { abandonWork, alreadyEnded, refusal } from "./common.ts";
+import { issueAction, reorient } from "./issue.ts";
 
 const MIN_REFILL = 3;
 
@@ -32,6 +37,10 @@ export interface ResumeFacts {
   newId: string;
   /** Since the start of the Run; undefined if Git could not say. */
   changedPaths: string[] | undefined;
+  snapshot?: Snapshot;
+  unmetChecks?: UnmetCheck[];
+  /** What the fetched Issue holds. It is recorded first, so that the next Action shows it. */
+  credentials?: RunEvent[];
 }
 
 export const isResumable = (run: Run): boolean => nextFor(run).operation === "resume";
@@ -56,15 +65,22 @@ export function decideResume(run: Run, command: ResumeCommand, facts: ResumeFact
     throw refusal(run, "run_not_resumable", `Run ${run.id} ${problem}`);
   }
 
-  const goOn = (...sourceEvents: RunEvent[]): RunEvent[] => [
-    ...abandonWork(run),
-    ...sourceEvents,
-    {
-      type: "run_resumed",
-      budget: command.budget ?? (run.budget || Math.max(run.initialBudget, MIN_REFILL)),
-    },
-    { type: "action_issued", ...reorient(run, facts.newId, afterResume(run, facts.changedPaths)) },
-  ];
+  const opening = [...(facts.credentials ?? []), ...abandonWork(run)];
+  const goOn = (...sourceEvents: RunEvent[]): RunEvent[] => {
+    const adopts = mode?.kind === "choice" && mode.choice === "adopt";
+    const catalog = adopts ? run.candidate?.catalog : run.source?.catalog;
+    const attestation = requestAttestation(run, facts.snapshot, catalog?.requirements_revision);
+    const orient = reorient(run, facts.newId, afterResume(run, facts.changedPaths), attestation);
+    return [
+      ...opening,
+      ...sourceEvents,
+      {
+        type: "run_resumed",
+        budget: command.budget ?? (run.budget || Math.max(run.initialBudget, MIN_REFILL)),
+      },
+      issueAction(run, orient, { unmetChecks: facts.unmetChecks, startsAfresh: true }),
+    ];
+  };
 
   if (!run.source) {
     if (mode)
@@ -83,7 +99,7 @@ export function decideResume(run: Run, command: ResumeCommand, facts: ResumeFact
 
   const found = compareSource(run, run.source, mode.fetched, facts.newId);
   if (found.type === "source_refreshed") return goOn(found);
-  return [...abandonWork(run), found, { type: "run_paused", reason: "decision_required" }];
+  return [...opening, found, { type: "run_paused", reason: "decision_required" }];
 }
 
 function resolve(
@@ -123,9 +139,8 @@ const refuse = (run: Run, code: FailureCode, message: string) =>
 const staleCandidate = (run: Run) =>
   refusal(run, "stale_source_candidate", "That source candidate is not pending.");
 
-// Compares a freshly fetched Issue with the one that the Run pinned.
-
-export function compareSource(
+/** Compares a freshly fetched Issue with the one that the Run pinned. */
+function compareSource(
   run: Run,
   pinned: Source,
   { locator: fetchedLocator, catalog, fault }: FetchedSource,
@@ -207,3 +222,23 @@ const provenanceOf = ({ catalog }: Source): string =>
   catalog.sections
     .flatMap(({ provenance }) => [provenance.url, provenance.author_id, provenance.observed_updated_at])
     .join(" ");
+
+/** Whether this command is the one that wrote `last`. `decideResume` itself recognises a repeated source choice. */
+export function repeatsResume(
+  run: Run,
+  last: readonly RunEvent[],
+  { budget, source }: ResumeCommand,
+): boolean {
+  const offered = last.find((event) => event.type === "candidate_offered");
+  if (offered)
+    return source?.kind === "refresh" && fetchedRevision(source.fetched) === fetchedRevision(offered);
+  const resumed = last.find((event) => event.type === "run_resumed");
+  if (!resumed || (budget !== undefined && budget !== resumed.budget)) return false;
+  if (!source || !run.source) return !source && !run.source;
+  if (source.kind === "refresh")
+    return source.fetched.catalog?.source_revision === run.source.catalog.source_revision;
+  return source.kind === "use_pinned";
+}
+
+const fetchedRevision = ({ catalog, fault }: Pick<Candidate, "catalog" | "fault">) =>
+  catalog?.source_revision ?? fault?.observation_sha256;

@@ -1,40 +1,56 @@
+// Chooses what comes after an Action: the next one, a pause, or the end of the Run.
 import { MAX_BRIEF } from "../../protocol/limits.ts";
 import type { Finding, Outcome } from "../../protocol/outcome.ts";
 import { hasChanged, type Observation } from "../../protocol/snapshot.ts";
 import { clip, splitFirstLine } from "../../protocol/text.ts";
+import type { PauseReason } from "../../protocol/vocabulary.ts";
 import * as briefs from "../briefs.ts";
-import type { RunEvent } from "../events.ts";
+import type { Tree } from "../events/audit.ts";
+import type { EventOf, RunEvent } from "../events.ts";
 import type { Run, Step } from "../run.ts";
 import { snapshotDelta } from "../snapshot-delta.ts";
 import type { UnmetCheck } from "../unresolved.ts";
-import { DROP_SUGGESTION, issueOrPause, type NewAction } from "./common.ts";
+import { DROP_SUGGESTION } from "./common.ts";
+import { issueAction, type NewAction } from "./issue.ts";
 
-/** What routing needs from outside. */
+const MAX_FIX_ITEM = 400;
+
+/** What the engine finds out before an Action is finished or skipped. */
 export interface RoutingFacts {
   nextActionId: string;
-  /** Present whenever `needsObservation` says so. */
+  /** Present unless the Action is a Review, which changes nothing. */
   observation?: Observation;
   /** For the next Action's brief. */
   unmetChecks?: UnmetCheck[];
+  /** Absent if the Action left nothing that the observation does not show. */
+  outputs?: EventOf<"outputs_hashed">;
+  /** After a Summarize, the tree that the Run ends with. */
+  finalTree?: Tree | null;
+  /** Only `drive` has fix rounds. */
+  fixRounds?: FixFacts;
 }
 
-/** Whether finishing this Action would look at Git. A Review changes nothing, so it does not. */
-export function needsObservation(run: Run, actionId: string): boolean {
-  return run.current?.id === actionId && run.current.kind !== "review";
+export interface FixFacts {
+  /** The names of the required checks that fail on the present tree. */
+  failedChecks: string[];
+  /** How many fix rounds the Run may have in all. */
+  limit: number;
 }
 
-/** What follows an Action that got `outcome`, or was skipped. Exit codes and findings play no part. */
+/** What follows an Action that got `outcome`, or was skipped. Outside `drive`, exit codes and findings play no part. */
 export function route(run: Run, step: Step, outcome: Outcome | undefined, facts: RoutingFacts): RunEvent[] {
-  const { nextActionId: action_id, observation } = facts;
-  if (step.kind === "review") {
-    return [
-      issueOrPause(run, {
-        action_id,
-        kind: "summarize",
-        instruction: briefs.summarize(run, run.treeChanged),
-      }),
-    ];
-  }
+  const { nextActionId: action_id, observation, unmetChecks } = facts;
+  // Outputs go before action_issued, because readers give each event to the Action issued last.
+  const outputs = facts.outputs ? [facts.outputs] : [];
+  const pause = (reason: PauseReason): RunEvent[] => [{ type: "run_paused", reason }, ...outputs];
+  const issue = (action: NewAction): RunEvent[] => {
+    if (run.budget <= 0) return pause("budget_exhausted");
+    const fix = action.kind === "summarize" && fixRound(run, outcome, facts);
+    return [...outputs, ...(fix || [issueAction(run, action, { unmetChecks, outcome })])];
+  };
+
+  if (step.kind === "review")
+    return issue({ action_id, kind: "summarize", instruction: briefs.summarize(run, run.treeChanged) });
   if (!observation) throw new Error(`Git must be observed after ${step.kind}`);
 
   const { snapshot, error } = observation;
@@ -43,14 +59,20 @@ export function route(run: Run, step: Step, outcome: Outcome | undefined, facts:
     ? { type: "git_observed", changed, git: snapshotDelta(run.currentGit, snapshot) }
     : { type: "git_unobserved", reason: error };
 
-  if (step.kind === "summarize") return [observed, { type: "run_ended" }];
-  if (!snapshot) return [observed, { type: "run_paused", reason: "environment_unavailable" }];
-  if (outcome?.pause) return [observed, { type: "run_paused", reason: outcome.pause.reason }];
+  if (step.kind === "summarize")
+    return [
+      observed,
+      ...outputs,
+      { type: "final_tree_observed", tree: facts.finalTree ?? null },
+      { type: "run_ended" },
+    ];
+  if (!snapshot) return [observed, ...pause("environment_unavailable")];
+  if (outcome?.pause) return [observed, ...pause(outcome.pause.reason)];
 
   const suggested = outcome?.suggested_actions[0]?.kind;
   const action = { action_id, ...chooseAction(run, step, suggested, changed) };
   const isDropped = suggested !== undefined && (action.task_from === undefined || run.budget === 0);
-  return [observed, ...(isDropped ? [DROP_SUGGESTION] : []), issueOrPause(run, action)];
+  return [observed, ...(isDropped ? [DROP_SUGGESTION] : []), ...issue(action)];
 }
 
 function chooseAction(
@@ -69,37 +91,28 @@ function chooseAction(
   return { kind: suggested, task_from: step.id, instruction };
 }
 
-// How `drive` departs from the protocol's routing: what was found wrong is mended before the Summarize.
-
-const MAX_ITEM = 400;
-
-export interface FixFacts {
-  /** The names of the required checks that fail on the present tree. */
-  failedChecks: string[];
-  /** How many fix rounds the Run may have in all. */
-  limit: number;
-}
-
 /** Which fix round an Action is, from 1; null if it is none. */
 export const fixRoundOf = (run: Run, step: Step): number | null => run.fixRounds.indexOf(step.id) + 1 || null;
 
-/** `events` settle the current Action of `run`. Returns them with an Implement for the Summarize, if one is due. */
-export function withFixRound(run: Run, events: RunEvent[], { failedChecks, limit }: FixFacts): RunEvent[] {
-  const outcome = events.find((event) => event.type === "outcome_submitted")?.outcome;
-  const findings = outcome?.review?.findings ?? [];
+/** An Implement to issue in place of the Summarize, if a Review or a required check found something to mend. */
+function fixRound(run: Run, outcome: Outcome | undefined, facts: RoutingFacts): RunEvent[] | undefined {
   const followsWork = outcome?.action_kind === "review" || outcome?.action_kind === "implement";
+  if (!facts.fixRounds || !followsWork) return undefined;
+  const { failedChecks, limit } = facts.fixRounds;
+  const findings = outcome.review?.findings ?? [];
   const round = run.fixRounds.length + 1;
-  if (!followsWork || round > limit || findings.length + failedChecks.length === 0) return events;
+  if (round > limit || findings.length + failedChecks.length === 0) return undefined;
 
-  return events.flatMap((event): RunEvent[] => {
-    if (event.type !== "action_issued" || event.kind !== "summarize") return [event];
-    const { action_id } = event;
-    const instruction = fixBrief(round, failedChecks, findings);
-    return [
-      { type: "action_issued", action_id, kind: "implement", instruction },
-      { type: "fix_round_started", action_id },
-    ];
-  });
+  const action_id = facts.nextActionId;
+  return [
+    {
+      type: "action_issued",
+      action_id,
+      kind: "implement",
+      instruction: fixBrief(round, failedChecks, findings),
+    },
+    { type: "fix_round_started", action_id },
+  ];
 }
 
 function fixBrief(round: number, failedChecks: string[], findings: Finding[]): string {
@@ -108,5 +121,5 @@ function fixBrief(round: number, failedChecks: string[], findings: Finding[]): s
     ...findings.map(({ location, summary }) => `${location}: ${splitFirstLine(summary)[0].trim()}`),
   ];
   const task = `Fix round ${round}. Mend the cause of each of these, or say why it is no fault. Do not weaken a check.`;
-  return clip([task, ...items.map((item) => `- ${clip(item, MAX_ITEM)}`)].join("\n"), MAX_BRIEF);
+  return clip([task, ...items.map((item) => `- ${clip(item, MAX_FIX_ITEM)}`)].join("\n"), MAX_BRIEF);
 }

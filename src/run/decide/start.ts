@@ -1,3 +1,4 @@
+// The first record of a Run, new or forked.
 import { hasChanged, type Snapshot } from "../../protocol/snapshot.ts";
 import type { Source } from "../../protocol/source/catalog.ts";
 import { clip, escapeControls } from "../../protocol/text.ts";
@@ -8,7 +9,7 @@ import { replay } from "../evolve.ts";
 import { DEFAULT_SETTINGS, isActiveAnswer, type Run, type Settings } from "../run.ts";
 import { wholeSnapshot } from "../snapshot-delta.ts";
 import { endingWords, requiredRuns, succeeded, unmetChecks } from "../unresolved.ts";
-import { withAnnex } from "./annex.ts";
+import { issueAction } from "./issue.ts";
 
 const FORKED =
   "This Run is a fork. It takes over what its parent decided and reported, which the worktree may not bear out.";
@@ -20,6 +21,7 @@ export interface StartCommand {
   slug: string;
   budget: number;
   review: boolean;
+  settings: Settings;
   source?: Source;
   /** What a fork takes from its parent. */
   inherited?: RunEvent[];
@@ -35,20 +37,11 @@ export interface StartFacts {
   branch: string | null;
   snapshot: Snapshot;
   /** What screening the goal and source found. */
-  findings: RunEvent[];
+  credentials: RunEvent[];
 }
 
 export function decideStart(command: StartCommand, facts: StartFacts): RunEvent[] {
-  if (!command.inherited) return firstEvents(command, facts, FIRST_ORIENT);
-  const failed = clip(command.failedInParent?.join(", ") ?? "", MAX_FAILED_LIST);
-  const warning = failed && ` These required checks failed when the parent last ran them: ${failed}.`;
-  const events = firstEvents(command, facts, `${FORKED}${warning} ${FIRST_ORIENT}`);
-  const fork = replay([{ at: "", events }]);
-  return withAnnex(fork, events, unmetChecks(fork, null));
-}
-
-function firstEvents(command: StartCommand, facts: StartFacts, instruction: string): RunEvent[] {
-  return [
+  const opening: RunEvent[] = [
     {
       type: "run_started",
       run_id: facts.runId,
@@ -63,9 +56,20 @@ function firstEvents(command: StartCommand, facts: StartFacts, instruction: stri
       source: command.source,
     },
     ...(command.inherited ?? []),
-    ...facts.findings,
-    { type: "action_issued", action_id: facts.actionId, kind: "orient", instruction },
+    ...pinSettings(command.settings),
+    ...facts.credentials,
   ];
+  const orient = { action_id: facts.actionId, kind: "orient" } as const;
+  const issued: RunEvent = { type: "action_issued", ...orient, instruction: FIRST_ORIENT };
+  if (!command.inherited) return [...opening, issued];
+
+  const failed = clip(command.failedInParent?.join(", ") ?? "", MAX_FAILED_LIST);
+  const warning = failed && ` These required checks failed when the parent last ran them: ${failed}.`;
+  const instruction = `${FORKED}${warning} ${FIRST_ORIENT}`;
+  // The brief lists what the fork inherits, so it needs the fork's state.
+  const fork = replay([{ at: "", events: [...opening, issued] }]);
+  const unresolved = { unmetChecks: unmetChecks(fork, null), startsAfresh: true };
+  return [...opening, issueAction(fork, { ...orient, instruction }, unresolved)];
 }
 
 export const isUntouched = (run: Run): boolean => run.state === "active" && run.steps.size === 1;
@@ -76,6 +80,7 @@ export function isSameStart(run: Run, command: StartCommand, facts: StartFacts):
     run.goal === command.goal &&
     run.parentId === command.inherited?.find((event) => event.type === "run_forked")?.parent_run_id &&
     run.slug === command.slug &&
+    isSameSettings(run.settings, command.settings) &&
     run.initialBudget === command.budget &&
     run.reviewEnabled === command.review &&
     run.source?.catalog.source_revision === command.source?.catalog.source_revision &&
@@ -122,7 +127,7 @@ const fingerprint = (settings: Settings): string =>
     settings.checkpoint,
   ]);
 
-export const isSameSettings = (a: Settings, b: Settings): boolean => fingerprint(a) === fingerprint(b);
+const isSameSettings = (a: Settings, b: Settings): boolean => fingerprint(a) === fingerprint(b);
 
-export const pinSettings = (settings: Settings): RunEvent[] =>
+const pinSettings = (settings: Settings): RunEvent[] =>
   isSameSettings(settings, DEFAULT_SETTINGS) ? [] : [{ type: "settings_pinned", ...settings }];

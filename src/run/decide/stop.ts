@@ -1,3 +1,4 @@
+// Stops a Run, where it is or in order to move it to another worktree.
 import { hasChanged, type Snapshot } from "../../protocol/snapshot.ts";
 import type { EventOf, RunEvent } from "../events.ts";
 import type { Run } from "../run.ts";

@@ -1,12 +1,16 @@
+// Finishes the current Action, with an Outcome or by skipping it.
 import { failure } from "../../protocol/errors.ts";
-import type { Outcome, Submission } from "../../protocol/outcome.ts";
-import { findIllegality } from "../../protocol/outcome.ts";
+import { findIllegality, type Outcome, type Submission } from "../../protocol/outcome.ts";
 import type { RunEvent } from "../events.ts";
 import { nextFor } from "../next.ts";
 import { isActiveAnswer, isLive, type Run, type Step } from "../run.ts";
-import { withAnnex } from "./annex.ts";
 import { refusal, staleAction } from "./common.ts";
 import { type RoutingFacts, route } from "./route.ts";
+
+export interface SubmitFacts extends RoutingFacts {
+  /** Recorded ahead of the Outcome, and only with it: declared files, the end of an attempt, credentials found. */
+  preceding?: RunEvent[];
+}
 
 /** The Action that awaits this Outcome, or undefined if it already has these very bytes. */
 export function stepAwaiting(run: Run, actionId: string, payloadSha256: string): Step | undefined {
@@ -31,7 +35,7 @@ export function decideSubmit(
   run: Run,
   actionId: string,
   submission: Submission,
-  facts: RoutingFacts,
+  facts: SubmitFacts,
 ): RunEvent[] {
   const step = stepAwaiting(run, actionId, submission.payloadSha256);
   if (!step) return [];
@@ -41,7 +45,7 @@ export function decideSubmit(
     outcome,
     payload_sha256: submission.payloadSha256,
   };
-  return withAnnex(run, [submitted, ...route(run, step, outcome, facts)], facts.unmetChecks);
+  return [...(facts.preceding ?? []), submitted, ...route(run, step, outcome, facts)];
 }
 
 function legalOutcome(run: Run, step: Step, { outcome, illegal }: Submission): Outcome {
@@ -61,10 +65,14 @@ function legalOutcome(run: Run, step: Step, { outcome, illegal }: Submission): O
   return outcome;
 }
 
-export function decideSkip(run: Run, actionId: string, facts: RoutingFacts): RunEvent[] {
+export function stepToSkip(run: Run, actionId: string): Step {
   if (!isLive(run))
     throw refusal(run, "run_not_skippable", `Run ${run.id} is ${run.state} and has no Action to skip.`);
   if (run.current?.id !== actionId) throw staleAction(run);
-  const routed = route(run, run.current, undefined, facts);
-  return withAnnex(run, [{ type: "action_skipped", action_id: actionId }, ...routed], facts.unmetChecks);
+  return run.current;
+}
+
+export function decideSkip(run: Run, actionId: string, facts: RoutingFacts): RunEvent[] {
+  const step = stepToSkip(run, actionId);
+  return [{ type: "action_skipped", action_id: actionId }, ...route(run, step, undefined, facts)];
 }

@@ -1,4 +1,4 @@
-// The parts of events that describe Git and the workspace.
+// The parts that several events share: Git, the workspace, an Outcome and a pinned Issue.
 
 import * as v from "valibot";
 import { count, flag, freeText, freeTextList, sealed } from "../../protocol/fields.ts";
@@ -8,9 +8,9 @@ import * as words from "../../protocol/vocabulary.ts";
 const finite = v.custom<number>(Number.isFinite);
 /** An integer that a double would round. It is printed into JSON as it is. */
 const digits = v.custom<string>((value) => typeof value === "string" && /^-?(0|[1-9]\d*)$/.test(value));
-export const int64 = v.union([finite, digits]);
+const int64 = v.union([finite, digits]);
 
-export const snapshotDelta = v.strictObject({
+export const gitDelta = v.strictObject({
   totals: v.strictObject({
     head: sealed,
     index_fingerprint: sealed,
@@ -52,8 +52,6 @@ export const workspace = v.strictObject({
   git_common_dir: sealed,
   id: sealed,
 });
-
-// An Outcome and a pinned Issue, as they are stored.
 
 export const outcome = v.strictObject({
   action_id: sealed,

@@ -1,6 +1,7 @@
+// Moves, checkpoints, and what was done to the journal itself.
 import * as v from "valibot";
 import { count, event, flag, freeText, freeTextList, sealed } from "../../protocol/fields.ts";
-import { snapshotDelta, workspace } from "./fields.ts";
+import { gitDelta, workspace } from "./fields.ts";
 
 export const RELOCATION_EVENTS = [
   /** From here on the Run belongs to another worktree. Its start stays the baseline for what has changed. */
@@ -15,7 +16,7 @@ export const RELOCATION_EVENTS = [
     /** As in `git_observed`: whether the new worktree differs from the start of the Run. */
     changed: flag,
     /** As in `git_observed`: the new worktree against the last observation, absent if they are alike. */
-    git: v.optional(snapshotDelta),
+    git: v.optional(gitDelta),
   }),
   /** Uncommitted work is in Git objects, reachable from `refs/slipway/checkpoints/RUN`. */
   event("checkpoint_saved", {
@@ -40,8 +41,7 @@ export const RELOCATION_EVENTS = [
   event("checkpoint_restored", { commit: sealed }),
 ] as const;
 
-// What was done to the journal itself. The store reads `removed_texts`, `replaced_materials` and `supersedes`.
-
+/** The store reads `removed_texts`, `replaced_materials` and `supersedes`. */
 export const REPAIR_EVENTS = [
   /** A secret was taken out. One redaction may take several of these, all with the same time. */
   event("texts_redacted", {

@@ -12,7 +12,7 @@ const MAX_UNRESOLVED = 4096;
 
 /** For one who has followed the Run: only what must not be overlooked. */
 export const unresolved = (run: Run, checks: UnmetCheck[]): FittedSection[] =>
-  fitSections([checksSection(checks), findingsSection(outcomesOf(run))], MAX_UNRESOLVED);
+  fitSections([unmetChecksList(checks), openFindingsList(outcomesOf(run))], MAX_UNRESOLVED);
 
 /** For one who may know nothing of the Run, and is told its goal and step separately. */
 export const handover = (run: Run, checks: UnmetCheck[], limit = MAX_HANDOVER): FittedSection[] =>
@@ -44,8 +44,8 @@ function knownSections(run: Run, checks: UnmetCheck[]): Section[] {
   const open = new Set(openFindings(outcomes).map(findingTitle));
   const steps = [...run.inherited, ...run.steps.values()].flatMap((step) => describeStep(run, step, open));
   return [
-    checksSection(checks),
-    findingsSection(outcomes),
+    unmetChecksList(checks),
+    openFindingsList(outcomes),
     { heading: "Decisions", label: "Decided", items: decisions.reverse() },
     { heading: "Known issues", label: "Issues", items: listOf(run, "knownIssues") },
     ...remarkSections(run),
@@ -53,14 +53,14 @@ function knownSections(run: Run, checks: UnmetCheck[]): Section[] {
   ];
 }
 
-export const checksSection = (checks: UnmetCheck[]): Section => ({
+export const unmetChecksList = (checks: UnmetCheck[]): Section => ({
   heading: "Required checks that have not passed",
   label: "Unmet",
   // A fetched journal can give a check or a signal any name.
   items: checks.map(({ name, status, reason }) => escapeControls(`Check ${name} is ${status}: ${reason}`)),
 });
 
-export const findingsSection = (outcomes: Outcome[], describe = describeFinding): Section => ({
+export const openFindingsList = (outcomes: Outcome[], describe = describeFinding): Section => ({
   heading: "Open findings",
   label: "Findings",
   items: openFindings(outcomes).map(describe),

@@ -4,7 +4,7 @@ import { CONTRACT_VERSION } from "../../../protocol/fields.ts";
 import { MAX_TOKENS, type Tokens, tokenTotal } from "../../../protocol/tokens.ts";
 import { totalsOf } from "../../../reports/usage/cost.ts";
 import { thousands } from "../../../reports/words.ts";
-import type { UsageClaim } from "../../../run/usage/history.ts";
+import type { UsageClaim } from "../../../run/usage.ts";
 import { defineCommand, type Values } from "../../command.ts";
 import { integerFlag, RUN_REFERENCE } from "../../input/flags.ts";
 import { openAddress } from "../../input/short.ts";

@@ -6,9 +6,9 @@ import {
   promptSize,
   type Tokens,
   tokenTotal,
-} from "../../protocol/tokens.ts";
-import type { StoredEntry } from "../events/usage.ts";
-import type { Run } from "../run.ts";
+} from "../protocol/tokens.ts";
+import type { StoredEntry } from "./events/usage.ts";
+import type { Run } from "./run.ts";
 
 /** The prompt sizes past which some model costs more. Replies on either side of one get separate entries. */
 const PRICE_THRESHOLDS = [100_000, 200_000, 272_000];

@@ -1,12 +1,12 @@
 // What a Run's journal says has been read and counted so far.
 
-import { refusalsOf } from "../../protocol/errors.ts";
-import { inspectRun } from "../../protocol/next.ts";
-import { replyKey, TOKEN_KINDS, type Tokens } from "../../protocol/tokens.ts";
-import type { Cursor, TrackedConversation } from "../events/usage.ts";
-import type { EventOf, RunEvent } from "../events.ts";
-import { conversationKey } from "../generations.ts";
-import type { Run, Step } from "../run.ts";
+import { refusalsOf } from "../protocol/errors.ts";
+import { inspectRun } from "../protocol/next.ts";
+import { replyKey, TOKEN_KINDS, type Tokens } from "../protocol/tokens.ts";
+import type { Cursor, TrackedConversation } from "./events/usage.ts";
+import type { EventOf, RunEvent } from "./events.ts";
+import { conversationKey } from "./generations.ts";
+import type { Run, Step } from "./run.ts";
 
 export const isSameConversation = (
   a: TrackedConversation | undefined,
