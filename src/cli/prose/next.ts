@@ -8,9 +8,12 @@ import type { Run } from "../../run/run.ts";
 import type { Context } from "../command.ts";
 import { UNSAFE, unicodeEscape } from "../screen.ts";
 
+const isPlainInAnyScript = (word: string): boolean => /^[\p{L}\p{M}\p{N}_@%+=:,./-]+$/u.test(word);
+
 /** One word of a POSIX shell command, which prints safely too. */
 export function shellWord(word: string): string {
-  if (/^[\p{L}\p{M}\p{N}_@%+=:,./-]+$/u.test(word)) return word;
+  // The ASCII test comes first, because compiling the Unicode classes takes most of a millisecond.
+  if (/^[\w@%+=:,./-]+$/.test(word) || isPlainInAnyScript(word)) return word;
   if (word.search(UNSAFE) < 0) return `'${word.replaceAll("'", "'\\''")}'`;
   return `$'${word.replace(/['\\]/g, "\\$&").replace(UNSAFE, unicodeEscape)}'`;
 }
