@@ -15,7 +15,7 @@ export interface Route {
 }
 
 /** Follows the command words as far as they go. `--root` may stand before any of them. */
-export function route(argv: string[]): Route {
+export function findCommand(argv: string[]): Route {
   const found: Route = { path: [], entry: SLIPWAY, rest: [] };
   const words = [...argv];
   while (isGroup(found.entry) && words[0] !== undefined) {

@@ -6,7 +6,7 @@ import { inspectRun } from "../protocol/next.ts";
 import type { WorkspaceIdentity } from "../protocol/workspace.ts";
 import { allArgs, type Command, type Context, type Reply } from "./command.ts";
 import { writeJson } from "./json.ts";
-import { type CommonFlags, guessCommonFlags, parseArgs, route } from "./parse.ts";
+import { type CommonFlags, findCommand, guessCommonFlags, parseArgs } from "./parse.ts";
 import { type Group, isGroup, PROTOCOL } from "./registry.ts";
 import { screenFor } from "./screen.ts";
 
@@ -16,7 +16,7 @@ export async function runCli(argv: string[]): Promise<number> {
   let dialect: Command["dialect"] = "protocol";
   let runNamed: string | undefined;
   try {
-    const { path, entry, rest } = route(argv);
+    const { path, entry, rest } = findCommand(argv);
     const load = isGroup(entry) ? entry.otherwise : entry;
     if (!load) return await runGroup(path, entry as Group, rest);
 

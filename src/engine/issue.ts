@@ -2,7 +2,7 @@
 
 import { GhError, GITHUB_COM } from "../github/gh.ts";
 import { envelopeOf, fetchIssue, type Issue, type IssueAddress, parseIssueAddress } from "../github/issue.ts";
-import { readInput } from "../platform/read-input.ts";
+import { readInput } from "../platform/stdio.ts";
 import { refusalsOf, SlipwayError } from "../protocol/errors.ts";
 import { MAX_ENVELOPE } from "../protocol/limits.ts";
 import { next, type Recovery, resumeVariants } from "../protocol/next.ts";

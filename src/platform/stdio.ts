@@ -1,7 +1,7 @@
 // `process.stdout` takes milliseconds to set up and can cut a pipe short, so this uses bare descriptors.
 import { constants, fstatSync, readSync, writeSync } from "node:fs";
 import { openRegularFile } from "./files.ts";
-import { hasCode } from "./system-error.ts";
+import { hasCode, messageOf } from "./system-error.ts";
 
 export const STDIN = 0;
 export const STDOUT = 1;
@@ -54,4 +54,23 @@ export function isTerminal(fd: number): boolean {
 
 export function terminalWidth(): number {
   return process.stdout.columns || 80;
+}
+
+/**
+ * Reads a file or standard input. Undefined if there is more than `limit`.
+ * `unavailable` gets the rest of a sentence about the input.
+ */
+export function readInput(
+  origin: string | typeof STDIN,
+  limit: number,
+  unavailable: (problem: string) => Error,
+): Buffer | undefined {
+  try {
+    return origin === STDIN ? readAtMost(STDIN, limit) : readFileAtMost(origin, limit);
+  } catch (error) {
+    if (origin === STDIN) throw unavailable(`cannot be read from standard input: ${messageOf(error)}`);
+    if (hasCode(error, "ENOENT")) throw unavailable(`file ${origin} does not exist`);
+    if (hasCode(error, "ELOOP")) throw unavailable(`file ${origin} is a symlink; name the file itself`);
+    throw unavailable(`file ${origin} cannot be read: ${messageOf(error)}`);
+  }
 }

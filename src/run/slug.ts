@@ -6,11 +6,13 @@ const MAX_MADE = 40;
 export const isSlug = (text: string): boolean => /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,63}$/u.test(text);
 
 const wordsOf = (text: string): string[] =>
-  text.toLowerCase().normalize().match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu) ?? [];
+  text
+    .toLowerCase()
+    .normalize()
+    .match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu) ?? [];
 
 /** All of `text`, spelled as a slug would spell it. */
-export const slugWords = (text: string): string =>
-  wordsOf(text).join("-");
+export const slugWords = (text: string): string => wordsOf(text).join("-");
 
 /** As many of the goal's first words as fit. A script without spaces is cut between characters. */
 export function slugFrom(goal: string): string {

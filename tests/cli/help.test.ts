@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { allArgs } from "../../src/cli/command.ts";
-import { parseArgs, route } from "../../src/cli/parse.ts";
+import { findCommand, parseArgs } from "../../src/cli/parse.ts";
 import { everyCommand } from "../../src/cli/registry.ts";
 import { Sandbox } from "../support/sandbox.ts";
 
@@ -14,7 +14,7 @@ test.each(commands.map(({ path, command }) => [path.join(" "), command]))(
     const { stdout } = new Sandbox({ commit: false }).ok([...name.split(" "), "--help"]);
     for (const example of command.examples) {
       expect(stdout).toContain(`\n  slipway ${example}\n`);
-      const { path, rest } = route(wordsOf(example));
+      const { path, rest } = findCommand(wordsOf(example));
       const named = commands.find((each) => each.path.join(" ") === path.join(" "));
       expect(parseArgs(rest, allArgs(named.command))).toBeDefined();
     }

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import redact from "../../src/cli/commands/redact.ts";
-import { parseArgs, route } from "../../src/cli/parse.ts";
+import { findCommand, parseArgs } from "../../src/cli/parse.ts";
 import { shellCommand } from "../../src/cli/prose/next.ts";
 import { SlipwayError } from "../../src/protocol/errors.ts";
 import { forAll } from "../support/properties.ts";
@@ -52,7 +52,7 @@ test("any words give a result or a usage error", () => {
     [fc.array(fc.oneof(word, command), { maxLength: 5 })],
     (words) => {
       try {
-        const { path, rest } = route(words);
+        const { path, rest } = findCommand(words);
         expect([...path, ...rest].sort()).toEqual(words.toSorted());
         parseArgs(rest, ARGS);
       } catch (error) {

@@ -1,5 +1,5 @@
 import { expect } from "bun:test";
-import { route } from "../../src/cli/parse.ts";
+import { findCommand } from "../../src/cli/parse.ts";
 import { everyCommand } from "../../src/cli/registry.ts";
 import { Stage } from "../drive/stage.ts";
 import { UNDER_DENO } from "../support/sandbox.ts";
@@ -15,7 +15,7 @@ class DenoStage extends Stage {
   }
 
   argv(args, options) {
-    tried.add(route(args).path.join(" "));
+    tried.add(findCommand(args).path.join(" "));
     return super.argv(args, options);
   }
 }

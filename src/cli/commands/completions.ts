@@ -4,7 +4,7 @@ import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { isSlug } from "../../run/slug.ts";
 import { type Arg, allArgs, defineCommand } from "../command.ts";
-import { flagsOf, guessCommonFlags, route, spellings } from "../parse.ts";
+import { findCommand, flagsOf, guessCommonFlags, spellings } from "../parse.ts";
 import { isGroup } from "../registry.ts";
 import bash from "../shells/bash.txt" with { type: "text" };
 import fish from "../shells/fish.txt" with { type: "text" };
@@ -54,7 +54,7 @@ export async function complete(words: string[]): Promise<string[]> {
 
 async function candidates(before: string[], typed: string): Promise<string[]> {
   if (before.includes("--") || before.at(-1) === "--root") return [];
-  const { entry, rest } = route(before);
+  const { entry, rest } = findCommand(before);
   const load = isGroup(entry) ? entry.otherwise : entry;
   const args = load ? allArgs((await load()).default) : {};
   const flags = flagsOf(args);

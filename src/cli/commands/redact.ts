@@ -1,6 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { readInput } from "../../platform/read-input.ts";
-import { isTerminal, STDIN } from "../../platform/stdio.ts";
+import { isTerminal, readInput, STDIN } from "../../platform/stdio.ts";
 import { refusalsOf } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { describeEncoding, plural } from "../../protocol/text.ts";

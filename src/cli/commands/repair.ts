@@ -1,4 +1,4 @@
-import { readInput } from "../../platform/read-input.ts";
+import { readInput } from "../../platform/stdio.ts";
 import { refusalsOf } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { plural } from "../../protocol/text.ts";

@@ -10,7 +10,9 @@ import { pinnedMaterialView } from "../../run/views/source.ts";
 import { statusView, stubView } from "../../run/views/status.ts";
 import { type Context, defineCommand, type Reply } from "../command.ts";
 import { checkRunReference, RUN_REFERENCE } from "../input/flags.ts";
-import { describeChapter, describeRun } from "../prose/run.ts";
+
+/** Not loaded for --json. */
+const runProse = () => import("../prose/run.ts");
 
 export default defineCommand({
   description: "List the Runs, or show one and what it waits for",
@@ -34,12 +36,16 @@ export default defineCommand({
     const id = await selectRun(repository, reference);
     if (section !== undefined) {
       const chapter = await readChapter(repository, id, section);
-      return { json: () => pinnedMaterialView(chapter), prose: (screen) => describeChapter(chapter, screen) };
+      return {
+        json: () => pinnedMaterialView(chapter),
+        prose: async (screen) => (await runProse()).describeChapter(chapter, screen),
+      };
     }
     const run = await readLocalRun(repository, id);
     return {
       json: () => statusView(run),
-      prose: (screen) => describeRun(run, screen, context, chapterProblems(repository, run)),
+      prose: async (screen) =>
+        (await runProse()).describeRun(run, screen, context, chapterProblems(repository, run)),
     };
   },
 });

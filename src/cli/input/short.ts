@@ -2,9 +2,8 @@
 import type { Repository } from "../../engine/repository.ts";
 import { LATEST, LIVE, type RunKind, selectRun, withAction } from "../../engine/select.ts";
 import type { ActionAddress } from "../../engine/steps.ts";
-import { readInput } from "../../platform/read-input.ts";
 import { isGarbled } from "../../platform/runtime.ts";
-import { STDIN } from "../../platform/stdio.ts";
+import { readInput, STDIN } from "../../platform/stdio.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { MAX_OUTCOME } from "../../protocol/limits.ts";
 import {

@@ -1,8 +1,7 @@
 // Text that is given as an argument, in a file or on standard input.
 
-import { readInput } from "../../platform/read-input.ts";
 import { isGarbled } from "../../platform/runtime.ts";
-import { STDIN } from "../../platform/stdio.ts";
+import { readInput, STDIN } from "../../platform/stdio.ts";
 import { type UsageCode, usageError } from "../../protocol/errors.ts";
 import { MAX_ANSWER, MAX_GOAL } from "../../protocol/limits.ts";
 import type { Recovery } from "../../protocol/next.ts";

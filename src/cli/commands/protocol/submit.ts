@@ -1,6 +1,5 @@
 import { submitOutcome } from "../../../engine/steps.ts";
-import { readInput } from "../../../platform/read-input.ts";
-import { STDIN } from "../../../platform/stdio.ts";
+import { readInput, STDIN } from "../../../platform/stdio.ts";
 import { usageError } from "../../../protocol/errors.ts";
 import { MAX_OUTCOME } from "../../../protocol/limits.ts";
 import { actionVariants, inspectRun, next, type Recovery } from "../../../protocol/next.ts";

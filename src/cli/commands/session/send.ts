@@ -1,7 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { openSession, sendMessage } from "../../../drive/session/control.ts";
-import { readInput } from "../../../platform/read-input.ts";
-import { STDIN } from "../../../platform/stdio.ts";
+import { readInput, STDIN } from "../../../platform/stdio.ts";
 import { usageError } from "../../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../../protocol/fields.ts";
 import { MAX_ANSWER } from "../../../protocol/limits.ts";
