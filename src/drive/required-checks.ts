@@ -3,11 +3,10 @@
 import { runCheck } from "../engine/checks.ts";
 import { treeOrNull } from "../engine/facts.ts";
 import type { Repository } from "../engine/repository.ts";
-import { workingTree } from "../git/tree.ts";
 import { type CheckRow, checkReport } from "../reports/checks.ts";
 import { type Check, pinnedChecks } from "../run/decide/check.ts";
 import type { PinnedCheck } from "../run/events/audit.ts";
-import { type Run, type Settings, settingsOf } from "../run/run.ts";
+import type { Run, Settings } from "../run/run.ts";
 import { endingWords, succeeded } from "../run/unresolved.ts";
 import { refuse } from "./errors.ts";
 import type { OnProgress } from "./progress.ts";
@@ -20,7 +19,7 @@ export function requireCommands({ checks, required_checks }: Settings): PinnedCh
   throw refuse("check_not_found", message);
 }
 
-export const requiredChecks = (run: Run): Check[] => pinnedChecks(run, settingsOf(run).required_checks);
+export const requiredChecks = (run: Run): Check[] => pinnedChecks(run, run.settings.required_checks);
 
 /**
  * Whether `drive` has had consent to the checks, as it has before any generation of its own. What `check`
@@ -48,7 +47,7 @@ export async function runRequiredChecks(
   let run = before;
   const checks = requiredChecks(run);
   if (checks.length === 0) return [];
-  let tree = await treeOrNull(workingTree(repository.workspace));
+  let tree = await treeOrNull(repository.worktree.tree());
   const rows = () => checkReport(run, tree).rows.filter(({ required }) => required);
 
   for (const check of checks) {

@@ -10,7 +10,6 @@ import { recordUsage } from "../engine/usage/record.ts";
 import type { RelocationPlan } from "../recovery/relocate.ts";
 import type { Check } from "../run/decide/check.ts";
 import { generationsOf } from "../run/generations.ts";
-import { settingsOf } from "../run/run.ts";
 import type { DriveOptions, DriveSetup } from "./conversation.ts";
 import { identified, workingGeneration } from "./generations.ts";
 import {
@@ -119,7 +118,7 @@ async function planExisting(
   const plan = await planStart(repository, run, agent, resumes ? "resume" : "new", request.placement);
   const move = await planMove(repository, plan, request.placement);
 
-  requireCommands(settingsOf(run));
+  requireCommands(run.settings);
   const checks = hasConsent(run) && !move.reason ? [] : requiredChecks(run);
   const overLimit = await costRefusal(run, request.options.costLimit);
   if (overLimit) throw overLimit;

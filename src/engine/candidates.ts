@@ -2,7 +2,7 @@
 import { expectBulkWork } from "../platform/runtime.ts";
 import { SlipwayError } from "../protocol/errors.ts";
 import type { Run } from "../run/run.ts";
-import { EndedHint, type EndedRun, tagOf } from "../store/ended-hint.ts";
+import { type EndedRun, tagOf } from "../store/ended-hint.ts";
 import { localTo, peekRun } from "./load.ts";
 import type { Repository } from "./repository.ts";
 
@@ -39,14 +39,12 @@ export class Candidates {
   readonly repository: Repository;
   /** Of every Run in the store. */
   readonly ids: string[];
-  readonly #hint: EndedHint;
   #sorted: Promise<{ opened: Candidate[]; ended: EndedRun[] }> | undefined;
   #all: Promise<Candidate[]> | undefined;
 
   constructor(repository: Repository) {
     this.repository = repository;
     this.ids = repository.store.ids();
-    this.#hint = new EndedHint(repository.workspace.git_common_dir);
   }
 
   async unfinished(): Promise<Candidate[]> {
@@ -88,9 +86,9 @@ export class Candidates {
     this.#sorted ??= (async () => {
       const unknown = new Set(this.ids);
       if (unknown.size <= WORTH_A_HINT) return { opened: await this.#open(this.ids), ended: [] };
-      const ended = this.#hint.read().filter(({ id }) => unknown.delete(id));
+      const ended = this.repository.endedHint.read().filter(({ id }) => unknown.delete(id));
       // Before the journals are read, so that a change in between spoils the entry.
-      const stamps = new Map([...unknown].map((id) => [id, this.#hint.stampOf(id)]));
+      const stamps = new Map([...unknown].map((id) => [id, this.repository.endedHint.stampOf(id)]));
       const opened = await this.#open([...unknown]);
       const found = opened.flatMap(({ id, run, updatedAt }): EndedRun[] => {
         const stamp = stamps.get(id);
@@ -99,7 +97,7 @@ export class Candidates {
         return [{ id, size: stamp.size, ctimeMs: stamp.ctimeMs, updatedAt, workspace, slug }];
       });
       if (found.length >= WORTH_A_HINT)
-        unsavedHints.set(this.repository.store, () => this.#hint.write([...ended, ...found]));
+        unsavedHints.set(this.repository.store, () => this.repository.endedHint.write([...ended, ...found]));
       return { opened, ended };
     })();
     return this.#sorted;

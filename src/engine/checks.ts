@@ -1,11 +1,10 @@
 // Runs a check and records what was seen. No lock is held while the command runs.
 import { join } from "node:path";
-import { workingTree } from "../git/tree.ts";
 import { type Supervision, supervise } from "../platform/supervise.ts";
 import { byteSize } from "../protocol/text.ts";
-import { type Check, type CheckRan, identifyCheck, seriesFor } from "../run/decide/check.ts";
-import type { EventOf } from "../run/events.ts";
-import { type Run, settingsOf } from "../run/run.ts";
+import { type Check, identifyCheck, seriesFor } from "../run/decide/check.ts";
+import type { CheckRan, EventOf } from "../run/events.ts";
+import type { Run } from "../run/run.ts";
 import { Redactor, redactArgv } from "../secrets/redactor.ts";
 import { treeOrNull } from "./facts.ts";
 import { mutate } from "./mutate.ts";
@@ -23,7 +22,7 @@ export type CheckOptions = Partial<Pick<Supervision, "stdin" | "onOutput" | "sig
 
 /** A command stored by a release that recognised fewer credentials would, if redacted now, be another check. */
 function isOnRecord(run: Run, argv: string[]): boolean {
-  const stored = [...settingsOf(run).checks, ...run.checks.runs];
+  const stored = [...run.settings.checks, ...run.checks.runs];
   return stored.some((each) => each.argv.join("\0") === argv.join("\0"));
 }
 
@@ -39,7 +38,7 @@ export async function runCheck(
   const timeoutSec = asked.timeoutSec ?? check.timeoutSec;
   const warnings = new Set<string>();
   const readTree = () =>
-    treeOrNull(workingTree(repository.workspace), (reason) =>
+    treeOrNull(repository.worktree.tree(), (reason) =>
       warnings.add(`The tree could not be read, so this check counts as unknown: ${reason}`),
     );
 
@@ -105,12 +104,11 @@ export function allowChecks(
   return mutate(repository, runId, () => ({ events: [{ type: "checks_allowed", names, by }] }));
 }
 
-// The end of a command's output, in constant memory and without its credentials.
-
 const TAIL = 16 * 1024;
 /** Kept as well, so that a credential which straddles the cut is still whole when it is looked for. */
 const MARGIN = 16 * 1024;
 
+/** The end of a command's output, in constant memory and without its credentials. */
 export class OutputTail {
   bytes = 0;
   readonly #window = Buffer.alloc(TAIL + MARGIN);

@@ -9,7 +9,7 @@ import type { Tree } from "../run/events/audit.ts";
 import type { EventOf } from "../run/events.ts";
 import type { Run, Step } from "../run/run.ts";
 import { snapshotDelta } from "../run/snapshot-delta.ts";
-import { finalTree, requiredRuns, type UnmetCheck, unmetChecks } from "../run/unresolved.ts";
+import { requiredRuns, type UnmetCheck, unmetChecks } from "../run/unresolved.ts";
 import type { Repository, Worktree } from "./repository.ts";
 
 /** A rebase can touch any number of paths. */
@@ -114,7 +114,7 @@ const needsTree = (run: Run): boolean => run.state !== "ended" && requiredRuns(r
 
 /** For a Run of this worktree. */
 export async function unmetChecksNow({ worktree }: Repository, run: Run): Promise<UnmetCheck[]> {
-  if (!needsTree(run)) return unmetChecks(run, finalTree(run));
+  if (!needsTree(run)) return unmetChecks(run, run.finalTree);
   const tree = trees.get(run) ?? treeOrNull(worktree.tree());
   trees.set(run, tree);
   return unmetChecks(run, await tree);
@@ -127,5 +127,5 @@ export async function unmetChecksOfEach(
 ): Promise<UnmetCheck[][]> {
   const isHere = ({ run, local }: (typeof runs)[number]) => local && needsTree(run);
   const tree = runs.some(isHere) ? await treeOrNull(worktree.tree()) : null;
-  return runs.map((each) => unmetChecks(each.run, isHere(each) ? tree : finalTree(each.run)));
+  return runs.map((each) => unmetChecks(each.run, isHere(each) ? tree : each.run.finalTree));
 }

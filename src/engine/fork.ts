@@ -2,7 +2,6 @@
 
 import { redactionEvents } from "../run/decide/redact.ts";
 import { failedChecks, forkSlug, inheritance } from "../run/decide/start.ts";
-import { settingsOf } from "../run/run.ts";
 import { cleanedChapters } from "./chapters.ts";
 import { redacted } from "./credentials.ts";
 import { type History, readHistory } from "./load.ts";
@@ -41,7 +40,7 @@ export async function forkHistory(
   const { clean, findings } = await redacted("outcome", inheritance(parent, journal?.head ?? null));
   // Commands come from the configuration, as for any new Run. What the parent had to pass, the fork must too.
   const settings = await chooseSettings(repository.workspace.worktree_root, {
-    require: [...settingsOf(parent).required_checks, ...(options.require ?? [])],
+    require: [...parent.settings.required_checks, ...(options.require ?? [])],
     trackUsage: options.trackUsage ?? false,
     checkpoint: options.checkpoint ?? false,
   });

@@ -10,12 +10,14 @@ import type { HashedFile, Observation } from "../protocol/snapshot.ts";
 import type { WorkspaceIdentity } from "../protocol/workspace.ts";
 import type { Tree } from "../run/events/audit.ts";
 import { type RunEvent, runEvent } from "../run/events.ts";
+import { EndedHint } from "../store/ended-hint.ts";
 import { Store } from "../store/store.ts";
 
 /** All that the engine takes from the world. The simulation in the tests supplies another. */
 export interface Repository {
   workspace: WorkspaceIdentity;
   store: Store<RunEvent>;
+  endedHint: EndedHint;
   worktree: Worktree;
   now(): string;
   newId(): string;
@@ -57,6 +59,7 @@ export function openRepository(workspace: WorkspaceIdentity): Repository {
   return {
     workspace,
     store: new Store(disk, commonDir, runEvent),
+    endedHint: new EndedHint(disk, commonDir),
     worktree: {
       observe: () => observe(root),
       committedPaths: (from, to) => committedPaths(root, from, to),
@@ -81,7 +84,7 @@ export interface LockWait {
 }
 
 /** The same repository, in which reading or changing a Run waits for as long as its lock is held. */
-export const waitingForLocks = <Repository>(repository: Repository, lockWait: LockWait = {}): Repository => ({
+export const waitingForLocks = (repository: Repository, lockWait: LockWait = {}): Repository => ({
   ...repository,
   lockWait,
 });
@@ -90,7 +93,7 @@ export const isBusy = (error: unknown): boolean => error instanceof SlipwayError
 
 /** Repeats `attempt` while it fails with `run_busy`, if the repository waits for locks. */
 export async function whenFree<T>(
-  { lockWait }: { lockWait?: LockWait },
+  { lockWait }: Repository,
   runId: string,
   attempt: () => Promise<T>,
 ): Promise<T> {

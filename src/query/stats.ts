@@ -11,7 +11,6 @@ import {
 import { pricesFor, type UserPrices } from "../reports/usage/prices.ts";
 import type { Tree } from "../run/events/audit.ts";
 import type { Run } from "../run/run.ts";
-import { finalTree } from "../run/unresolved.ts";
 import { listKnownRuns, needsCurrentTree, type RunSource, treeToday, worktreeOf } from "./known-runs.ts";
 
 /** `since` leaves out the Runs created before that time, in milliseconds. */
@@ -38,7 +37,7 @@ async function measureRuns(repository: Repository): Promise<Measured> {
   // Any number of Runs can share a worktree, whose tree is costly to compute.
   const trees = new Map<string, Tree | null>();
   async function treeOf(run: Run): Promise<Tree | null> {
-    if (run.state === "ended") return finalTree(run);
+    if (run.state === "ended") return run.finalTree;
     // A fetched Run has no worktree here until it is relocated, even if its paths match one.
     if (!needsCurrentTree(run) || awaitsTakeOver(repository, run)) return null;
     const place = `${run.workspace.id} ${run.mark}`;

@@ -6,7 +6,7 @@ import { integrityOf } from "../reports/integrity.ts";
 import { checksOf } from "../reports/report.ts";
 import type { Tree } from "../run/events/audit.ts";
 import type { Run } from "../run/run.ts";
-import { finalTree, isSameTree } from "../run/unresolved.ts";
+import { isSameTree } from "../run/unresolved.ts";
 import { inspectKnownRun, treeToday, worktreeOf } from "./known-runs.ts";
 
 /** Why a Run's passing checks may say nothing about the work at hand. */
@@ -44,7 +44,7 @@ async function noticesAbout(repository: Repository, run: Run, wasNamed: boolean)
 
 /** `tree` is this worktree's; null if it could not be read. */
 function treeNotice(run: Run, tree: Tree | null, isOwnWorktree: boolean): RelevanceNotice | undefined {
-  const final = finalTree(run);
+  const final = run.finalTree;
   if (!final || (tree && isSameTree(final, tree))) return undefined;
   if (!tree)
     return {

@@ -22,7 +22,6 @@ import { ledgerOf } from "../reports/usage/ledger.ts";
 import { type Prices, pricesFor, type UserPrices } from "../reports/usage/prices.ts";
 import type { Tree } from "../run/events/audit.ts";
 import type { Run } from "../run/run.ts";
-import { finalTree } from "../run/unresolved.ts";
 import { type KnownRuns, listKnownRuns, needsCurrentTree } from "./known-runs.ts";
 
 /** How many starting commits a patch is tried on. Each costs four Git processes. */
@@ -179,7 +178,7 @@ async function runsBehindCommit(
   ]);
   const hashes = new Map(Array.from(hashed, ([path, sha256]) => [toText(path), sha256]));
   return ranked(candidates, ({ run, changed }) => {
-    const [ended, content] = [finalTree(run)?.id, contentMatch(changed, hashes)];
+    const [ended, content] = [run.finalTree?.id, contentMatch(changed, hashes)];
     const paths = content?.paths ?? [];
     if (ended === tree) return { kind: "tree", paths };
     return ended !== undefined && ended === patched.get(baseOf(run)) ? { kind: "patch", paths } : content;
@@ -192,7 +191,7 @@ function likelyBases(candidates: Candidate[], { changes = [], time }: Commit, tr
   if (paths.length === 0) return [];
   const distance = ({ run }: Candidate) => Math.abs(Date.parse(run.updatedAt) - time);
   const possible = candidates.filter(({ run, changed: { possiblePaths } }) => {
-    const ended = finalTree(run)?.id;
+    const ended = run.finalTree?.id;
     return (
       run.treeChanged &&
       ended !== undefined &&

@@ -2,14 +2,14 @@
 
 import type { Repository } from "../engine/repository.ts";
 import { messageOf } from "../platform/system-error.ts";
-import { type Run, settingsOf } from "../run/run.ts";
+import type { Run } from "../run/run.ts";
 
 /**
  * Call it once the step is durable. It cannot fail or undo the step: what goes wrong is returned as warnings.
  * `command` is the words that name the step, such as `protocol submit`.
  */
 export async function afterStep(repository: Repository, run: Run, command: string): Promise<string[]> {
-  const { checkpoint, track_usage } = settingsOf(run);
+  const { checkpoint, track_usage } = run.settings;
   const warnings: string[] = [];
   if (checkpoint) {
     const { checkpointAutomatically } = await import("./checkpoint.ts");

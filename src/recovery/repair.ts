@@ -11,6 +11,7 @@ import { listRuns } from "../protocol/next.ts";
 import { materialReplacements } from "../protocol/removals.ts";
 import { inBatches, redactionEvents } from "../run/decide/redact.ts";
 import { decideStop } from "../run/decide/stop.ts";
+import { hasTrait } from "../run/events/traits.ts";
 import type { RunEvent } from "../run/events.ts";
 import { replay } from "../run/evolve.ts";
 import type { Run } from "../run/run.ts";
@@ -101,15 +102,6 @@ export async function repairRun(
   };
 }
 
-/** The events that make slipway run a command, or use a path or socket that they name. */
-const EVENTS_NEEDING_TRUST: RunEvent["type"][] = [
-  "settings_pinned",
-  "checks_allowed",
-  "run_relocated",
-  "generation_started",
-  "usage_observed",
-];
-
 function repairHeld(
   held: HeldJournal<RunEvent>,
   copies: Buffer[],
@@ -135,7 +127,7 @@ function repairHeld(
     throw failure("run_unrepairable", message, listRuns);
   }
   const needsTakeOver = unconfirmed.some(({ events }) =>
-    events.some(({ type }) => EVENTS_NEEDING_TRUST.includes(type)),
+    events.some(({ type }) => hasTrait(type, "needs_trust")),
   );
   const before = replay(records);
   const earlierRepairs = before.amendments.filter(({ event }) => event.type === "journal_repaired").length;

@@ -1,18 +1,11 @@
 // One row for each check, and whether the Run passes them.
 
 import type { Activity } from "../protocol/outcome.ts";
-import { type CheckRan, checkLabel } from "../run/decide/check.ts";
+import { checkLabel } from "../run/decide/check.ts";
 import type { Tree } from "../run/events/audit.ts";
-import { type Run, settingsOf } from "../run/run.ts";
-import {
-  AFTER_LOSS,
-  endingWords,
-  finalTree,
-  judgeRun,
-  MISSING,
-  precedesLoss,
-  succeeded,
-} from "../run/unresolved.ts";
+import type { CheckRan } from "../run/events.ts";
+import type { Run } from "../run/run.ts";
+import { AFTER_LOSS, endingWords, judgeRun, MISSING, precedesLoss, succeeded } from "../run/unresolved.ts";
 
 export type CheckStatus =
   | "passed"
@@ -72,8 +65,8 @@ export const droppedIn = (rows: CheckRow[]): number =>
   rows.filter(({ status }) => status === "dropped").length;
 
 /** Against `tree`: by default the one that the Run ended with; for a Run that has not ended, today's. */
-export function checkReport(run: Run, tree: Tree | null = finalTree(run)): CheckReport {
-  const required = new Set(settingsOf(run).required_checks);
+export function checkReport(run: Run, tree: Tree | null = run.finalTree): CheckReport {
+  const required = new Set(run.settings.required_checks);
   const dropped = run.checks.dropped;
   const rows = dossiers(run).flatMap(({ dossier, isNamed }): CheckRow | CheckRow[] => {
     const row = rowOf(dossier, isNamed && required.has(dossier.name), tree);
@@ -112,7 +105,7 @@ function unwrapped(command: string): { name?: string; command: string } {
 }
 
 function dossiers(run: Run): { dossier: Dossier; isNamed: boolean }[] {
-  const { checks, required_checks } = settingsOf(run);
+  const { checks, required_checks } = run.settings;
   const named = new Map<string, Dossier>();
   const unnamed = new Map<number | string, Dossier>();
   const open = <Key>(shelf: Map<Key, Dossier>, key: Key, name: string): Dossier => {

@@ -4,8 +4,7 @@ import type { Finding } from "../protocol/outcome.ts";
 import type { HashedFile, Snapshot } from "../protocol/snapshot.ts";
 import { requestAttestation, revisionOf } from "../run/attestation.ts";
 import type { Tree } from "../run/events/audit.ts";
-import { type Run, settingsOf } from "../run/run.ts";
-import { finalTree } from "../run/unresolved.ts";
+import type { Run } from "../run/run.ts";
 import { checkReport } from "./checks.ts";
 import { decisionsOf } from "./decisions.ts";
 import type { Integrity } from "./integrity.ts";
@@ -43,7 +42,7 @@ export type Header = ReturnType<typeof headerOf>;
 export function checksOf(run: Run, today: Pick<Today, "tree">) {
   const { rows, passes, problems, tree } = checkReport(
     run,
-    run.state === "ended" ? finalTree(run) : today.tree,
+    run.state === "ended" ? run.finalTree : today.tree,
   );
   return { checks: rows, passes_checks: passes, check_problems: problems, tree };
 }
@@ -75,7 +74,7 @@ export type Body = ReturnType<typeof bodyOf>;
 
 function requestOf(run: Run) {
   const { source } = run;
-  const { required_checks, track_usage, checkpoint } = settingsOf(run);
+  const { required_checks, track_usage, checkpoint } = run.settings;
   return {
     goal: run.goal,
     issue: source

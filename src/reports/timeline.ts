@@ -4,6 +4,7 @@ import type { Outcome } from "../protocol/outcome.ts";
 import { commandWords, plural } from "../protocol/text.ts";
 import type { ActionKind } from "../protocol/vocabulary.ts";
 import { checkLabel } from "../run/decide/check.ts";
+import { hasTrait } from "../run/events/traits.ts";
 import type { EventOf, RunEvent } from "../run/events.ts";
 import { credentialsFound } from "../run/notes.ts";
 import type { Run, Step } from "../run/run.ts";
@@ -76,7 +77,7 @@ export function timelineOf(run: Run, records: RunRecords): TimelineEntry[] {
       if (step) {
         latest = actionEntry(step);
         entries.push(latest);
-      } else if (latest && ["outcome_submitted", "action_skipped", "action_voided"].includes(event.type)) {
+      } else if (latest && hasTrait(event.type, "closes_action")) {
         latest.ended_at ??= at;
       }
       const { summary, tone = null } = describeEvent(event, run) ?? {};

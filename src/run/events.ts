@@ -92,3 +92,5 @@ export const runEvent = v.variant("type", [
 export type RunEvent = v.InferOutput<typeof runEvent>;
 export type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: Type }>;
 export type SnapshotDelta = v.InferOutput<typeof gitDelta>;
+
+export type CheckRan = EventOf<"check_ran">;

@@ -57,7 +57,7 @@ export interface Run {
   notices: string[];
 
   source?: Source;
-  candidate?: Candidate;
+  candidate?: SourceCandidate;
   /** Every chapter ever pinned, retired ones included, by comment node ID. */
   acceptedSections: Map<string, Section>;
   /** By candidate ID, oldest first. */
@@ -156,7 +156,7 @@ export interface Step {
   notices: string[];
   outcome?: Outcome;
   payloadSha256?: string;
-  /** What Git said when it was settled. */
+  /** What Git said when it was finished or skipped. */
   observed?: SnapshotTotals;
   voided: boolean;
   skipped: boolean;
@@ -184,7 +184,7 @@ export interface Answer {
   superseded?: { by: string; before: number };
 }
 
-export interface Candidate {
+export interface SourceCandidate {
   id: string;
   createdAt: string;
   locator: Locator;
@@ -228,8 +228,6 @@ export function choiceResult({
     candidate_id,
   };
 }
-
-export const settingsOf = (run: Run): Settings => run.settings;
 
 export const redactionsOf = (run: Run): EventOf<"texts_redacted">[] =>
   run.amendments.flatMap(({ event }) => (event.type === "texts_redacted" ? event : []));

@@ -1,8 +1,8 @@
 // What still speaks against a Run's work: required checks that have not passed, and open findings.
 import type { Finding, Outcome } from "../protocol/outcome.ts";
-import type { CheckRan } from "./decide/check.ts";
 import type { Tree } from "./events/audit.ts";
-import { type Run, settingsOf } from "./run.ts";
+import type { CheckRan } from "./events.ts";
+import type { Run } from "./run.ts";
 
 export interface UnmetCheck {
   name: string;
@@ -22,7 +22,7 @@ export const precedesLoss = ({ checks }: Run, ran: CheckRan): boolean =>
 /** The required checks that have not passed on `tree`. Only what slipway ran counts, never the agent's word. */
 export function unmetChecks(run: Run, tree: Tree | null): UnmetCheck[] {
   const runs = requiredRuns(run);
-  return settingsOf(run).required_checks.flatMap((name) => {
+  return run.settings.required_checks.flatMap((name) => {
     const latest = runs.find((each) => each.name === name);
     if (!latest) return { name, ...MISSING };
     const verdict = judgeRun(latest, tree);
@@ -55,9 +55,6 @@ export const AFTER_LOSS: Verdict = {
   status: "unknown",
   reason: "exited 0, but a repair lost later records; run it again",
 };
-
-/** The tree that an ended Run ended with. */
-export const finalTree = (run: Run): Tree | null => run.finalTree;
 
 export const succeeded = ({ exit_code, cut_short }: Pick<CheckRan, "exit_code" | "cut_short">): boolean =>
   exit_code === 0 && cut_short === null;

@@ -2,8 +2,7 @@
 // It is only a hint. An entry counts while its journal is the very file that was read, whoever writes to the store.
 import { lstatSync } from "node:fs";
 import { join, sep } from "node:path";
-import { readSmallFile, replaceFile } from "../platform/disk.ts";
-import { nativeDisk } from "../platform/native-disk.ts";
+import { type Disk, readSmallFile, replaceFile } from "../platform/disk.ts";
 import { isSystemError } from "../platform/system-error.ts";
 import { digest } from "../protocol/digest.ts";
 import { storePaths } from "./kind.ts";
@@ -30,9 +29,11 @@ export const tagOf = (text: string): number => Number.parseInt(digest(text).slic
 const checksumOf = (json: string): string => digest(`ended 1 ${json}`);
 
 export class EndedHint {
+  readonly #disk: Disk;
   readonly #runs: string;
 
-  constructor(commonDir: string) {
+  constructor(disk: Disk, commonDir: string) {
+    this.#disk = disk;
     this.#runs = storePaths(commonDir).runs;
   }
 
@@ -50,7 +51,7 @@ export class EndedHint {
   /** The entries that still hold. None, if the file is missing, unreadable or not as it was written. */
   read(): EndedRun[] {
     try {
-      const text = readSmallFile(nativeDisk(), join(this.#runs, ".ended"), MAX_HINT)?.toString() ?? "";
+      const text = readSmallFile(this.#disk, join(this.#runs, ".ended"), MAX_HINT)?.toString() ?? "";
       const [checksum, json = ""] = text.split("\n", 2);
       if (checksum !== checksumOf(json)) return [];
       return (JSON.parse(json) as EndedRun[]).filter(({ id, size, ctimeMs }) => {
@@ -66,9 +67,9 @@ export class EndedHint {
   write(entries: EndedRun[]): void {
     const json = JSON.stringify(entries);
     try {
-      using lock = nativeDisk().tryLock(this.#runs, "exclusive");
+      using lock = this.#disk.tryLock(this.#runs, "exclusive");
       if (lock)
-        replaceFile(nativeDisk(), join(this.#runs, ".ended"), Buffer.from(`${checksumOf(json)}\n${json}\n`));
+        replaceFile(this.#disk, join(this.#runs, ".ended"), Buffer.from(`${checksumOf(json)}\n${json}\n`));
     } catch (error) {
       if (!isSystemError(error)) throw error;
     }

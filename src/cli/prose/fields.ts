@@ -2,7 +2,7 @@
 
 import type { DestructiveRequest } from "../../protocol/outcome.ts";
 import type { PauseReason } from "../../protocol/vocabulary.ts";
-import { type Candidate, pendingDestructiveRequest, type Run } from "../../run/run.ts";
+import { pendingDestructiveRequest, type Run, type SourceCandidate } from "../../run/run.ts";
 import type { FittedSection } from "../../run/views/sections.ts";
 import { finalSummary } from "../../run/views/summary.ts";
 import { indented, type Screen, textLine } from "../screen.ts";
@@ -55,7 +55,7 @@ export function describeScope({ targets, impact, scope_sha256 }: DestructiveRequ
   ].join("\n");
 }
 
-function describeCandidate({ id, catalog, fault }: Candidate): string {
+function describeCandidate({ id, catalog, fault }: SourceCandidate): string {
   const change = catalog
     ? `The Issue's requirements have changed. Its title: ${catalog.title}`
     : `The Issue is no longer a valid Change: ${fault?.message}`;

@@ -5,7 +5,7 @@ import type { Moved } from "../../engine/mutate.ts";
 import { SHORT_ID } from "../../protocol/fields.ts";
 import { changedPaths } from "../../protocol/snapshot.ts";
 import { clip, sortedSet } from "../../protocol/text.ts";
-import { isActiveAnswer, type Run, type Step, settingsOf } from "../../run/run.ts";
+import { isActiveAnswer, type Run, type Step } from "../../run/run.ts";
 import { bareBrief, handover, unresolved } from "../../run/views/handover.ts";
 import type { Chapter } from "../../run/views/source.ts";
 import type { Context } from "../command.ts";
@@ -143,7 +143,7 @@ function news(run: Run, step: Step | undefined): Field[] {
 }
 
 function requiredChecks(run: Run): string | undefined {
-  const { checks, required_checks } = settingsOf(run);
+  const { checks, required_checks } = run.settings;
   const commands = required_checks.map((name) => {
     const check = shellCommand(["slipway", "check", "--run", run.id.slice(0, SHORT_ID), "--name", name]);
     return checks.some((pinned) => pinned.name === name) ? check : `${check} -- COMMAND`;

@@ -18,7 +18,7 @@ import { refuseRecovery as refuseMove } from "../../recovery/errors.ts";
 import { findDestination } from "../../recovery/relocate.ts";
 import type { RunEvent } from "../../run/events.ts";
 import { generationsOf, markerOf } from "../../run/generations.ts";
-import { type Generation, type Run, settingsOf } from "../../run/run.ts";
+import type { Generation, Run } from "../../run/run.ts";
 import { storePaths } from "../../store/kind.ts";
 import { Claim } from "../claim.ts";
 import { refuse } from "../errors.ts";
@@ -76,7 +76,7 @@ async function prepareFork({ workspace }: Repository, plan: LaunchPlan): Promise
   }
   applyTransplants(nativeDisk(), plan.transplants);
   // `session fork` has no flags for these settings, so the fork takes its parent's.
-  const { checkpoint, track_usage: trackUsage } = settingsOf(plan.run);
+  const { checkpoint, track_usage: trackUsage } = plan.run.settings;
   const { run, claim: start } = await forkRun(repository, plan.run.id, { checkpoint, trackUsage });
   start.finish();
   const claim = new Claim(repository, run.id);

@@ -1,5 +1,4 @@
 import type { Environment } from "../../agents/agent.ts";
-import { settingsOf } from "../../run/run.ts";
 import { conversationsOf } from "../../run/usage.ts";
 import type { Candidate } from "../candidates.ts";
 import { readRun } from "../load.ts";
@@ -20,7 +19,7 @@ export async function syncUsage(
 
 const tracking = runsThatAre(
   "tracking usage",
-  (run) => settingsOf(run).track_usage || conversationsOf(run).length > 0,
+  (run) => run.settings.track_usage || conversationsOf(run).length > 0,
   { ended: true },
 );
 

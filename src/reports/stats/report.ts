@@ -1,7 +1,7 @@
 // Measures each Run and summarises them all. The report is printed as JSON just as it is.
 
 import type { Tree } from "../../run/events/audit.ts";
-import type { RunEvent } from "../../run/events.ts";
+import { hasTrait } from "../../run/events/traits.ts";
 import type { Run } from "../../run/run.ts";
 import { type CheckStatus, checkReport, droppedIn } from "../checks.ts";
 import type { RunRecords } from "../timeline.ts";
@@ -35,8 +35,6 @@ export interface Measures {
 }
 
 const GRAVEST_FIRST: CheckStatus[] = ["contradicted", "failed", "missing", "stale", "unknown", "reported"];
-const ENDS: RunEvent["type"][] = ["outcome_submitted", "action_skipped", "action_voided", "run_ended"];
-const HALTS: RunEvent["type"][] = ["run_paused", "run_stopped", "run_ended"];
 
 /** `tree` is what its checks are held against. */
 export function measureRun(run: Run, records: RunRecords, tree: Tree | null): Measures {
@@ -82,8 +80,9 @@ function timesOf(records: RunRecords): Pick<Measures, "durationMs" | "activeMs">
     elapsed += interval;
     if (isActive) active += interval;
     for (const { type } of events) {
-      if (ENDS.includes(type)) Object.assign(times, { durationMs: elapsed, activeMs: active });
-      isActive = type === "action_issued" || (isActive && !HALTS.includes(type));
+      if (hasTrait(type, "closes_action") || type === "run_ended")
+        Object.assign(times, { durationMs: elapsed, activeMs: active });
+      isActive = type === "action_issued" || (isActive && !hasTrait(type, "halts"));
     }
   }
   return times;

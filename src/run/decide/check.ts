@@ -5,8 +5,8 @@ import { runCommand } from "../../protocol/next.ts";
 import { REDACTED, REMOVED_TEXT } from "../../protocol/removals.ts";
 import { commandWords } from "../../protocol/text.ts";
 import type { PinnedCheck } from "../events/audit.ts";
-import type { EventOf } from "../events.ts";
-import { type Run, redactionsOf, settingsOf } from "../run.ts";
+import type { CheckRan, EventOf } from "../events.ts";
+import { type Run, redactionsOf } from "../run.ts";
 
 export type CheckCode =
   | "check_not_found"
@@ -16,8 +16,6 @@ export type CheckCode =
   | "check_required";
 
 const { failure } = refusalsOf<CheckCode>();
-
-export type CheckRan = EventOf<"check_ran">;
 
 /** A command to run as a check. */
 export interface Check {
@@ -44,7 +42,7 @@ const toCheck = ({ name, argv, timeout_sec }: PinnedCheck): Check => ({
 
 /** The pinned checks of these names, or all of them. */
 export function pinnedChecks(run: Run, names?: string[]): Check[] {
-  const { checks } = settingsOf(run);
+  const { checks } = run.settings;
   const pinned =
     checks.length === 0 ? "It pinned none" : `It pinned ${checks.map(({ name }) => name).join(", ")}`;
   const notFound = (what: string) =>
@@ -77,7 +75,7 @@ const wasRemoved = (run: Run, argv: string[]): boolean =>
 
 /** The names that accept one command only: those pinned, and a required one since its first run. */
 function boundChecks(run: Run): Check[] {
-  const { checks, required_checks } = settingsOf(run);
+  const { checks, required_checks } = run.settings;
   const bound = new Map(checks.map((check) => [check.name, toCheck(check)]));
   for (const event of run.checks.runs) {
     const { name, argv, directory } = event;
@@ -141,7 +139,7 @@ export const checkLabel = ({ name, argv, directory }: Pick<Check, "name" | keyof
 
 /** Withdraws every check that reports call `label` and that is not required. */
 export function decideDrop(run: Run, label: string): EventOf<"check_dropped">[] {
-  const { required_checks: required } = settingsOf(run);
+  const { required_checks: required } = run.settings;
   const latest = new Map(run.checks.runs.map((event) => [event.series, event]));
   const optional = [...latest.values()].filter(({ name }) => name === null || !required.includes(name));
   const meant = optional.filter((check) => checkLabel(check).normalize() === label.normalize());

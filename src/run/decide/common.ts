@@ -2,6 +2,7 @@
 // IDs and Git observations arrive as arguments. No events means that the command was a retry.
 import { type FailureCode, failure, type SlipwayError } from "../../protocol/errors.ts";
 import type { Next } from "../../protocol/next.ts";
+import { hasTrait } from "../events/traits.ts";
 import type { RunEvent } from "../events.ts";
 import { nextFor } from "../next.ts";
 import type { Run, Step } from "../run.ts";
@@ -45,20 +46,9 @@ export function abandonWork(run: Run): RunEvent[] {
 
 type Records = readonly { events: readonly RunEvent[] }[];
 
-/** Events that only a command which moves the Run writes. A check in between does not end a retry. */
-const MOVES = new Set<RunEvent["type"]>([
-  "outcome_submitted",
-  "answer_recorded",
-  "action_skipped",
-  "run_resumed",
-  "run_stopped",
-  "run_relocated",
-  "candidate_offered",
-]);
-
 /** The events of the last command that moved the Run. */
 export const lastMove = (records: Records): readonly RunEvent[] =>
-  records.findLast(({ events }) => events.some(({ type }) => MOVES.has(type)))?.events ?? [];
+  records.findLast(({ events }) => events.some(({ type }) => hasTrait(type, "moves")))?.events ?? [];
 
 export const stepsStartingWith = (run: Run, prefix: string): Step[] =>
   [...run.steps.values()].filter(({ id }) => id.startsWith(prefix));

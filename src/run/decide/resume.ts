@@ -15,7 +15,7 @@ import { requestAttestation } from "../attestation.ts";
 import { afterResume } from "../briefs.ts";
 import type { EventOf, RunEvent } from "../events.ts";
 import { nextFor, resumeChoices } from "../next.ts";
-import type { Candidate, Run } from "../run.ts";
+import type { Run, SourceCandidate } from "../run.ts";
 import type { UnmetCheck } from "../unresolved.ts";
 import { abandonWork, alreadyEnded, refusal } from "./common.ts";
 import { issueAction, reorient } from "./issue.ts";
@@ -105,7 +105,7 @@ export function decideResume(run: Run, command: ResumeCommand, facts: ResumeFact
 function resolve(
   run: Run,
   pinned: Source,
-  candidate: Candidate,
+  candidate: SourceCandidate,
   mode: SourceMode | undefined,
   orientId: string,
 ): RunEvent {
@@ -240,5 +240,5 @@ export function repeatsResume(
   return source.kind === "use_pinned";
 }
 
-const fetchedRevision = ({ catalog, fault }: Pick<Candidate, "catalog" | "fault">) =>
+const fetchedRevision = ({ catalog, fault }: Pick<SourceCandidate, "catalog" | "fault">) =>
   catalog?.source_revision ?? fault?.observation_sha256;

@@ -72,7 +72,7 @@ export const AUDIT_EVENTS = [
   event("final_tree_observed", { tree: v.nullable(tree) }),
   /** Files that the agent says an Action reads and writes, as they were at that moment. */
   event("files_declared", { action_id: sealed, reads: v.array(declaredFile), writes: v.array(declaredFile) }),
-  /** What an Action left behind, hashed when it was settled. */
+  /** What an Action left behind, hashed when it was finished or skipped. */
   event("outputs_hashed", {
     action_id: sealed,
     /** The files declared as written. */

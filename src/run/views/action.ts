@@ -1,3 +1,4 @@
+// An Action as the protocol shows it. Its context is derived from the Run, and never stored.
 import { digest } from "../../protocol/digest.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { MAX_ACTION, MAX_BRIEF, MAX_CONTEXT } from "../../protocol/limits.ts";
@@ -93,14 +94,12 @@ function sourceFields(run: Run, step: IssuedStep, { locator, catalog }: Source) 
   };
 }
 
-// An Action's context: what the Run knew when it was issued. It is derived, never stored.
-
 const NOTHING_YET = "Nothing has been decided or reported yet.";
 const SEPARATOR = "\n\n";
 const MAX_QUESTION = 1024;
 
 /** Room for the marks that say what was cut and omitted. No context needs more than this. */
-export const MIN_CONTEXT_ROOM = 256;
+const MIN_CONTEXT_ROOM = 256;
 
 interface Item {
   text: string;
@@ -125,7 +124,7 @@ function cached<Key extends Answer | Step>(key: Key, describe: (key: Key) => str
   return rendered.get(key) as Item;
 }
 
-/** Without it, a bare "yes" tells a new agent nothing, or passes for leave to destroy. */
+/** A bare "yes" would tell a new agent nothing, or could be taken for permission to destroy something. */
 function describeQuestion({ step }: Answer): string {
   const { question = "", destructive_request } = step.outcome?.pause ?? {};
   const note = destructive_request ? " (the destructive scope was not confirmed)" : "";
@@ -140,8 +139,8 @@ function describeOutcome({ index, kind, outcome }: Step): string {
   return `${index < 0 ? "Before the fork" : `Step ${index + 1}`}, ${kind} (${outcome?.status}): ${outcome?.summary}${issues}`;
 }
 
-/** `encodedRoom` is how much JSON the rest of the Action leaves for it. */
-export function contextOf(run: Run, step: Step, encodedRoom: number): string {
+/** What the Run knew when `step` was issued. `encodedRoom` is how much JSON the rest of the Action leaves for it. */
+function contextOf(run: Run, step: Step, encodedRoom: number): string {
   const answers = [...run.answers.values()].filter(
     ({ step: asked, confirmed, superseded }) =>
       !confirmed && asked.index < step.index && step.index < (superseded?.before ?? Infinity),

@@ -5,7 +5,7 @@ import { ISSUED_WITH } from "../briefs.ts";
 import { isActiveAnswer, type Run, type Step } from "../run.ts";
 import { openFindings, outcomesOf, type UnmetCheck } from "../unresolved.ts";
 import { briefOf, describeDecision } from "./action.ts";
-import { type FittedSection, fitSections, type Section, sectionsText } from "./sections.ts";
+import { type FittedSection, fitSections, type HeadedList, sectionsText } from "./sections.ts";
 
 export const MAX_HANDOVER = 160 * 1024;
 const MAX_UNRESOLVED = 4096;
@@ -38,7 +38,7 @@ function describeCurrent({ state, pauseReason, current }: Run): string {
   return `Step ${current.index + 1}, ${current.kind} (Action ${current.id}): ${what}`;
 }
 
-function knownSections(run: Run, checks: UnmetCheck[]): Section[] {
+function knownSections(run: Run, checks: UnmetCheck[]): HeadedList[] {
   const outcomes = outcomesOf(run);
   const decisions = [...run.answers.values()].filter(isActiveAnswer).map(describeDecision);
   const open = new Set(openFindings(outcomes).map(findingTitle));
@@ -53,21 +53,21 @@ function knownSections(run: Run, checks: UnmetCheck[]): Section[] {
   ];
 }
 
-export const unmetChecksList = (checks: UnmetCheck[]): Section => ({
+export const unmetChecksList = (checks: UnmetCheck[]): HeadedList => ({
   heading: "Required checks that have not passed",
   label: "Unmet",
   // A fetched journal can give a check or a signal any name.
   items: checks.map(({ name, status, reason }) => escapeControls(`Check ${name} is ${status}: ${reason}`)),
 });
 
-export const openFindingsList = (outcomes: Outcome[], describe = describeFinding): Section => ({
+export const openFindingsList = (outcomes: Outcome[], describe = describeFinding): HeadedList => ({
   heading: "Open findings",
   label: "Findings",
   items: openFindings(outcomes).map(describe),
 });
 
 /** What no Action's context has. */
-export const remarkSections = (run: Run): Section[] => [
+export const remarkSections = (run: Run): HeadedList[] => [
   { heading: "Uncertainties", label: "Unsure", items: listOf(run, "uncertainties") },
   { heading: "Observations", label: "Noted", items: listOf(run, "observations") },
 ];

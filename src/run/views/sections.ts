@@ -1,7 +1,7 @@
 // Lists under headings, made to fit a size so that no long list or text crowds out the others.
 import { byteSize, clip, normaliseLineEnds, trimSpace } from "../../protocol/text.ts";
 
-export interface Section {
+export interface HeadedList {
   heading: string;
   /** For a reply, whose labels are one word. */
   label: string;
@@ -9,7 +9,7 @@ export interface Section {
   items: string[];
 }
 
-export type FittedSection = Omit<Section, "items"> & { text: string };
+export type FittedSection = Omit<HeadedList, "items"> & { text: string };
 
 /** A text is left out rather than cut shorter than this. */
 const MIN_ITEM = 400;
@@ -25,15 +25,15 @@ export const sectionsText = (sections: FittedSection[]): string =>
   sections.map(({ heading, text }) => `${heading}:\n${text}`).join("\n");
 
 /** The sections that have items, such that their `sectionsText` is within `limit` bytes. */
-export const fitSections = (sections: Section[], limit: number): FittedSection[] =>
+export const fitSections = (sections: HeadedList[], limit: number): FittedSection[] =>
   fit(sections, limit, bullet, cutToFit);
 
 /** For a text that is stored. It quotes each item exactly or not at all, so that `redact` finds a secret in it. */
-export const fitSectionsUncut = (sections: Section[], limit: number): FittedSection[] =>
+export const fitSectionsUncut = (sections: HeadedList[], limit: number): FittedSection[] =>
   fit(sections, limit, (text) => `- ${text}`, wholeThatFit);
 
 function fit(
-  sections: Section[],
+  sections: HeadedList[],
   limit: number,
   format: (item: string) => string,
   choose: (lines: string[], room: number) => string[],

@@ -1,6 +1,6 @@
 import { CONTRACT_VERSION, jsonInteger } from "../../protocol/fields.ts";
 import { HOST, type Locator, PROFILE, type Section, type Source } from "../../protocol/source/catalog.ts";
-import type { Candidate, Run } from "../run.ts";
+import type { Run, SourceCandidate } from "../run.ts";
 
 function locatorView(locator: Locator) {
   const versions = { source_version: 2, parser_version: 2, provider: "github", host: HOST };
@@ -15,7 +15,7 @@ export function sourceView({ locator, catalog }: Source) {
   return { ...locatorView(locator), manifest_version: 2, profile: PROFILE, ...catalog, sections };
 }
 
-export function candidateView({ id, createdAt, locator, catalog, fault }: Candidate) {
+export function candidateView({ id, createdAt, locator, catalog, fault }: SourceCandidate) {
   return {
     candidate_id: id,
     valid: catalog !== undefined,

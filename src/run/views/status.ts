@@ -1,3 +1,4 @@
+// A Run as the protocol shows it: in `status`, in a listing, and in the reply to a command that changed it.
 import { CONTRACT_VERSION, jsonInteger } from "../../protocol/fields.ts";
 import { MAX_CONTENT_HASHED } from "../../protocol/limits.ts";
 import type { Activity, Outcome } from "../../protocol/outcome.ts";

@@ -7,7 +7,7 @@ import { byteSize, prefixWithin, sortedSet } from "../../protocol/text.ts";
 import { listDirtyPaths } from "../briefs.ts";
 import { ATTRIBUTION_UNCERTAINTY, DISCREPANCY_TAG, OBSERVED_SINCE_START } from "../notes.ts";
 import { isActiveAnswer, type Run, type Step } from "../run.ts";
-import { finalTree, unmetChecks } from "../unresolved.ts";
+import { unmetChecks } from "../unresolved.ts";
 import { describeActivity, describeFinding, unresolved } from "./handover.ts";
 import { bullet, sectionsText } from "./sections.ts";
 
@@ -50,7 +50,7 @@ function summarize(run: Run): string {
     return ifNone ? [`${heading}: ${ifNone}.`] : [];
   });
   // First, since the end is what a long summary loses.
-  const open = sectionsText(unresolved(run, unmetChecks(run, finalTree(run))));
+  const open = sectionsText(unresolved(run, unmetChecks(run, run.finalTree)));
   return bounded(
     ["No Action is left, which certifies nothing.", ...(open ? [open] : []), ...body].join("\n"),
   );

@@ -19,7 +19,6 @@ import { ledgerOf } from "../../reports/usage/ledger.ts";
 import { type Prices, pricesFor } from "../../reports/usage/prices.ts";
 import type { Tree } from "../../run/events/audit.ts";
 import type { Run } from "../../run/run.ts";
-import { finalTree } from "../../run/unresolved.ts";
 import { type AskConsent, requireConsent, textPart } from "../consent.ts";
 import { refuse } from "../errors.ts";
 import { sign } from "./ssh.ts";
@@ -56,7 +55,7 @@ export async function gatherFacts(
 /** The tree that its checks are held against. */
 async function treeOf(repository: Repository, run: Run): Promise<Tree> {
   if (run.state === "ended") {
-    const tree = finalTree(run);
+    const tree = run.finalTree;
     if (tree) return tree;
     throw notAttestable(run.id, "The tree that it ended with was not observed. Fork it, and end the fork.");
   }

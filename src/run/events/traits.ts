@@ -1,0 +1,61 @@
+// What each event means to code that treats several alike. A new event does not compile without its row.
+import type { RunEvent } from "../events.ts";
+
+type Trait =
+  /** Only a command that moves the Run writes it. Any other, such as a check, can come between a command and its retry. */
+  | "moves"
+  /** It records what became of an Action. */
+  | "closes_action"
+  /** After it, no agent is at work. */
+  | "halts"
+  /** It makes slipway run a command, or use a path or socket that it names. */
+  | "needs_trust";
+
+const TRAITS: Record<RunEvent["type"], Trait[]> = {
+  run_started: [],
+  action_issued: [],
+  outcome_submitted: ["moves", "closes_action"],
+  answer_recorded: ["moves"],
+  action_skipped: ["moves", "closes_action"],
+  action_voided: ["closes_action"],
+  suggestion_dropped: [],
+  git_observed: [],
+  git_unobserved: [],
+  run_paused: ["halts"],
+  run_stopped: ["moves", "halts"],
+  run_resumed: ["moves"],
+  run_ended: ["halts"],
+  source_refreshed: [],
+  source_refresh_skipped: [],
+  candidate_offered: ["moves"],
+  candidate_resolved: [],
+  credentials_found: [],
+  settings_pinned: ["needs_trust"],
+  checks_allowed: ["needs_trust"],
+  check_ran: [],
+  check_dropped: [],
+  final_tree_observed: [],
+  files_declared: [],
+  outputs_hashed: [],
+  generation_started: ["needs_trust"],
+  conversation_identified: [],
+  generation_ended: [],
+  attempt_started: [],
+  attempt_finished: [],
+  fix_round_started: [],
+  run_forked: [],
+  step_inherited: [],
+  state_imported: [],
+  run_migrated: [],
+  run_relocated: ["moves", "needs_trust"],
+  checkpoint_saved: [],
+  checkpoint_restored: [],
+  texts_redacted: [],
+  texts_lost: [],
+  journal_repaired: [],
+  usage_observed: ["needs_trust"],
+  usage_reported: [],
+  usage_unobserved: [],
+};
+
+export const hasTrait = (type: RunEvent["type"], trait: Trait): boolean => TRAITS[type].includes(trait);

@@ -1,0 +1,136 @@
+// The rules by themselves: past events, a command and its facts in; new events out.
+import { expect, test } from "bun:test";
+import { decideAnswer } from "../../src/run/decide/answer.ts";
+import { decideResume } from "../../src/run/decide/resume.ts";
+import { decideStart } from "../../src/run/decide/start.ts";
+import { decideStop } from "../../src/run/decide/stop.ts";
+import { decideSkip, decideSubmit } from "../../src/run/decide/submit.ts";
+import { evolve, replay } from "../../src/run/evolve.ts";
+import { DEFAULT_SETTINGS } from "../../src/run/run.ts";
+
+const snapshot = { totals: { head: "h", snapshot_hash: "s", path_count: 0 }, paths: new Map() };
+const workspace = { version: 1, worktree_root: "/w", git_dir: "/w/.git", git_common_dir: "/w/.git", id: "w" };
+const credentials = [{ type: "credentials_found", place: "answer", rules: ["aws"], redacted: true }];
+const unmetChecks = [{ name: "unit", status: "failed", reason: "exited 1" }];
+
+const typesOf = (events) => events.map(({ type }) => type);
+const facts = (nextActionId, more) => ({ nextActionId, observation: { snapshot }, ...more });
+
+function start(budget = 5) {
+  const command = { goal: "Goal", slug: "goal", budget, review: true, settings: DEFAULT_SETTINGS };
+  const found = {
+    runId: "r",
+    actionId: "a1",
+    workspace,
+    mark: null,
+    branch: null,
+    snapshot,
+    credentials: [],
+  };
+  return replay([{ at: "", events: decideStart(command, found) }]);
+}
+
+function apply(run, events) {
+  for (const event of events) evolve(run, event, "");
+  return run;
+}
+
+function submit(run, fields, given) {
+  const { id, kind } = run.current;
+  const lists = { observations: [], known_issues: [], suggested_actions: [] };
+  const parts = { pause: null, implementation: null, review: null };
+  const outcome = {
+    action_id: id,
+    action_kind: kind,
+    status: "completed",
+    summary: "Done",
+    ...lists,
+    ...parts,
+    ...fields,
+  };
+  return decideSubmit(run, id, { payloadSha256: id, outcome }, given);
+}
+
+test("stopping voids the current Action, and stopping again records nothing", () => {
+  const run = start();
+  const events = decideStop(run);
+  expect(events).toEqual([{ type: "action_voided", action_id: "a1" }, { type: "run_stopped" }]);
+  expect(decideStop(apply(run, events))).toEqual([]);
+});
+
+test("an Outcome's outputs come before the next Action, whose brief lists unmet checks", () => {
+  const run = start();
+  const outputs = {
+    type: "outputs_hashed",
+    action_id: "a1",
+    declared: [],
+    unlisted: [],
+    unlisted_omitted: 0,
+  };
+  const given = facts("a2", { outputs, unmetChecks, preceding: credentials });
+  const events = submit(run, {}, given);
+  expect(typesOf(events)).toEqual([
+    "credentials_found",
+    "outcome_submitted",
+    "git_observed",
+    "outputs_hashed",
+    "action_issued",
+  ]);
+  expect(events.at(-1).instruction).toEndWith("- Check unit is failed: exited 1");
+  expect(decideSubmit(apply(run, events), "a1", { payloadSha256: "a1" }, given)).toEqual([]);
+});
+
+test("a Run pauses when its budget is spent", () => {
+  expect(decideSkip(start(1), "a1", facts("a2")).at(-1)).toEqual({
+    type: "run_paused",
+    reason: "budget_exhausted",
+  });
+});
+
+test("a Summarize ends the Run with its final tree", () => {
+  const run = start();
+  apply(run, decideSkip(run, "a1", facts("a2")));
+  const finalTree = { id: "t", nested: null };
+  expect(apply(run, submit(run, {}, facts("a3", { finalTree })))).toMatchObject({
+    state: "ended",
+    finalTree,
+  });
+  expect(() => decideStop(run)).toThrow("has ended");
+});
+
+test.each([
+  [0, "summarize"],
+  [1, "implement"],
+])("with %i fix rounds, a Review's finding leads to %s", (limit, kind) => {
+  const run = apply(start(), [{ type: "action_issued", action_id: "a2", kind: "review" }]);
+  const findings = [{ location: "a.ts:1", summary: "Wrong", detail: "Wrong" }];
+  const review = { result: "findings_reported", findings, uncertainties: [] };
+  apply(run, submit(run, { review }, { nextActionId: "a3", fixRounds: { failedChecks: [], limit } }));
+  expect([run.current.kind, run.fixRounds.length]).toEqual([kind, limit]);
+  expect(run.current.instruction).toContain("a.ts:1: Wrong");
+});
+
+test("an answer leads to an Orient, and only the same answer can be repeated", () => {
+  const run = start();
+  const pause = { reason: "decision_required", question: "Which?", destructive_request: null };
+  apply(run, submit(run, { status: "needs_input", pause }, facts("unused")));
+  const [command, given] = [
+    { actionId: "a1", text: "This", payloadSha256: "x" },
+    { nextActionId: "a2", credentials },
+  ];
+  const events = decideAnswer(run, command, given);
+  expect(typesOf(events)).toEqual(["credentials_found", "answer_recorded", "action_voided", "action_issued"]);
+  expect(events.at(-1).instruction).toEndWith(
+    "Request attestation: absent, as no Orient has been completed.",
+  );
+  expect(decideAnswer(apply(run, events), command, given)).toEqual([]);
+  expect(() => decideAnswer(run, { ...command, payloadSha256: "y" }, given)).toThrow("different answer");
+});
+
+test("only a stopped Run resumes, and its Orient is told what changed", () => {
+  const [run, given] = [start(), { newId: "a2", changedPaths: ["a.ts"] }];
+  expect(() => decideResume(run, {}, given)).toThrow("still active");
+  const events = decideResume(apply(run, decideStop(run)), { budget: 9 }, given);
+  expect(events).toMatchObject([{ type: "run_resumed", budget: 9 }, { kind: "orient" }]);
+  expect(events[1].instruction).toContain("half done: a.ts.");
+});
