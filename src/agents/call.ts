@@ -11,7 +11,7 @@ import type { AgentPlace } from "./transcripts.ts";
 const STDERR_KEPT = 2000;
 const LINE_FEED = 0x0a;
 
-export interface Call extends HeadlessCall {
+export interface AgentCall extends HeadlessCall {
   prompt: string;
   timeoutSec: number;
   signal: AbortSignal;
@@ -33,7 +33,7 @@ export interface CallResult {
 
 export async function callAgent(
   { agent, program, place }: { agent: AgentWith<"headless">; program: string; place: AgentPlace },
-  call: Call,
+  call: AgentCall,
 ): Promise<CallResult> {
   const result: CallResult = { billed: new Map() };
   const onStdout = lineSplitter((line) => {

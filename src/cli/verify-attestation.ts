@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { readSettingsFile } from "../config/load.ts";
 import { CONTRACT_VERSION } from "../protocol/fields.ts";
 import { commandWords, plural } from "../protocol/text.ts";
-import { badge, code, faint, type Line, type Section, strong } from "../reports/document.ts";
+import { badge, code, type DocumentSection, faint, type Line, strong } from "../reports/document.ts";
 import { commandBeside } from "../reports/sections/evidence.ts";
 import { shortHash } from "../reports/words.ts";
 import type { CheckVerdict } from "../share/attestation/policy.ts";
@@ -50,7 +50,7 @@ export async function verifyAttestationFile(
   };
 }
 
-function section({ run_id, run_state, points }: Verification, screen: Screen): Section {
+function section({ run_id, run_state, points }: Verification, screen: Screen): DocumentSection {
   const { signature, tree, repository, journal, checks, policy } = points;
   const entry = (name: string, { ok, detail }: Point, more: Line[] = [], label = "") => ({
     title: [

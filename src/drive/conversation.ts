@@ -52,7 +52,7 @@ export interface CallAttempt extends Pick<CallResult, "reply" | "failure"> {
   finishEvents(failure?: CallFailure): Promise<RunEvent[]>;
 }
 
-export class Conversation {
+export class DrivenConversation {
   readonly #context: DriveContext;
   readonly #start: GenerationStart;
   readonly #access: HeadlessCall["access"];

@@ -12,7 +12,7 @@ import { fixRoundOf } from "../run/decide/route.ts";
 import type { RunEvent } from "../run/events.ts";
 import { generationsOf } from "../run/generations.ts";
 import { isLive, type Run, type Step } from "../run/run.ts";
-import { type CallAttempt, Conversation, type DriveContext, type DriveSetup } from "./conversation.ts";
+import { type CallAttempt, type DriveContext, DrivenConversation, type DriveSetup } from "./conversation.ts";
 import { refuse } from "./errors.ts";
 import { findConversation } from "./generations.ts";
 import { actionPrompt, retryPrompt } from "./prompt.ts";
@@ -69,7 +69,7 @@ export async function driveRun(
 
 class Driver {
   readonly #context: DriveContext;
-  readonly #work: Conversation;
+  readonly #work: DrivenConversation;
   readonly #lockWait: LockWait = { onWait: () => this.#context.onProgress({ type: "lock_awaited" }) };
   /** A call succeeded, and yet no tokens could be read for it. */
   #hasUncountedCall = false;
@@ -78,7 +78,7 @@ class Driver {
     // Every reply is paid for, so we wait for another command's lock rather than lose one.
     const repository = waitingForLocks(context.claimed.repository, this.#lockWait);
     this.#context = { ...context, claimed: { ...context.claimed, repository } };
-    this.#work = new Conversation(this.#context, context.plan.parent, false);
+    this.#work = new DrivenConversation(this.#context, context.plan.parent, false);
   }
 
   /** `signal` stops the Run. */
@@ -136,12 +136,16 @@ class Driver {
   }
 
   /** A fresh conversation, unless a crash cut this very Review short. */
-  #reviewer(run: Run, step: Step): Conversation {
+  #reviewer(run: Run, step: Step): DrivenConversation {
     const { agent, place } = this.#context.plan;
     const last = generationsOf(run).at(-1);
     const isOurs = last?.actionId === step.id && last.agent === agent.name && last.agent_home === place.home;
     const conversation_id = isOurs && findConversation(agent, last);
-    return new Conversation(this.#context, conversation_id ? { ...last, conversation_id } : undefined, true);
+    return new DrivenConversation(
+      this.#context,
+      conversation_id ? { ...last, conversation_id } : undefined,
+      true,
+    );
   }
 
   /** Makes the attempt's reply the Action's Outcome. Returns the Run with it, or why that could not be. */

@@ -4,8 +4,9 @@ import { redactionEvents } from "../run/decide/redact.ts";
 import { failedChecks, forkSlug, inheritance } from "../run/decide/start.ts";
 import { cleanedChapters } from "./chapters.ts";
 import { redacted } from "./credentials.ts";
-import { type History, readHistory } from "./load.ts";
+import { readHistory } from "./load.ts";
 import type { Repository } from "./repository.ts";
+import type { History } from "./scan-history.ts";
 import { type StartedRun, type StartRequest, startRun } from "./start.ts";
 import { chooseSettings, type SettingFlags } from "./start-options.ts";
 

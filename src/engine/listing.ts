@@ -1,7 +1,8 @@
 import { expectBulkWork } from "../platform/runtime.ts";
 import { SlipwayError } from "../protocol/errors.ts";
-import { type History, localTo, readHistory } from "./load.ts";
+import { localTo, readHistory } from "./load.ts";
 import type { Repository } from "./repository.ts";
+import type { History } from "./scan-history.ts";
 
 const MANY_RUNS = 50;
 

@@ -4,15 +4,14 @@ import { showRun } from "../protocol/next.ts";
 import type { RunEvent } from "../run/events.ts";
 import { replay } from "../run/evolve.ts";
 import { inspectInItsWorkspace } from "../run/next.ts";
-import type { Run } from "../run/run.ts";
-import { HistoryError } from "../run/run.ts";
+import { HistoryError, type Run } from "../run/run.ts";
 import { isGoFormat, journalInvalid } from "../store/failures.ts";
 import { scanRun } from "../store/held.ts";
-import { damageAt, type Journal, requireIntact } from "../store/journal.ts";
+import { damageAt, requireIntact } from "../store/journal.ts";
 import type { JournalRecord } from "../store/record.ts";
 import { awaitsTakeOver } from "./arrival.ts";
-import type { Repository } from "./repository.ts";
-import { whenFree } from "./repository.ts";
+import { type Repository, whenFree } from "./repository.ts";
+import type { History } from "./scan-history.ts";
 
 export function foldJournal(id: string, records: JournalRecord<RunEvent>[]): Run {
   try {
@@ -24,14 +23,6 @@ export function foldJournal(id: string, records: JournalRecord<RunEvent>[]): Run
     const damage = damageAt(error.line, error.message);
     throw journalInvalid(id, damage.message, damage);
   }
-}
-
-/** A Run and the records that it was folded from. */
-export interface History {
-  run: Run;
-  records: JournalRecord<RunEvent>[];
-  /** The same records as they are stored and sealed. A Run in the Go tool's format has no such thing. */
-  journal: Journal<RunEvent> | undefined;
 }
 
 /** Of any Run in the store, whichever worktree it belongs to. */

@@ -10,8 +10,9 @@ import { projectionOf } from "../store/held.ts";
 import type { Materials } from "../store/materials.ts";
 import { saveHint } from "./candidates.ts";
 import { writeLog } from "./diagnostic-log.ts";
-import { foldJournal, type History, requireLocal } from "./load.ts";
+import { foldJournal, requireLocal } from "./load.ts";
 import { type Repository, whenFree } from "./repository.ts";
+import type { History } from "./scan-history.ts";
 
 /** What one command adds to a Run. With no events, it is a retry of what is already there. */
 export interface Decision {

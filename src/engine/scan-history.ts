@@ -9,14 +9,22 @@ import {
   bytesOf,
   type Damage,
   damageAt,
+  type Journal,
   JournalError,
   requireIntact,
   type Scan,
   scanJournal,
 } from "../store/journal.ts";
 import { type JournalRecord, RecordCodec, type StoredRecord } from "../store/record.ts";
-import type { History } from "./load.ts";
 import type { Repository } from "./repository.ts";
+
+/** A Run and the records that it was folded from. */
+export interface History {
+  run: Run;
+  records: JournalRecord<RunEvent>[];
+  /** The same records as they are stored and sealed. A Run in the Go tool's format has no such thing. */
+  journal: Journal<RunEvent> | undefined;
+}
 
 /** With damage, `history` is the records whose sealed parts verify and make sense; undefined if none does. */
 export type ScannedHistory =

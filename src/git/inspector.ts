@@ -1,7 +1,8 @@
 // Hashes the worktree's files. Observations and lineage share these limits, so that their hashes compare.
 import { dirname, isAbsolute, join, relative, sep } from "node:path";
 import { realPath } from "../platform/files.ts";
-import { fileType, type RawFile, type RawFiles, type RawStat, rawFiles } from "../platform/raw-files.ts";
+import type { RawFile, RawFiles, RawStat } from "../platform/raw-file-types.ts";
+import { fileType, rawFiles } from "../platform/raw-files.ts";
 import { createSha256 } from "../platform/sha256.ts";
 import { hasCode, isSystemError } from "../platform/system-error.ts";
 import { digest, digestOf, type TaggedField, tagged } from "../protocol/digest.ts";

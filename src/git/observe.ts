@@ -1,6 +1,7 @@
 // Takes a snapshot of the worktree, with the digests that the protocol defines over it.
 import { together } from "../platform/process.ts";
-import { fileType, type RawFiles, rawFiles } from "../platform/raw-files.ts";
+import type { RawFiles } from "../platform/raw-file-types.ts";
+import { fileType, rawFiles } from "../platform/raw-files.ts";
 import { createSha256 } from "../platform/sha256.ts";
 import { digest, digestOf, type TaggedField, tagged } from "../protocol/digest.ts";
 import { MAX_CONTENT_HASHED } from "../protocol/limits.ts";

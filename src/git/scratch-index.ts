@@ -2,7 +2,8 @@
 import { copyFileSync, mkdirSync, mkdtempSync, rmSync, statSync, utimesSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type RawFiles, rawFiles } from "../platform/raw-files.ts";
+import type { RawFiles } from "../platform/raw-file-types.ts";
+import { rawFiles } from "../platform/raw-files.ts";
 import { hasCode, isSystemError } from "../platform/system-error.ts";
 import type { WorkspaceIdentity } from "../protocol/workspace.ts";
 import { type ByteString, toByteString, toBytes } from "./file-names.ts";

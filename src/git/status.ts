@@ -1,5 +1,7 @@
 // Parses `git status --porcelain=v2 -z --branch`.
-import { fileType, type RawFiles } from "../platform/raw-files.ts";
+
+import type { RawFiles } from "../platform/raw-file-types.ts";
+import { fileType } from "../platform/raw-files.ts";
 import { isSystemError } from "../platform/system-error.ts";
 import { digest } from "../protocol/digest.ts";
 import { UNBORN } from "../protocol/snapshot.ts";

@@ -2,7 +2,7 @@
 import { constants } from "node:fs";
 import { intReader, openLibrary } from "./ffi.ts";
 import { LIBC } from "./linux.ts";
-import type { RawEdits, RawFiles } from "./raw-files.ts";
+import type { RawEdits, RawFiles } from "./raw-file-types.ts";
 import { errnoError } from "./system-error.ts";
 
 const AT_FDCWD = -100;

@@ -1,5 +1,5 @@
 // What a host may do next. Every reply and error carries one `Next`, whose commands are argv, never shell text.
-import type { Place } from "./workspace.ts";
+import type { WorkspacePlace } from "./workspace.ts";
 
 interface Input {
   name: string;
@@ -22,9 +22,9 @@ export interface Next {
 }
 
 /** A `Next` that is made once the place is known: most arguments are refused before Git is asked. */
-export type Recovery = (place: Place) => Next;
+export type Recovery = (place: WorkspacePlace) => Next;
 
-export function next(operation: Next["operation"], place: Place, variants: Variant[]): Next {
+export function next(operation: Next["operation"], place: WorkspacePlace, variants: Variant[]): Next {
   return { operation, workspace_identity: place.id, variants };
 }
 
@@ -38,7 +38,7 @@ function pathInput(name: string, required = true): Input {
 
 const BUDGET: Input = { name: "budget", type: "string", flag: "--budget", required: false };
 
-export function actionVariants(place: Place, runId: string, actionId: string) {
+export function actionVariants(place: WorkspacePlace, runId: string, actionId: string) {
   const words = (operation: string, ...flags: string[]) => [
     ...["protocol", operation, "--run", runId, "--action", actionId, "--root", place.worktree_root],
     ...flags,
@@ -58,7 +58,7 @@ export function actionVariants(place: Place, runId: string, actionId: string) {
   };
 }
 
-export function resumeVariants(place: Place, runId: string) {
+export function resumeVariants(place: WorkspacePlace, runId: string) {
   const words = (...flags: string[]) => [
     "protocol",
     "resume",

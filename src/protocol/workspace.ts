@@ -10,7 +10,7 @@ export interface WorkspaceIdentity {
 }
 
 /** Where a command ran: a worktree, or some directory outside any. */
-export type Place = Pick<WorkspaceIdentity, "id" | "worktree_root">;
+export type WorkspacePlace = Pick<WorkspaceIdentity, "id" | "worktree_root">;
 
 export function workspaceIdentity(
   worktreeRoot: string,
@@ -26,6 +26,6 @@ export function workspaceIdentity(
   return { ...fields, id: tagged(Object.entries(fields)) };
 }
 
-export function placeOutsideGit(absolutePath: string): Place {
+export function placeOutsideGit(absolutePath: string): WorkspacePlace {
   return { id: digest(`unavailable-workspace-root-v1\0${absolutePath}`), worktree_root: absolutePath };
 }

@@ -3,9 +3,9 @@
 import { neededMaterials } from "../engine/chapters.ts";
 import { treeOrNull } from "../engine/facts.ts";
 import { type Listing, listAllRuns, type UnavailableRun } from "../engine/listing.ts";
-import { type History, localTo, readHistory } from "../engine/load.ts";
+import { localTo, readHistory } from "../engine/load.ts";
 import { openRepository, type Repository, type Worktree } from "../engine/repository.ts";
-import { scanHistory } from "../engine/scan-history.ts";
+import { type History, scanHistory } from "../engine/scan-history.ts";
 import { REPORTED, selectRun } from "../engine/select.ts";
 import { discoverWorkspace } from "../git/discover.ts";
 import { GitError } from "../git/git.ts";

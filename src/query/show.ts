@@ -1,7 +1,7 @@
 // The full report on one Run.
 import { logPath } from "../engine/diagnostic-log.ts";
-import type { History } from "../engine/load.ts";
 import type { Repository } from "../engine/repository.ts";
+import type { History } from "../engine/scan-history.ts";
 import { integrityOf } from "../reports/integrity.ts";
 import { compareWithToday, lineageOf, outputPaths } from "../reports/lineage.ts";
 import { type Body, bodyOf, headerOf, type RunReport } from "../reports/report.ts";

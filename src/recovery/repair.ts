@@ -2,9 +2,8 @@
 import { join } from "node:path";
 import { markArrival } from "../engine/arrival.ts";
 import { chapterProblems } from "../engine/chapters.ts";
-import type { History } from "../engine/load.ts";
 import type { Repository } from "../engine/repository.ts";
-import { foldPrefix, historyFromGo, historyFromScan } from "../engine/scan-history.ts";
+import { foldPrefix, type History, historyFromGo, historyFromScan } from "../engine/scan-history.ts";
 import { DAMAGED, selectRun } from "../engine/select.ts";
 import { refusalsOf } from "../protocol/errors.ts";
 import { listRuns } from "../protocol/next.ts";

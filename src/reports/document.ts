@@ -8,7 +8,7 @@ export type Phrase = string | { text: string; tone?: Tone; style?: "strong" | "b
 /** Phrases with a gap between each. What is falsy is left out. */
 export type Line = (Phrase | false | null | undefined)[];
 
-export interface Field {
+export interface DocumentField {
   label: string;
   lines: Line[];
   /** Text whose layout matters, such as a command's output. */
@@ -19,18 +19,18 @@ export interface Entry {
   at?: string;
   title: Line;
   text?: string | null;
-  fields?: Field[];
+  fields?: DocumentField[];
   /** Folded away on the page, and left out on the terminal. */
-  more?(): Field[];
+  more?(): DocumentField[];
 }
 
 export type Block =
   | { kind: "line"; line: Line }
-  | { kind: "fields"; fields: Field[] }
+  | { kind: "fields"; fields: DocumentField[] }
   | { kind: "entries"; entries: Entry[] }
   | { kind: "table"; headings: string[]; rows: string[][] };
 
-export interface Section {
+export interface DocumentSection {
   title: string;
   blocks: Block[];
 }
@@ -47,10 +47,10 @@ export const badge = (text: string, tone: Tone): Phrase => ({
 export const line = (...phrases: Line): Block => ({ kind: "line", line: phrases });
 
 /** Nothing if there are no phrases. */
-export const field = (label: string, ...phrases: Line): Field[] =>
+export const documentField = (label: string, ...phrases: Line): DocumentField[] =>
   phrases.some(Boolean) ? [{ label, lines: [phrases] }] : [];
 
-export const listField = (label: string, lines: Line[]): Field[] =>
+export const listField = (label: string, lines: Line[]): DocumentField[] =>
   lines.length > 0 ? [{ label, lines }] : [];
 
 export const entriesOr = (none: string, entries: Entry[]): Block =>

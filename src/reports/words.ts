@@ -1,7 +1,7 @@
 // Times, hashes and costs in words, for the terminal and for pages. Nothing here is escaped.
 import { plural } from "../protocol/text.ts";
 import type { CostReport, Subtotal } from "./usage/cost.ts";
-import type { Gap } from "./usage/ledger.ts";
+import type { UsageGap } from "./usage/ledger.ts";
 import type { PriceSource } from "./usage/prices.ts";
 
 /** Such as `340 ms`, `12.4 s` or `1 h 05 min`. */
@@ -62,7 +62,7 @@ export const costWords = ({
 }: Pick<Subtotal, "cost_usd" | "cost_complete">): string =>
   dollars(cost_usd) + (cost_usd === null || cost_complete ? "" : "+");
 
-export function gapWords({ reason, agent, conversation_id }: Gap): string {
+export function gapWords({ reason, agent, conversation_id }: UsageGap): string {
   if (reason === "records_lost") return "A repair lost records, which may have held usage.";
   if (reason === "no_conversation")
     return "No claude or codex conversation was named in the environment. Other agents can use `usage record`.";

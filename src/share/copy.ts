@@ -1,8 +1,9 @@
 // All of a Run that travels: its journal and the chapters that the journal names.
 import { setImmediate } from "node:timers/promises";
 import { neededMaterials } from "../engine/chapters.ts";
-import { type History, readHistory } from "../engine/load.ts";
+import { readHistory } from "../engine/load.ts";
 import type { Repository } from "../engine/repository.ts";
+import type { History } from "../engine/scan-history.ts";
 import { noteGarbage } from "../platform/runtime.ts";
 import { hexOf } from "../protocol/digest.ts";
 import { plural } from "../protocol/text.ts";

@@ -1,7 +1,15 @@
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { plural } from "../../protocol/text.ts";
 import { findRunsBehind, type Why, type WhyRow } from "../../query/why.ts";
-import { badge, code, faint, field, type Line, listField, type Section } from "../../reports/document.ts";
+import {
+  badge,
+  code,
+  type DocumentSection,
+  documentField,
+  faint,
+  type Line,
+  listField,
+} from "../../reports/document.ts";
 import { CHECK_TONES, commandBeside } from "../../reports/sections/evidence.ts";
 import { STATE_TONES } from "../../reports/sections/record.ts";
 import { costWords, shortHash, timeWords } from "../../reports/words.ts";
@@ -68,7 +76,7 @@ function matchWords({ match, changed_tree }: WhyRow, isCommit: boolean): string 
   }
 }
 
-function sectionOf(row: WhyRow, isCommit: boolean, screen: Screen): Section {
+function sectionOf(row: WhyRow, isCommit: boolean, screen: Screen): DocumentSection {
   const { run_id, slug, state, created_at, match, paths, goal, decisions, checks, cost } = row;
   const files = paths.slice(0, MAX_PATHS).map((path): Line => [code(path)]);
   if (paths.length > MAX_PATHS) files.push([faint(`and ${plural(paths.length - MAX_PATHS, "other")}`)]);
@@ -80,14 +88,14 @@ function sectionOf(row: WhyRow, isCommit: boolean, screen: Screen): Section {
   else if (isCommit && match !== "tree" && state === "ended")
     checkLines.push([{ text: "These are about the Run's own tree, not this commit's.", tone: "notable" }]);
   const fields = [
-    ...field(
+    ...documentField(
       "Match",
       badge(match, match === "tree" || match === "patch" ? "good" : "notable"),
       matchWords(row, isCommit),
     ),
     ...listField("Files", files),
-    ...field("State", badge(state, STATE_TONES[state]), faint(`started ${timeWords(created_at)}`)),
-    ...field("Goal", goal.trim()),
+    ...documentField("State", badge(state, STATE_TONES[state]), faint(`started ${timeWords(created_at)}`)),
+    ...documentField("Goal", goal.trim()),
     ...listField(
       "Decided",
       decisions.map(({ status, question, answer }) => [
@@ -97,7 +105,7 @@ function sectionOf(row: WhyRow, isCommit: boolean, screen: Screen): Section {
       ]),
     ),
     ...listField("Checks", checkLines),
-    ...field("Cost", costWords(cost)),
+    ...documentField("Cost", costWords(cost)),
   ];
   return {
     title: `Run ${textLine(screen.id(run_id))}  ${textLine(slug)}`,

@@ -1,11 +1,11 @@
 // A report's sections on the terminal. All that is foreign is indented, so that none can pass for a heading.
-import type { Block, Entry, Field, Line, Section } from "../../reports/document.ts";
+import type { Block, DocumentField, DocumentSection, Entry, Line } from "../../reports/document.ts";
 import { type Screen, textBlock, textLine } from "../screen.ts";
 
 const STEP = "  ";
 const LABEL = " ".repeat(10);
 
-export function printSections(sections: Section[], screen: Screen): string {
+export function printSections(sections: DocumentSection[], screen: Screen): string {
   const printed = sections.map(
     ({ title, blocks }) => screen.strong(title) + blocks.map((each) => block(each, screen)).join(""),
   );
@@ -26,7 +26,7 @@ function block(each: Block, screen: Screen): string {
   }
 }
 
-function fields(all: Field[], margin: string, screen: Screen): string {
+function fields(all: DocumentField[], margin: string, screen: Screen): string {
   let printed = "";
   for (const { label, lines, isVerbatim } of all) {
     const bar = isVerbatim ? `${screen.faint("|")} ` : "";

@@ -3,13 +3,13 @@ import { plural } from "../../protocol/text.ts";
 import {
   badge,
   code,
+  type DocumentSection,
+  documentField,
   type Entry,
   entriesOr,
   faint,
-  field,
   line,
   listField,
-  type Section,
   strong,
 } from "../../reports/document.ts";
 import { costSection } from "../../reports/sections/evidence.ts";
@@ -20,16 +20,16 @@ import type { Attempt, Job, LineageEvent } from "./job.ts";
 const UNVERIFIED = "SpecRunner's files have no hash chain, so everything here is its own word.";
 const TORN = "The last line of events.jsonl is cut short, and is left out.";
 
-export function jobSections(job: Job, cost: CostReport): Section[] {
+export function jobSections(job: Job, cost: CostReport): DocumentSection[] {
   const { id, slug, state } = job;
   const header = [
-    ...field("ID", code(id)),
-    ...field("Slug", code(slug)),
-    ...field("State", code(state.status)),
-    ...field("Branch", state.branch && code(state.branch)),
-    ...field("Step", state.step && code(state.step)),
-    ...field("Created", timeWords(state.createdAt)),
-    ...field("Updated", state.updatedAt && timeWords(state.updatedAt)),
+    ...documentField("ID", code(id)),
+    ...documentField("Slug", code(slug)),
+    ...documentField("State", code(state.status)),
+    ...documentField("Branch", state.branch && code(state.branch)),
+    ...documentField("Step", state.step && code(state.step)),
+    ...documentField("Created", timeWords(state.createdAt)),
+    ...documentField("Updated", state.updatedAt && timeWords(state.updatedAt)),
   ];
   return [
     { title: "SpecRunner job", blocks: [{ kind: "fields", fields: header }] },

@@ -17,9 +17,10 @@ import {
 } from "../../run/usage.ts";
 import { runBusy } from "../../store/failures.ts";
 import { awaitsTakeOver } from "../arrival.ts";
-import { type History, peekRun, requireLocal } from "../load.ts";
+import { peekRun, requireLocal } from "../load.ts";
 import { mutate } from "../mutate.ts";
 import { isBusy, type Repository, whenFree } from "../repository.ts";
+import type { History } from "../scan-history.ts";
 import { collect } from "./collect.ts";
 
 export interface UsageRequest {

@@ -2,7 +2,8 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type RawFiles, type RawStat, rawFiles } from "../../platform/raw-files.ts";
+import type { RawFiles, RawStat } from "../../platform/raw-file-types.ts";
+import { rawFiles } from "../../platform/raw-files.ts";
 import { hasCode } from "../../platform/system-error.ts";
 import type { WorkspaceIdentity } from "../../protocol/workspace.ts";
 import { type ByteString, toByteString, toBytes } from "../file-names.ts";

@@ -2,7 +2,14 @@
 import { clip, plural, splitFirstLine } from "../../protocol/text.ts";
 import { ACTION_KINDS } from "../../protocol/vocabulary.ts";
 import { counts, droppedIn } from "../checks.ts";
-import { type Block, type Entry, type Field, type Line, phrasesOf, type Section } from "../document.ts";
+import {
+  type Block,
+  type DocumentField,
+  type DocumentSection,
+  type Entry,
+  type Line,
+  phrasesOf,
+} from "../document.ts";
 import type { Body, RunReport } from "../report.ts";
 import { INTEGRITY_TONES, STATE_TONES } from "../sections/record.ts";
 import { isAction } from "../timeline.ts";
@@ -16,7 +23,7 @@ const LIMITS =
   "Summaries, findings and notes are the agent's word. Checks, trees and hashes are what slipway saw. None of it proves that the change is right, and this page is not signed.";
 
 /** `banner` says why the rest is withheld. */
-export function runPage(report: RunReport, sections: Section[], banner: string | undefined): string {
+export function runPage(report: RunReport, sections: DocumentSection[], banner: string | undefined): string {
   const { id, header, body } = report;
   const heading = clip(splitFirstLine(body?.request.goal ?? header?.slug ?? id)[0].trim(), MAX_HEADING);
   const charts = body && header && [timelineChart(body.timeline, header.updated_at), costChart(body.cost)];
@@ -34,7 +41,7 @@ ${sections.map(({ title, blocks }) => section(title, blocks.map(blockMarkup)))}
 }
 
 /** A page of sections with no headline figures, for a report that is not of a Run. */
-export const sectionsPage = (heading: string, sections: Section[], cost: Body["cost"]): string =>
+export const sectionsPage = (heading: string, sections: DocumentSection[], cost: Body["cost"]): string =>
   page(heading, [
     html`<h1 dir="auto">${heading}</h1>`,
     sections.map(({ title, blocks }) =>
@@ -134,8 +141,8 @@ const text = (line: Line): Content =>
       : html`<bdi class="${[tone, style].filter(Boolean).join(" ")}">${text}</bdi>`,
   ]);
 
-function fields(all: Field[] = []): Content {
-  const value = ({ lines, isVerbatim }: Field) =>
+function fields(all: DocumentField[] = []): Content {
+  const value = ({ lines, isVerbatim }: DocumentField) =>
     lines.map((line) => (isVerbatim ? html`<pre>${text(line)}</pre>` : html`<div>${text(line)}</div>`));
   return (
     all.length > 0 &&

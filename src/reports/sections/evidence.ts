@@ -5,15 +5,15 @@ import {
   type Block,
   badge,
   code,
+  type DocumentField,
+  type DocumentSection,
+  documentField,
   type Entry,
   entriesOr,
-  type Field,
   faint,
-  field,
   type Line,
   line,
   listField,
-  type Section,
   strong,
   type Tone,
 } from "../document.ts";
@@ -46,7 +46,7 @@ export const CHECK_TONES: Record<CheckStatus, Tone> = {
 /** How much of a failed check's output is shown at once. */
 const LAST_LINES = 12;
 
-export function checksSection({ checks, passes_checks, tree }: Checks): Section {
+export function checksSection({ checks, passes_checks, tree }: Checks): DocumentSection {
   const against =
     tree &&
     faint(`Held against tree ${shortHash(tree.id)}${tree.nested ? " and its nested repositories" : ""}.`);
@@ -73,7 +73,7 @@ export function commandBeside(name: string, argv: string[] | null, directory?: s
 
 function checkEntry(row: CheckRow): Entry {
   const { name, status, reason, required, argv, runs, observed, reported, contradicted_in } = row;
-  const output = (label: string, text: string): Field[] =>
+  const output = (label: string, text: string): DocumentField[] =>
     text ? [{ label, lines: [[text]], isVerbatim: true }] : [];
   const tail = observed?.output_tail.trimEnd() ?? "";
   const command = commandBeside(name, argv, observed?.directory);
@@ -92,14 +92,14 @@ function checkEntry(row: CheckRow): Entry {
       required && status !== "missing" && faint("(required)"),
     ],
     fields: [
-      ...field("Command", command && code(command)),
-      ...field("Ran", ran?.filter(Boolean).join(", ")),
-      ...field(
+      ...documentField("Command", command && code(command)),
+      ...documentField("Ran", ran?.filter(Boolean).join(", ")),
+      ...documentField(
         "Reported",
         reported && reported.command !== name && code(reported.command),
         reported && `exit ${reported.exit_code}: ${reported.summary}`,
       ),
-      ...field(
+      ...documentField(
         "Earlier",
         status !== "contradicted" &&
           contradicted_in.length > 0 && {
@@ -121,7 +121,7 @@ const TODAY: Record<Output["today"], Line[number]> = {
 };
 
 /** An input that the Action before it had too is not repeated. */
-export function lineageSection({ lineage }: Body, name: Namer): Section {
+export function lineageSection({ lineage }: Body, name: Namer): DocumentSection {
   const inputLine = (input: Input): Line => [
     input.kind === "file"
       ? code(input.name)
@@ -162,7 +162,7 @@ function outputLines({ number, outputs, observed_since: since, outputs_complete 
   return lines;
 }
 
-export function costSection({ cost }: Pick<Body, "cost">): Section {
+export function costSection({ cost }: Pick<Body, "cost">): DocumentSection {
   const row = (label: string, sum: Subtotal): string[] => [
     label,
     ...(["input", "output", "cache_read", "cache_write"] as const).map((kind) =>

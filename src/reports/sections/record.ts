@@ -1,6 +1,14 @@
 // What a Run is, and whether its record can be trusted.
 import type { RunState } from "../../protocol/vocabulary.ts";
-import { badge, code, faint, field, listField, type Section, type Tone } from "../document.ts";
+import {
+  badge,
+  code,
+  type DocumentSection,
+  documentField,
+  faint,
+  listField,
+  type Tone,
+} from "../document.ts";
 import { type Integrity, verifiedWords } from "../integrity.ts";
 import type { Header } from "../report.ts";
 import { timeWords } from "../words.ts";
@@ -20,24 +28,24 @@ export const INTEGRITY_TONES: Record<Integrity["status"], Tone> = {
 };
 
 /** `header` is as of the last record that verifies, if any does. */
-export function headerSection(id: string, header: Header | undefined, log: string | null): Section {
+export function headerSection(id: string, header: Header | undefined, log: string | null): DocumentSection {
   const known = header && [
-    ...field("Slug", header.slug),
-    ...field(
+    ...documentField("Slug", header.slug),
+    ...documentField(
       "State",
       badge(header.state, STATE_TONES[header.state]),
       header.pause_reason?.replaceAll("_", " "),
     ),
-    ...field("Branch", header.branch ?? faint("none recorded")),
-    ...field("Fork of", header.parent_run_id && code(header.parent_run_id)),
-    ...field("Step", header.step),
-    ...field("Created", timeWords(header.created_at)),
-    ...field("Updated", timeWords(header.updated_at)),
+    ...documentField("Branch", header.branch ?? faint("none recorded")),
+    ...documentField("Fork of", header.parent_run_id && code(header.parent_run_id)),
+    ...documentField("Step", header.step),
+    ...documentField("Created", timeWords(header.created_at)),
+    ...documentField("Updated", timeWords(header.updated_at)),
   ];
   const fields = [
-    ...field("ID", code(id)),
+    ...documentField("ID", code(id)),
     ...(known ?? []),
-    ...field("Log", log ? code(log) : faint("none")),
+    ...documentField("Log", log ? code(log) : faint("none")),
   ];
   return { title: "Run", blocks: [{ kind: "fields", fields }] };
 }
@@ -50,21 +58,24 @@ export function bannerOf(id: string, { status, damaged_line: line }: Integrity):
     : `The journal is damaged at line ${line}. The header is as of the records that still verify; lineage, cost and the rest are withheld. To salvage it: slipway repair ${id}`;
 }
 
-export function integritySection(integrity: Integrity): Section {
+export function integritySection(integrity: Integrity): DocumentSection {
   const { status, head, problems, amendments, torn_tail } = integrity;
   const isIntact = status === "intact";
   const fields = [
-    ...field("Record", badge(status, INTEGRITY_TONES[status]), isIntact && verifiedWords(integrity)),
+    ...documentField("Record", badge(status, INTEGRITY_TONES[status]), isIntact && verifiedWords(integrity)),
     ...listField(
       "Problem",
       problems.map((text) => [{ text, tone: INTEGRITY_TONES[status] }]),
     ),
-    ...field(
+    ...documentField(
       isIntact ? "Head" : "Last good",
       head && `line ${head.sequence}`,
       head && code(head.hash, "faint"),
     ),
-    ...field("Tail", torn_tail && "An interrupted write follows. It was never acknowledged, and is ignored."),
+    ...documentField(
+      "Tail",
+      torn_tail && "An interrupted write follows. It was never acknowledged, and is ignored.",
+    ),
     ...listField(
       "Amended",
       amendments.map(({ at, summary }) => [faint(timeWords(at)), { text: summary, tone: "notable" }]),

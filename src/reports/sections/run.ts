@@ -5,13 +5,13 @@ import type { Decision } from "../decisions.ts";
 import {
   badge,
   code,
+  type DocumentSection,
+  documentField,
   type Entry,
   entriesOr,
   faint,
-  field,
   type Line,
   listField,
-  type Section,
   strong,
   type Tone,
 } from "../document.ts";
@@ -28,7 +28,7 @@ import { durationWords, shortHash } from "../words.ts";
 import { checksSection, costSection, lineageSection } from "./evidence.ts";
 import { headerSection, integritySection } from "./record.ts";
 
-export function outline({ id, log, integrity, header, body }: RunReport): Section[] {
+export function outline({ id, log, integrity, header, body }: RunReport): DocumentSection[] {
   const opening = [headerSection(id, header, log), integritySection(integrity)];
   if (!body) return opening;
   const name = namerOf(body.timeline);
@@ -45,7 +45,7 @@ export function outline({ id, log, integrity, header, body }: RunReport): Sectio
   ];
 }
 
-function requestSection({ request }: Body): Section {
+function requestSection({ request }: Body): DocumentSection {
   const { goal, issue, budget, review, required_checks, track_usage, checkpoint } = request;
   const terms = [
     `budget ${budget}`,
@@ -54,11 +54,11 @@ function requestSection({ request }: Body): Section {
     checkpoint && "checkpoints",
   ];
   const fields = [
-    ...field("Goal", goal.trim()),
-    ...field("Issue", issue?.title, issue && faint(issue.url)),
+    ...documentField("Goal", goal.trim()),
+    ...documentField("Issue", issue?.title, issue && faint(issue.url)),
     ...listField("Chapters", issue?.chapters.map(({ key, title }) => [title, faint(`(${key})`)]) ?? []),
-    ...field("Requires", required_checks.join(", ")),
-    ...field("Terms", terms.filter(Boolean).join(", ")),
+    ...documentField("Requires", required_checks.join(", ")),
+    ...documentField("Terms", terms.filter(Boolean).join(", ")),
   ];
   return { title: "Request", blocks: [{ kind: "fields", fields }] };
 }
@@ -72,7 +72,7 @@ const DECISION_TONES: Record<Decision["status"], Tone> = {
   superseded: "faint",
 };
 
-function decisionsSection({ decisions }: Body, name: Namer): Section {
+function decisionsSection({ decisions }: Body, name: Namer): DocumentSection {
   const entry = ({
     kind,
     status,
@@ -90,10 +90,10 @@ function decisionsSection({ decisions }: Body, name: Namer): Section {
       name(superseded_by) && faint(`by the answer to ${name(superseded_by)}`),
     ],
     fields: [
-      ...field("Asked", question.trim()),
+      ...documentField("Asked", question.trim()),
       ...listField("Scope", scope?.targets.map(({ kind, value }) => [code(value), faint(`(${kind})`)]) ?? []),
-      ...field("Impact", scope?.impact),
-      ...field("Answer", answer?.trim()),
+      ...documentField("Impact", scope?.impact),
+      ...documentField("Answer", answer?.trim()),
     ],
   });
   return { title: "Decisions", blocks: [entriesOr("Nothing was put to the user.", decisions.map(entry))] };
@@ -121,17 +121,17 @@ function actionEntry(action: ActionEntry): Entry {
     ],
     text: summary,
     more: () => [
-      ...field("Brief", brief),
+      ...documentField("Brief", brief),
       ...listField(
         "Noted",
         observations.map((text) => [text]),
       ),
-      ...field("Action", code(action_id)),
+      ...documentField("Action", code(action_id)),
     ],
   };
 }
 
-function timelineSection({ timeline }: Body): Section {
+function timelineSection({ timeline }: Body): DocumentSection {
   const entries = timeline.map(
     (entry): Entry =>
       isAction(entry)
@@ -141,7 +141,10 @@ function timelineSection({ timeline }: Body): Section {
   return { title: "Timeline", blocks: [{ kind: "entries", entries }] };
 }
 
-function findingsSection({ findings, known_issues, uncertainties, timeline }: Body, name: Namer): Section {
+function findingsSection(
+  { findings, known_issues, uncertainties, timeline }: Body,
+  name: Namer,
+): DocumentSection {
   const entries = findings.map(
     ({ action_id, location, summary, detail }): Entry => ({
       title: [code(location), strong(summary), faint(`(${name(action_id)})`)],
@@ -166,7 +169,7 @@ function findingsSection({ findings, known_issues, uncertainties, timeline }: Bo
   return { title: "Findings", blocks: [entriesOr(none, entries), { kind: "fields", fields }] };
 }
 
-function attestationSection({ request_attestation: attestation }: Body, name: Namer): Section {
+function attestationSection({ request_attestation: attestation }: Body, name: Namer): DocumentSection {
   const {
     status,
     reason,
@@ -181,8 +184,8 @@ function attestationSection({ request_attestation: attestation }: Body, name: Na
       ? `the request and the tree are as ${name(action_id)} saw them`
       : "no Orient has been completed";
   const fields = [
-    ...field("Status", badge(status, status === "valid" ? "good" : "faint"), meaning),
-    ...field(
+    ...documentField("Status", badge(status, status === "valid" ? "good" : "faint"), meaning),
+    ...documentField(
       "Bound to",
       request && `request ${shortHash(request)}${snapshot ? ` and observation ${shortHash(snapshot)}` : ""}`,
     ),

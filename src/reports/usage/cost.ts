@@ -1,6 +1,6 @@
 // The one cost function that every report uses. Its results are printed as JSON just as they are.
 import { addTokens, NO_TOKENS, type Tokens } from "../../protocol/tokens.ts";
-import type { Entry, Gap, Ledger } from "./ledger.ts";
+import type { Entry, Ledger, UsageGap } from "./ledger.ts";
 import { type PriceSource, type Prices, priceOf } from "./prices.ts";
 
 export interface TokenTotals {
@@ -33,7 +33,7 @@ export interface CostReport extends Cost {
   by_step: (Subtotal & { step: string | null })[];
   by_action: (Subtotal & { action_id: string | null })[];
   by_model: (Subtotal & { model: string })[];
-  gaps: Gap[];
+  gaps: UsageGap[];
   /** The built-in tables that were used. */
   price_sources: PriceSource[];
 }

@@ -21,7 +21,7 @@ export interface Entry {
 }
 
 /** Why a conversation's usage could not be read, unless it has been read since; or that a repair lost records. */
-export interface Gap {
+export interface UsageGap {
   reason: EventOf<"usage_unobserved">["reason"] | "records_lost";
   agent: string | null;
   conversation_id: string | null;
@@ -32,15 +32,15 @@ export interface Ledger {
   /** Actions that were worked on and are over, and have no entry. */
   actionsWithoutUsage: number;
   unreadableLines: number;
-  gaps: Gap[];
+  gaps: UsageGap[];
 }
 
-const RECORDS_LOST: Gap = { reason: "records_lost", agent: null, conversation_id: null };
+const RECORDS_LOST: UsageGap = { reason: "records_lost", agent: null, conversation_id: null };
 
 export function ledgerOf(run: Run): Ledger {
   const entries: Entry[] = [];
   const unreadable = new Map<string, number>();
-  const gaps = new Map<string | null, Gap>();
+  const gaps = new Map<string | null, UsageGap>();
   const enter = (stored: StoredEntry, origin: Pick<Entry, "command" | "basis" | "agent">) =>
     entries.push({
       at: stored.at,

@@ -38,7 +38,12 @@ export interface FixFacts {
 }
 
 /** What follows an Action that got `outcome`, or was skipped. Outside `drive`, exit codes and findings play no part. */
-export function route(run: Run, step: Step, outcome: Outcome | undefined, facts: RoutingFacts): RunEvent[] {
+export function routeAfter(
+  run: Run,
+  step: Step,
+  outcome: Outcome | undefined,
+  facts: RoutingFacts,
+): RunEvent[] {
   const { nextActionId: action_id, observation, unmetChecks } = facts;
   // Outputs go before action_issued, because readers give each event to the Action issued last.
   const outputs = facts.outputs ? [facts.outputs] : [];

@@ -5,7 +5,7 @@ import type { RunEvent } from "../events.ts";
 import { nextFor } from "../next.ts";
 import { isActiveAnswer, isLive, type Run, type Step } from "../run.ts";
 import { refusal, staleAction } from "./common.ts";
-import { type RoutingFacts, route } from "./route.ts";
+import { type RoutingFacts, routeAfter } from "./route.ts";
 
 export interface SubmitFacts extends RoutingFacts {
   /** Recorded ahead of the Outcome, and only with it: declared files, the end of an attempt, credentials found. */
@@ -45,7 +45,7 @@ export function decideSubmit(
     outcome,
     payload_sha256: submission.payloadSha256,
   };
-  return [...(facts.preceding ?? []), submitted, ...route(run, step, outcome, facts)];
+  return [...(facts.preceding ?? []), submitted, ...routeAfter(run, step, outcome, facts)];
 }
 
 function legalOutcome(run: Run, step: Step, { outcome, illegal }: Submission): Outcome {
@@ -74,5 +74,5 @@ export function stepToSkip(run: Run, actionId: string): Step {
 
 export function decideSkip(run: Run, actionId: string, facts: RoutingFacts): RunEvent[] {
   const step = stepToSkip(run, actionId);
-  return [{ type: "action_skipped", action_id: actionId }, ...route(run, step, undefined, facts)];
+  return [{ type: "action_skipped", action_id: actionId }, ...routeAfter(run, step, undefined, facts)];
 }

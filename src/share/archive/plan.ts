@@ -2,8 +2,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { readArrival } from "../../engine/arrival.ts";
-import { type History, readRun } from "../../engine/load.ts";
+import { readRun } from "../../engine/load.ts";
 import type { Repository } from "../../engine/repository.ts";
+import type { History } from "../../engine/scan-history.ts";
 import { readSmallFile } from "../../platform/disk.ts";
 import { realPath } from "../../platform/files.ts";
 import { nativeDisk } from "../../platform/native-disk.ts";
