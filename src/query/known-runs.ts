@@ -100,6 +100,10 @@ async function selectKnownRun(
   }
 }
 
+/** For a reference that names no Run in the store. */
+export const archivedRunId = (repository: Repository, reference: string): string | undefined =>
+  selectArchive(archivedOnly(repository), reference)?.id;
+
 /** By ID, by slug (the latest updated), or by the unique start of an ID. With no reference, the only one. */
 function selectArchive(archives: Archive[], reference: string | undefined): Archive | undefined {
   const updatedAt = ({ history }: Archive) => (history ? Date.parse(history.run.updatedAt) : 0);

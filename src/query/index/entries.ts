@@ -1,0 +1,113 @@
+// What the index holds of one conversation or Run. It is a function of the journal alone.
+import type { Conversation, Turn } from "../../conversation/conversation.ts";
+import type { History } from "../../engine/scan-history.ts";
+import {
+  type ConversationSummary,
+  type RunSummary,
+  summariseConversation,
+  summariseRun,
+} from "../../reports/conversation/summary.ts";
+import { decisionsOf } from "../../reports/decisions.ts";
+import { lineageOf, outputPaths } from "../../reports/lineage.ts";
+import type { FieldText } from "../../reports/matching.ts";
+import { outcomesOf } from "../../run/unresolved.ts";
+
+export interface IndexEntry {
+  summary: ConversationSummary | RunSummary;
+  /** What it can be found by. A Run's `conversation` is one that worked on it. */
+  labels: [name: "agent" | "branch" | "conversation" | "run", value: string][];
+  /** `id` is the turn's or the Run's; null for a change before the first turn. */
+  paths: { id: string | null; path: string; movedFrom: string | null; isOutside: boolean }[];
+  /** When each turn last changed a file in a worktree, or may have. */
+  edits: { id: string; worktree: string; at: string }[];
+  passages: Passage[];
+}
+
+/** What one search can hit: a turn, or a whole Run. */
+export interface Passage {
+  id: string;
+  at: string;
+  texts: FieldText[];
+}
+
+const tagged = <Tag>(tag: Tag, texts: (string | null | undefined)[]): [Tag, string][] =>
+  [...new Set(texts)].flatMap((text) => (text ? [[tag, text]] : []));
+
+export function conversationEntry(conversation: Conversation): IndexEntry {
+  const { agent, place, turns, changes } = conversation;
+  const branches = [place?.branch, ...turns.map((turn) => turn.place?.branch)];
+  const changed = changes.flatMap(({ turnId, origin, files }) =>
+    files.map(({ path, moved_from }) => ({
+      id: turnId,
+      path,
+      movedFrom: moved_from ?? null,
+      isOutside: origin === "outside",
+    })),
+  );
+  const onlyNamed = turns.flatMap((turn) =>
+    namedPaths(turn).map((path) => ({ id: turn.id, path, movedFrom: null, isOutside: false })),
+  );
+  return {
+    summary: summariseConversation(conversation),
+    labels: [["agent", agent], ...tagged("branch" as const, branches)],
+    paths: [...changed, ...onlyNamed],
+    edits: turns.flatMap((turn) => {
+      const latest = new Map(ownChanges(turn).map(({ worktree, at }) => [worktree, at]));
+      return Array.from(latest, ([worktree, at]) => ({ id: turn.id, worktree, at }));
+    }),
+    passages: turns.map((turn) => ({ id: turn.id, at: turn.startedAt, texts: textsOfTurn(turn) })),
+  };
+}
+
+const ownChanges = ({ changes }: Turn) =>
+  changes.filter(({ origin, files }) => origin !== "outside" && files.length > 0);
+
+const changedPaths = (turn: Turn): string[] =>
+  ownChanges(turn).flatMap(({ files }) => files.map(({ path }) => path));
+
+/** Those that an edit tool named and no change shows, as in every turn that was imported. */
+function namedPaths(turn: Turn): string[] {
+  const changed = new Set(changedPaths(turn));
+  const named = [...turn.calls.values()].flatMap(({ began }) => (began.kind === "edit" && began.paths) || []);
+  return [...new Set(named)].filter((path) => !changed.has(path));
+}
+
+function textsOfTurn(turn: Turn): FieldText[] {
+  const commands = Array.from(turn.calls.values(), ({ began }) => began.command);
+  return [
+    ...tagged("prompt" as const, turn.prompts),
+    ...tagged("reply" as const, [turn.reply]),
+    ...tagged("command" as const, commands),
+    ...tagged("path" as const, [...changedPaths(turn), ...namedPaths(turn)]),
+  ];
+}
+
+export function runEntry({ run, records }: History): IndexEntry {
+  const summary = summariseRun(run);
+  const paths = outputPaths(lineageOf(run, records));
+  const outcomes = outcomesOf(run);
+  const decisions = decisionsOf(run, records).flatMap(({ question, answer }) => [question, answer]);
+  const findings = outcomes
+    .flatMap(({ review }) => review?.findings ?? [])
+    .flatMap(({ location, summary, detail }) => [`${location}: ${summary}`, detail]);
+  const summaries = outcomes.map((outcome) => outcome.summary);
+  const texts: FieldText[] = [
+    ...tagged("goal" as const, [run.goal, run.source?.catalog.title]),
+    ...tagged("decision" as const, decisions),
+    ...tagged("finding" as const, findings),
+    ...tagged("summary" as const, summaries),
+    ...tagged("path" as const, paths),
+  ];
+  const conversations = Array.from(run.conversations.values(), ({ id }) => id);
+  return {
+    summary,
+    labels: [
+      ...tagged("agent" as const, summary.agents),
+      ...tagged("branch" as const, [run.branch]),
+      ...tagged("conversation" as const, conversations),
+    ],
+    paths: paths.map((path) => ({ id: run.id, path, movedFrom: null, isOutside: false })),
+    edits: [],
+    passages: [{ id: run.id, at: run.updatedAt, texts }],
+  };
+}

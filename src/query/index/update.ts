@@ -1,0 +1,171 @@
+// Brings the index up to date, by reading again each journal whose file has changed.
+import { sep } from "node:path";
+import { CONVERSATIONS, openConversations, readConversation } from "../../engine/conversations.ts";
+import { readHistory } from "../../engine/load.ts";
+import type { Repository } from "../../engine/repository.ts";
+import { nativeDisk } from "../../platform/native-disk.ts";
+import { expectBulkWork } from "../../platform/runtime.ts";
+import { sha256Hex } from "../../platform/sha256.ts";
+import { isSystemError } from "../../platform/system-error.ts";
+import { SlipwayError } from "../../protocol/errors.ts";
+import { type JournalKind, RUNS, storePaths } from "../../store/kind.ts";
+import { type Index, stampOf } from "./database.ts";
+import { conversationEntry, type IndexEntry, type Passage, runEntry } from "./entries.ts";
+import { indexTrigrams, removeTrigrams } from "./trigrams.ts";
+
+/** Journals in one transaction. It bounds the memory used. */
+const BATCH = 100;
+
+/** The journals of one kind. */
+interface Source {
+  name: "conversation" | "run";
+  kind: JournalKind;
+  ids: string[];
+  /** One for each ID, taken before any is read, so that a later write is noticed next time. */
+  stamps: string[];
+  read(id: string): Promise<IndexEntry>;
+}
+
+export async function updateIndex(index: Index, repository: Repository): Promise<void> {
+  const sources = sourcesOf(repository);
+  const revision = sha256Hex(sources.map(({ ids, stamps }) => `${ids.join()}\n${stamps.join()}`).join("\n"));
+  if (revision === index.revision) return;
+  let isComplete = true;
+  for (const source of sources) if (!(await updateSource(index, source))) isComplete = false;
+  if (isComplete) index.write(revision, () => {});
+}
+
+function sourcesOf(repository: Repository): Source[] {
+  const commonDir = repository.workspace.git_common_dir;
+  const conversations = openConversations(nativeDisk(), commonDir);
+  const stamped = (kind: JournalKind, ids: string[]) => {
+    const { folder } = storePaths(commonDir, kind);
+    // Not `join`, which would take longer than the system call.
+    return { kind, ids, stamps: ids.map((id) => stampOrFault(folder + sep + id + sep + kind.files.journal)) };
+  };
+  return [
+    {
+      name: "conversation",
+      ...stamped(CONVERSATIONS, conversations.ids()),
+      read: async (id) => conversationEntry(await readConversation(conversations, id)),
+    },
+    {
+      name: "run",
+      ...stamped(RUNS, repository.store.ids()),
+      read: async (id) => runEntry(await readHistory(repository, id)),
+    },
+  ];
+}
+
+function stampOrFault(path: string): string {
+  try {
+    return stampOf(path);
+  } catch (error) {
+    if (!isSystemError(error)) throw error;
+    return error.code;
+  }
+}
+
+/** False if a journal could not be read. The cause may pass with no change to its file, so it is tried each time. */
+async function updateSource(index: Index, { name, kind, ids, stamps, read }: Source): Promise<boolean> {
+  const rows = index.all<{ id: string; stamp: string }>(
+    "SELECT id, stamp FROM journals WHERE kind = ?",
+    name,
+  );
+  const known = new Map(rows.map(({ id, stamp }) => [id, stamp]));
+  const stale = ids.flatMap((id, at) =>
+    known.get(id) === stamps[at] ? [] : { id, stamp: stamps[at] ?? "" },
+  );
+  for (const id of ids) known.delete(id);
+  if (known.size > 0)
+    index.write("", () => {
+      for (const id of known.keys()) removeJournal(index, name, id);
+    });
+
+  if (stale.length > BATCH) expectBulkWork();
+  let isComplete = true;
+  for (let from = 0; from < stale.length; from += BATCH) {
+    // All at once, so that many locked journals cost one wait.
+    const batch = await Promise.all(
+      stale
+        .slice(from, from + BATCH)
+        .map(async (each) => ({ ...each, found: await read(each.id).catch(refusal) })),
+    );
+    index.write("", () => {
+      for (const { id, stamp, found } of batch) {
+        if (!(found instanceof SlipwayError)) {
+          putJournal(index, name, id, stamp, found);
+          continue;
+        }
+        isComplete = false;
+        removeJournal(index, name, id);
+        if (found.code === kind.codes.notFound) continue;
+        const problem = JSON.stringify({ kind: name, id, code: found.code, detail: found.message });
+        index.run("INSERT INTO journals (kind, id, stamp, problem) VALUES (?, ?, '', ?)", name, id, problem);
+      }
+    });
+  }
+  return isComplete;
+}
+
+function refusal(error: unknown): SlipwayError {
+  if (error instanceof SlipwayError) return error;
+  throw error;
+}
+
+const keyOf = (index: Index, kind: string, id: string): number | undefined =>
+  index.all<{ key: number }>("SELECT key FROM journals WHERE id = ? AND kind = ?", id, kind)[0]?.key;
+
+/** Takes out all but its passages. */
+function removeRows(index: Index, owner: number): void {
+  for (const table of ["labels", "paths", "edits"]) index.run(`DELETE FROM ${table} WHERE owner = ?`, owner);
+  index.run("DELETE FROM journals WHERE key = ?", owner);
+}
+
+function removeJournal(index: Index, kind: string, id: string): void {
+  const owner = keyOf(index, kind, id);
+  if (owner === undefined) return;
+  removeRows(index, owner);
+  putPassages(index, owner, []);
+}
+
+function putJournal(index: Index, kind: string, id: string, stamp: string, entry: IndexEntry): void {
+  const key = keyOf(index, kind, id);
+  if (key !== undefined) removeRows(index, key);
+  const owner = index.run(
+    "INSERT INTO journals (key, kind, id, stamp, updated_at, summary) VALUES (?, ?, ?, ?, ?, ?)",
+    key ?? null,
+    kind,
+    id,
+    stamp,
+    Date.parse(entry.summary.updated_at),
+    JSON.stringify(entry.summary),
+  );
+  for (const [name, value] of entry.labels)
+    index.run("INSERT OR IGNORE INTO labels VALUES (?, ?, ?)", owner, name, value);
+  for (const { id, path, movedFrom, isOutside } of entry.paths)
+    index.run("INSERT INTO paths VALUES (?, ?, ?, ?, ?)", owner, id, path, movedFrom, Number(isOutside));
+  for (const { id, worktree, at } of entry.edits)
+    index.run("INSERT INTO edits VALUES (?, ?, ?, ?)", owner, id, worktree, Date.parse(at));
+  putPassages(index, owner, entry.passages);
+}
+
+/** Indexing texts is the slow part, and a conversation that goes on leaves most of its turns as they were. */
+function putPassages(index: Index, owner: number, passages: Passage[]): void {
+  type Row = { key: number; id: string; at: number; texts: string };
+  const rows = index.all<Row>("SELECT key, id, at, texts FROM passages WHERE owner = ?", owner);
+  const outdated = new Map(rows.map((row) => [row.id, row]));
+  for (const passage of passages) {
+    const [id, at, texts] = [passage.id, Date.parse(passage.at), JSON.stringify(passage.texts)];
+    const row = outdated.get(id);
+    if (row?.at === at && row.texts === texts) outdated.delete(id);
+    else {
+      const key = index.run("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)", owner, id, at, texts);
+      indexTrigrams(index, key, passage.texts);
+    }
+  }
+  for (const { key } of outdated.values()) {
+    index.run("DELETE FROM passages WHERE key = ?", key);
+    removeTrigrams(index, key);
+  }
+}

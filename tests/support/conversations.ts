@@ -1,0 +1,94 @@
+// Writes conversations straight into a store, for tests and benchmarks that are not about how they get there.
+import { createHash } from "node:crypto";
+import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { turnIdOf } from "../../src/conversation/conversation.ts";
+import { conversationEvent } from "../../src/conversation/events.ts";
+import { RecordCodec } from "../../src/store/record.ts";
+
+const codec = new RecordCodec(conversationEvent, "skip");
+
+export const conversationPath = (root, id, file = "journal.jsonl") =>
+  join(root, ".git/slipway/conversations", id, file);
+
+/** Appends `records`, each `{ at, events }`, to a journal in the main worktree at `root`. It need not exist. */
+export function appendRecords(root, id, records) {
+  const path = conversationPath(root, id);
+  mkdirSync(join(path, ".."), { recursive: true, mode: 0o700 });
+  const last = existsSync(path) && readFileSync(path, "utf8").trimEnd().split("\n").at(-1);
+  let head = last ? codec.decodeAlone(Buffer.from(`${last}\n`)) : undefined;
+  const lines = records.map((record) => {
+    head = codec.encode(record, head);
+    return head.line;
+  });
+  appendFileSync(path, Buffer.concat(lines), { mode: 0o600 });
+}
+
+const versionOf = (content) =>
+  content === null ? null : { sha256: createHash("sha256").update(content).digest("hex"), mode: "file" };
+
+/**
+ * Begins or continues a conversation, and returns its `id` and the `turnIds` of the turns written. They are a minute
+ * apart, from `at`. A turn is a prompt, or has any of:
+ * - `prompt`, `reply`, `key`, `at`, `status` (`open` leaves its end out), and `events` to add before its end;
+ * - `commands`: each a command line, or `{ command, exit_code }`;
+ * - `changes`: each a path, or `{ path, before, after, moved_from, origin, basis }` with the contents or null.
+ *   No snapshot is stored.
+ */
+export function writeConversation(root, options = {}) {
+  const { id = crypto.randomUUID(), agent = "claude", origin = "hooks", turns = ["Hello"] } = options;
+  const { branch = "main", person = "test@example.invalid", worktree = root, directory = worktree } = options;
+  const start = Date.parse(options.at ?? "2026-07-01T09:00:00Z");
+  const place = { type: "place_observed", worktree, directory, branch, person, home: null, transcript: null };
+  const records = turns.map((each, number) => {
+    const turn = typeof each === "string" ? { prompt: each } : each;
+    const at = new Date(turn.at ?? start + number * 60_000).toISOString();
+    const key = turn.key ?? `turn-${at}`;
+    return { at, key, events: [place, ...turnEvents(turn, key, { worktree, branch, since: at })] };
+  });
+  const began = { type: "conversation_began", conversation_id: id, agent, origin };
+  const first = { at: records[0]?.at ?? new Date(start).toISOString(), events: [began] };
+  const rest = records.map(({ at, events }) => ({ at, events }));
+  appendRecords(root, id, existsSync(conversationPath(root, id)) ? rest : [first, ...rest]);
+  return { id, turnIds: records.map(({ key }) => turnIdOf(id, key)) };
+}
+
+function turnEvents(described, turn, where) {
+  const {
+    prompt = null,
+    reply = null,
+    status = "finished",
+    commands = [],
+    changes = [],
+    events = [],
+  } = described;
+  const calls = commands.flatMap((each, number) => {
+    const { command, exit_code = 0 } = typeof each === "string" ? { command: each } : each;
+    const call_id = `${turn}-${number}`;
+    return [
+      { type: "call_began", turn, call_id, tool: "Bash", kind: "shell", command },
+      { type: "call_ended", turn, call_id, exit_code, duration_ms: 1200 },
+    ];
+  });
+  const changed = changes.map((each) => {
+    const {
+      path,
+      before = "a\n",
+      after = "b\n",
+      moved_from,
+      origin = "agent",
+      ...rest
+    } = typeof each === "string" ? { path: each } : each;
+    const { basis = origin === "agent" ? "edit" : null } = rest;
+    const moved = moved_from && { source: "moved", moved_from };
+    const files = [{ path, before: versionOf(before), after: versionOf(after), ...moved }];
+    return { type: "files_changed", turn, ...where, head: null, origin, basis, call_id: null, files };
+  });
+  return [
+    { type: "prompt_submitted", turn, text: prompt, is_notification: false },
+    ...calls,
+    ...changed,
+    ...events.map((event) => ({ turn, ...event })),
+    ...(status === "open" ? [] : [{ type: "turn_ended", turn, status, reply }]),
+  ];
+}
