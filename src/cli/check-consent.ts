@@ -1,7 +1,8 @@
-// Consent to run commands that came from a configuration file.
-import { allowChecks } from "../engine/checks.ts";
+// Asks at the terminal for consent to run the checks that a Run pinned.
+
+import { ensureConsent } from "../engine/consent.ts";
 import type { Repository } from "../engine/repository.ts";
-import { type Check, consentRequired, lackingConsent } from "../run/decide/check.ts";
+import type { Check } from "../run/decide/check.ts";
 import type { Run } from "../run/run.ts";
 import { canPrompt, confirm, messages } from "./messages.ts";
 import { shellCommand } from "./prose/next.ts";
@@ -11,7 +12,7 @@ export const ALLOW_CHECKS_FLAG = {
   description: "Agree to run the commands that the Run pinned, without being asked",
 } as const;
 
-export interface Asking {
+interface Asking {
   /** --allow-checks was given. */
   allowed: boolean;
   /** The one check that the user named. */
@@ -21,19 +22,21 @@ export interface Asking {
 }
 
 /** Shows the commands that still need consent, and records it. Refuses if it is not given. */
-export async function obtainConsent(
+export function obtainConsent(
   repository: Repository,
   run: Run,
   checks: Check[],
   { allowed, name, quiet }: Asking,
 ): Promise<void> {
-  const lacking = lackingConsent(run, checks, { named: name !== undefined });
-  if (lacking.length === 0) return;
-  if (allowed ? !quiet : canPrompt()) {
-    messages.log("The Run pinned these commands. They run with your permissions, on the code as it now is:");
-    for (const check of lacking)
-      messages.log(`  ${shellCommand([String(check.name)])}: ${shellCommand(check.argv)}`);
-  }
-  if (!allowed && !confirm("Run them?")) throw consentRequired(run, lacking, name);
-  await allowChecks(repository, run.id, lacking, allowed ? "flag" : "prompt");
+  return ensureConsent(repository, run, checks, name, (lacking) => {
+    if (allowed ? !quiet : canPrompt()) {
+      messages.log(
+        "The Run pinned these commands. They run with your permissions, on the code as it now is:",
+      );
+      for (const check of lacking)
+        messages.log(`  ${shellCommand([String(check.name)])}: ${shellCommand(check.argv)}`);
+    }
+    if (allowed) return "flag";
+    return confirm("Run them?") ? "prompt" : undefined;
+  });
 }
