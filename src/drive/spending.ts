@@ -4,9 +4,8 @@ import type { AgentWith } from "../agents/agent.ts";
 import { type Bookmark, type Counter, scanTranscript } from "../agents/scan.ts";
 import { NO_TOKENS, type Tokens } from "../protocol/tokens.ts";
 import { costOf, type Subtotal, subtotal } from "../reports/usage/cost.ts";
-import { type Entry, ledgerOf } from "../reports/usage/ledger.ts";
-import type { Prices } from "../reports/usage/prices.ts";
-import { pricesFor } from "../reports/usage/prices.ts";
+import { ledgerOf, type UsageEntry } from "../reports/usage/ledger.ts";
+import { type Prices, pricesFor } from "../reports/usage/prices.ts";
 import { dollars } from "../reports/words.ts";
 import type { Run } from "../run/run.ts";
 import { refuse } from "./errors.ts";
@@ -19,10 +18,10 @@ export interface CostLimit {
   prices: Prices["user"];
 }
 
-const priced = async (entries: Entry[], { prices }: CostLimit): Promise<Subtotal> =>
+const priced = async (entries: UsageEntry[], { prices }: CostLimit): Promise<Subtotal> =>
   subtotal(entries, await pricesFor(entries, prices));
 
-export async function spentOn(run: Run, costLimit: CostLimit, unrecorded: Entry[] = []): Promise<Spent> {
+export async function spentOn(run: Run, costLimit: CostLimit, unrecorded: UsageEntry[] = []): Promise<Spent> {
   const ledger = ledgerOf(run);
   const entries = [...ledger.entries, ...unrecorded];
   const { tokens, cost_usd, cost_complete } = costOf(
@@ -32,7 +31,7 @@ export async function spentOn(run: Run, costLimit: CostLimit, unrecorded: Entry[
   return { tokens, cost_usd, cost_complete };
 }
 
-const entryOf = (model: string, tokens: Tokens): Entry => ({
+const entryOf = (model: string, tokens: Tokens): UsageEntry => ({
   at: new Date().toISOString(),
   command: "drive",
   basis: "observed",
@@ -73,7 +72,7 @@ export async function costRefusal(run: Run, costLimit: CostLimit) {
 
 /** Follows the transcript of a call that is under way. What it counts is only shown, never recorded. */
 export class Meter {
-  readonly entries: Entry[] = [];
+  readonly entries: UsageEntry[] = [];
   readonly #agent: AgentWith<"transcripts">;
   readonly #home: string;
   readonly #counter: Counter;

@@ -1,13 +1,10 @@
 // A log of the processes that slipway started for a Run. It is for debugging, and is never read as state.
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import * as v from "valibot";
 import { takeTracedProcesses } from "../platform/process.ts";
 import { messageOf } from "../platform/system-error.ts";
 import { count, time } from "../protocol/fields.ts";
 import { clip } from "../protocol/text.ts";
 import { Redactor, redactArgv } from "../secrets/redactor.ts";
-import { storePaths } from "../store/kind.ts";
 import type { Repository } from "./repository.ts";
 
 export const LOG_FILE = "log.jsonl";
@@ -59,10 +56,4 @@ export async function writeLog(repository: Repository, runId: string, failure?: 
   } catch {
     // The command's work is done, and a log that cannot be written must not make it look failed.
   }
-}
-
-/** Null if the Run has no log here, as when it came from another clone. */
-export function logPath({ workspace }: Repository, runId: string): string | null {
-  const path = join(storePaths(workspace.git_common_dir).runs, runId, LOG_FILE);
-  return existsSync(path) ? path : null;
 }

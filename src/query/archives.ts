@@ -1,4 +1,4 @@
-// Finds and verifies the archives in a worktree. They came with the code, so nothing in them is trusted.
+// Finds and verifies the archives in a worktree. Anyone may have committed them, so nothing in them is trusted.
 import { join } from "node:path";
 import * as v from "valibot";
 import { neededMaterials } from "../engine/chapters.ts";
@@ -28,7 +28,7 @@ export const MAX_COPY = 256 * 1024 * 1024;
 
 let opened: Disk | undefined;
 
-/** Opening one loads a library, which is too slow to repeat for each file. */
+/** `nativeDisk` loads a native library, which is too slow to repeat for each file. */
 function disk(): Disk {
   opened ??= nativeDisk();
   return opened;
@@ -72,7 +72,7 @@ export const listArchives = (root: string, isWanted: IsWanted, known?: Known): A
 export const hasArchives = (root: string): boolean =>
   archiveFolders(root).some((folder) => readArchive(root, folder));
 
-/** The archive to believe for each Run. Merged branches can leave two: the longer has any redaction. */
+/** One archive for each Run. If a merge left two, the longer undamaged one wins, since it has any later redaction. */
 export function archivesByRun(root: string, isWanted: IsWanted, known?: Known): Map<string, Archive> {
   const length = ({ history }: Archive) => history?.records.length ?? 0;
   const worstFirst = listArchives(root, isWanted, known).sort(
@@ -118,7 +118,7 @@ export function readArchive(
   const { run, journal } = history;
   if (!RUN_ID_PATTERN.test(run.id))
     return { id: fallbackId, folder, history: undefined, damage: damageAt(1, "names no valid Run") };
-  // Any start of a chain verifies, so the end has to be known by other means.
+  // A journal that lost its last lines still verifies, so its end is compared with state.json.
   const hasHead = !state || journal?.records[state.head.sequence - 1]?.hash === state.head.hash;
   if (scanned.damage || (run.state === "ended" && hasHead)) return { ...scanned, id: run.id, folder };
   const problem = hasHead ? "the Run has not ended" : `the last record that ${STATE_FILE} names is not there`;
@@ -145,7 +145,7 @@ function readingJournal<T>(root: string, folder: string, use: (file: Bytes) => T
 export const archivedJournal = (root: string, folder: string): Buffer | undefined =>
   readingJournal(root, folder, (file) => file.read(0, file.size()));
 
-/** As `inspectRun` reports the chapters of a Run in the store. */
+/** Compares each archived chapter with its digest. */
 export function checkMaterials(
   root: string,
   folder: string,
@@ -163,7 +163,7 @@ export function checkMaterials(
   return { checked: digests.length, problems };
 }
 
-/** One archive that cannot be read must hide no other. */
+/** Undefined if it cannot be read, so that one bad archive does not fail the listing of the others. */
 function readIn(root: string, path: string, limit: number): Buffer | undefined {
   try {
     return readSmallFile(disk(), join(root, path), limit);

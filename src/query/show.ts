@@ -1,5 +1,6 @@
 // The full report on one Run.
-import { logPath } from "../engine/diagnostic-log.ts";
+
+import { LOG_FILE } from "../engine/diagnostic-log.ts";
 import type { Repository } from "../engine/repository.ts";
 import type { History } from "../engine/scan-history.ts";
 import { integrityOf } from "../reports/integrity.ts";
@@ -28,7 +29,7 @@ export async function reportOnRun(
   const { id, history, damage, archive } = inspected;
   return {
     id,
-    log: logPath(repository, id),
+    log: repository.store.sideFilePath(id, LOG_FILE) ?? null,
     integrity: integrityOf(inspected),
     header: history && headerOf(history.run),
     body: history && !damage ? await readBody(repository, history, userPrices) : undefined,

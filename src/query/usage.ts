@@ -11,7 +11,7 @@ import {
   type TokenTotals,
   totalsOf,
 } from "../reports/usage/cost.ts";
-import { type Entry, type Ledger, ledgerOf } from "../reports/usage/ledger.ts";
+import { type Ledger, ledgerOf, type UsageEntry } from "../reports/usage/ledger.ts";
 import { type Price, type Prices, priceOf, pricesFor, type UserPrices } from "../reports/usage/prices.ts";
 import type { Run } from "../run/run.ts";
 import { listKnownRuns, type RunSource, readKnownRun } from "./known-runs.ts";
@@ -25,7 +25,7 @@ interface RunLedger {
   ledger: Ledger;
 }
 
-export interface EntryRow extends Pick<Entry, "at" | "command" | "basis" | "step" | "agent" | "model"> {
+export interface EntryRow extends Pick<UsageEntry, "at" | "command" | "basis" | "step" | "agent" | "model"> {
   action_id: string | null;
   tokens: TokenTotals;
   cost_usd: number | null;
@@ -111,10 +111,10 @@ const byRun = (runs: RunLedger[], prices: Prices): GroupRow[] =>
       return { key: id, slug, tokens, cost_usd, cost_complete, unpriced_models };
     });
 
-const inTimeOrder = (entries: Entry[]): Entry[] =>
+const inTimeOrder = (entries: UsageEntry[]): UsageEntry[] =>
   entries.toSorted((a, b) => Number(a.at > b.at) - Number(a.at < b.at));
 
-const byEntry = (entries: Entry[], by: Exclude<Grouping, "run">, prices: Prices): GroupRow[] =>
+const byEntry = (entries: UsageEntry[], by: Exclude<Grouping, "run">, prices: Prices): GroupRow[] =>
   subtotalsBy(inTimeOrder(entries), prices, (entry) => ({
     key: by === "day" ? entry.at.slice(0, 10) : entry[by],
   }));

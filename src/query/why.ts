@@ -16,7 +16,7 @@ import type { HashedFile } from "../protocol/snapshot.ts";
 import { decisionsOf } from "../reports/decisions.ts";
 import { lineageOf, type Output } from "../reports/lineage.ts";
 import { checksOf } from "../reports/report.ts";
-import type { RunRecords } from "../reports/timeline.ts";
+import type { TimedEvents } from "../reports/timeline.ts";
 import { costOf } from "../reports/usage/cost.ts";
 import { ledgerOf } from "../reports/usage/ledger.ts";
 import { type Prices, pricesFor, type UserPrices } from "../reports/usage/prices.ts";
@@ -213,7 +213,7 @@ async function runsBehindPath({ worktree }: Repository, runs: KnownRun[], place:
   return ranked(candidates, ({ changed }) => matchOf(changed));
 }
 
-function changesOf(run: Run, records: RunRecords): RunChanges {
+function changesOf(run: Run, records: TimedEvents): RunChanges {
   const lineage = lineageOf(run, records);
   const outputs = lineage.flatMap((action) => action.outputs);
   const { paths, totals } = run.initialGit;

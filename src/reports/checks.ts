@@ -29,7 +29,7 @@ export interface CheckRow {
   /** How often slipway ran it, and what it saw the last time. */
   runs: number;
   observed: Omit<CheckRan, "type" | "name" | "series" | "argv"> | null;
-  /** The agent's latest word on it. */
+  /** What the agent last reported about it. */
   reported: Claim | null;
   /** Each Action in which the agent claimed a success that slipway saw fail, even if it has passed since. */
   contradicted_in: string[];
@@ -44,20 +44,20 @@ export interface CheckReport {
   passes: boolean;
   /** Why not. */
   problems: string[];
-  /** What the checks are held against. */
+  /** The tree that a check must have passed on. */
   tree: Tree | null;
   rows: CheckRow[];
 }
 
 /** All that is known of one check. */
-interface Dossier {
+interface CheckHistory {
   name: string;
   argv: string[] | null;
   runs: CheckRan[];
   claims: Claim[];
 }
 
-/** Whether the Run's passing depends on it. */
+/** Whether the check must pass for the Run to pass. */
 export const counts = ({ status, observed, required }: CheckRow): boolean =>
   required || (observed !== null && status !== "dropped");
 
@@ -68,9 +68,9 @@ export const droppedIn = (rows: CheckRow[]): number =>
 export function checkReport(run: Run, tree: Tree | null = run.finalTree): CheckReport {
   const required = new Set(run.settings.required_checks);
   const dropped = run.checks.dropped;
-  const rows = dossiers(run).flatMap(({ dossier, isNamed }): CheckRow | CheckRow[] => {
-    const row = rowOf(dossier, isNamed && required.has(dossier.name), tree);
-    const latest = dossier.runs.at(-1);
+  const rows = checkHistories(run).flatMap(({ history, isNamed }): CheckRow | CheckRow[] => {
+    const row = rowOf(history, isNamed && required.has(history.name), tree);
+    const latest = history.runs.at(-1);
     if (latest && !row.required && dropped.has(latest.series))
       return { ...row, status: "dropped", reason: `${endingWords(latest)}, and was then withdrawn` };
     // A lost record may have been a later run of it that failed.
@@ -86,14 +86,16 @@ export function checkReport(run: Run, tree: Tree | null = run.finalTree): CheckR
 }
 
 /** A command line without what varies between two ways of writing it. */
-const plain = (command: string): string => command.replace(/["']/g, "").trim().replace(/\s+/g, " ");
+const normalized = (command: string): string => command.replace(/["']/g, "").trim().replace(/\s+/g, " ");
 
 /** How an agent may report a command: by itself, or as the script that a shell was given. */
 const spellings = (argv: string[]): string[] =>
-  [argv.join(" "), ...(argv.length === 3 && /^-\w*c$/.test(argv[1] ?? "") ? argv.slice(2) : [])].map(plain);
+  [argv.join(" "), ...(argv.length === 3 && /^-\w*c$/.test(argv[1] ?? "") ? argv.slice(2) : [])].map(
+    normalized,
+  );
 
 /** The name or else the command in `slipway check …`, as an agent that used it would report it. */
-function unwrapped(command: string): { name?: string; command: string } {
+function unwrapSlipwayCheck(command: string): { name?: string; command: string } {
   const start = /^(?:\S*\/)?slipway check\b/.exec(command);
   if (!start) return { command };
   const dashes = command.indexOf(" -- ");
@@ -104,47 +106,48 @@ function unwrapped(command: string): { name?: string; command: string } {
   };
 }
 
-function dossiers(run: Run): { dossier: Dossier; isNamed: boolean }[] {
+function checkHistories(run: Run): { history: CheckHistory; isNamed: boolean }[] {
   const { checks, required_checks } = run.settings;
-  const named = new Map<string, Dossier>();
-  const unnamed = new Map<number | string, Dossier>();
-  const open = <Key>(shelf: Map<Key, Dossier>, key: Key, name: string): Dossier => {
-    const dossier = shelf.get(key) ?? { name, argv: null, runs: [], claims: [] };
-    shelf.set(key, dossier);
-    return dossier;
+  const named = new Map<string, CheckHistory>();
+  const unnamed = new Map<number | string, CheckHistory>();
+  const historyIn = <Key>(histories: Map<Key, CheckHistory>, key: Key, name: string): CheckHistory => {
+    const history = histories.get(key) ?? { name, argv: null, runs: [], claims: [] };
+    histories.set(key, history);
+    return history;
   };
 
-  for (const name of required_checks) open(named, name, name);
-  const byCommand = new Map<string, Set<Dossier>>();
-  const know = (dossier: Dossier, argv: string[]) => {
-    dossier.argv = argv;
+  for (const name of required_checks) historyIn(named, name, name);
+  const byCommand = new Map<string, Set<CheckHistory>>();
+  const setCommand = (history: CheckHistory, argv: string[]) => {
+    history.argv = argv;
     for (const spelling of spellings(argv))
-      byCommand.set(spelling, (byCommand.get(spelling) ?? new Set()).add(dossier));
+      byCommand.set(spelling, (byCommand.get(spelling) ?? new Set()).add(history));
   };
-  for (const { name, argv } of checks) know(open(named, name, name), argv);
+  for (const { name, argv } of checks) setCommand(historyIn(named, name, name), argv);
   for (const event of run.checks.runs) {
     const { name, series, argv } = event;
-    const dossier = name === null ? open(unnamed, series, checkLabel(event)) : open(named, name, name);
-    dossier.runs.push(event);
-    know(dossier, argv);
+    const history =
+      name === null ? historyIn(unnamed, series, checkLabel(event)) : historyIn(named, name, name);
+    history.runs.push(event);
+    setCommand(history, argv);
   }
 
   for (const step of run.steps.values()) {
     for (const { command, exit_code, summary } of step.outcome?.implementation?.activities ?? []) {
-      const meant = unwrapped(plain(command));
-      const byName = named.get(meant.name ?? meant.command);
+      const reported = unwrapSlipwayCheck(normalized(command));
+      const byName = named.get(reported.name ?? reported.command);
       const about = (byName && [byName]) ??
-        byCommand.get(meant.command) ?? [open(unnamed, meant.command, command)];
-      for (const dossier of about) dossier.claims.push({ action_id: step.id, command, exit_code, summary });
+        byCommand.get(reported.command) ?? [historyIn(unnamed, reported.command, command)];
+      for (const history of about) history.claims.push({ action_id: step.id, command, exit_code, summary });
     }
   }
   return [
-    ...named.values().map((dossier) => ({ dossier, isNamed: true })),
-    ...unnamed.values().map((dossier) => ({ dossier, isNamed: false })),
+    ...named.values().map((history) => ({ history, isNamed: true })),
+    ...unnamed.values().map((history) => ({ history, isNamed: false })),
   ];
 }
 
-function rowOf({ name, argv, runs, claims }: Dossier, required: boolean, tree: Tree | null): CheckRow {
+function rowOf({ name, argv, runs, claims }: CheckHistory, required: boolean, tree: Tree | null): CheckRow {
   const lastRunIn = new Map(runs.map((each) => [each.action_id, each]));
   // An honest report of a failure after a success contradicts nothing, so the last claim is the one that counts.
   const lastClaimIn = new Map(claims.map((claim) => [claim.action_id, claim]));

@@ -2,9 +2,9 @@
 import type { DestructiveRequest } from "../protocol/outcome.ts";
 import type { RunEvent } from "../run/events.ts";
 import type { Run } from "../run/run.ts";
-import type { RunRecords } from "./timeline.ts";
+import type { TimedEvents } from "./timeline.ts";
 
-export interface Decision {
+export interface UserDecision {
   kind: "question" | "destructive_scope" | "source_choice" | "check_consent";
   status: "answered" | "superseded" | "confirmed" | "declined" | "open" | "unanswered";
   /** When it was answered, or else asked. */
@@ -21,8 +21,8 @@ export interface Decision {
 
 const ISSUE_CHANGED = "The Issue has changed. Keep the pinned requirements, or adopt the new ones?";
 
-export function decisionsOf(run: Run, records: RunRecords): Decision[] {
-  const decisions: Decision[] = [];
+export function decisionsOf(run: Run, records: TimedEvents): UserDecision[] {
+  const decisions: UserDecision[] = [];
   const blank = { action_id: null, answer: null, scope: null, superseded_by: null, inherited: false };
   for (const { at, events } of records) {
     for (const event of events) {
@@ -33,7 +33,7 @@ export function decisionsOf(run: Run, records: RunRecords): Decision[] {
   return decisions;
 }
 
-type Found = Pick<Decision, "kind" | "status" | "question"> & Partial<Decision>;
+type Found = Pick<UserDecision, "kind" | "status" | "question"> & Partial<UserDecision>;
 
 function decisionIn(run: Run, event: RunEvent): Found | undefined {
   if (event.type === "checks_allowed") {

@@ -2,7 +2,7 @@
 
 import { plural } from "../protocol/text.ts";
 import type { Run } from "../run/run.ts";
-import { describeEvent, type RunRecords } from "./timeline.ts";
+import { describeEvent, type TimedEvents } from "./timeline.ts";
 
 /** As much of a Run as could be trusted, and what is wrong with the rest. */
 export interface InspectedRun {
@@ -10,7 +10,7 @@ export interface InspectedRun {
   history:
     | {
         run: Run;
-        records: RunRecords;
+        records: TimedEvents;
         /** Undefined for a Run in the Go tool's format, which has no chain. */
         journal: { head: { sequence: number; hash: string }; torn: boolean; removals: unknown[] } | undefined;
       }

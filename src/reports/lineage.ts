@@ -1,4 +1,5 @@
-// What each Action was given, and what it left behind. That is what was declared or seen, not what caused it.
+// What each Action was given, and what it left behind. Files are as the agent declared or Git showed them;
+// nothing here proves that the Action made a change.
 import { digest } from "../protocol/digest.ts";
 import { REMOVED_TEXT } from "../protocol/removals.ts";
 import {
@@ -14,7 +15,7 @@ import type { ActionKind } from "../protocol/vocabulary.ts";
 import type { EventOf, SnapshotDelta } from "../run/events.ts";
 import type { Run, Step } from "../run/run.ts";
 import { applyDelta } from "../run/snapshot-delta.ts";
-import type { RunRecords } from "./timeline.ts";
+import type { TimedEvents } from "./timeline.ts";
 
 export interface Input extends FileHash {
   kind: "goal" | "chapter" | "answer" | "file";
@@ -51,11 +52,11 @@ interface Draft extends Omit<ActionLineage, "outputs"> {
 }
 
 /** With `today` unknown throughout: see `compareWithToday`. */
-export function lineageOf(run: Run, records: RunRecords): ActionLineage[] {
+export function lineageOf(run: Run, records: TimedEvents): ActionLineage[] {
   const drafts = new Map<string, Draft>();
   const given = givenInputs(run);
   let latest: Draft | undefined;
-  const git = new GitTrail();
+  const git = new GitObservations();
   let unobservedSince = 1;
 
   for (const event of records.flatMap(({ events }) => events)) {
@@ -76,15 +77,16 @@ export function lineageOf(run: Run, records: RunRecords): ActionLineage[] {
     } else if (event.type === "run_started" || event.type === "run_relocated") {
       git.advance(event.git);
     } else if (event.type === "git_observed" && draft) {
-      for (const file of git.advance(event.git)) note(draft, file, { observed: true });
+      for (const file of git.advance(event.git)) updateOutput(draft, file, { observed: true });
       draft.observed_since ??= unobservedSince;
       draft.outputs_complete &&= !git.isTruncated;
       unobservedSince = draft.number + 1;
     } else if (event.type === "files_declared" && draft) {
       declare(draft, event);
     } else if (event.type === "outputs_hashed" && draft) {
-      for (const file of event.unlisted) if (!git.wasAlready(file)) note(draft, file, { observed: true });
-      for (const file of event.declared) note(draft, file, {});
+      for (const file of event.unlisted)
+        if (!git.wasAlready(file)) updateOutput(draft, file, { observed: true });
+      for (const file of event.declared) updateOutput(draft, file, {});
       draft.outputs_complete &&= event.unlisted_omitted === 0;
     }
   }
@@ -134,10 +136,18 @@ function declare(draft: Draft, { reads, writes }: EventOf<"files_declared">): vo
     ),
   ];
   for (const { path, role } of writes)
-    note(draft, { path, sha256: null, reason: "not_submitted" }, { declared: true, ...(role && { role }) });
+    updateOutput(
+      draft,
+      { path, sha256: null, reason: "not_submitted" },
+      { declared: true, ...(role && { role }) },
+    );
 }
 
-function note(draft: Draft, file: Pick<Output, "path" | "sha256" | "reason">, facts: Partial<Output>): void {
+function updateOutput(
+  draft: Draft,
+  file: Pick<Output, "path" | "sha256" | "reason">,
+  facts: Partial<Output>,
+): void {
   const known = draft.outputs.get(file.path) ?? {
     role: null,
     declared: false,
@@ -148,7 +158,7 @@ function note(draft: Draft, file: Pick<Output, "path" | "sha256" | "reason">, fa
 }
 
 /** Follows the observations, at a cost that depends only on what changed in each. */
-class GitTrail {
+class GitObservations {
   #snapshot: Snapshot | undefined;
   /** The entries that the last observation replaced or dropped. */
   #replaced: Snapshot["paths"] = new Map();

@@ -9,12 +9,12 @@ import { checkReport } from "./checks.ts";
 import { decisionsOf } from "./decisions.ts";
 import type { Integrity } from "./integrity.ts";
 import type { ActionLineage } from "./lineage.ts";
-import { type RunRecords, timelineOf } from "./timeline.ts";
+import { type TimedEvents, timelineOf } from "./timeline.ts";
 import type { CostReport } from "./usage/cost.ts";
 
 /** The Run's worktree as it is now. */
 export interface Today {
-  /** What its checks are held against, unless it has ended. */
+  /** The tree that its checks must have passed on, unless it has ended. */
   tree: Tree | null;
   snapshot: Snapshot | undefined;
   /** Each output, once as Git sees it and once with symlinks followed. */
@@ -38,7 +38,7 @@ export function headerOf(run: Run) {
 
 export type Header = ReturnType<typeof headerOf>;
 
-/** Against the tree that the Run ended with, or else today's. */
+/** Compares the checks with the tree that the Run ended with, or with today's if it has not ended. */
 export function checksOf(run: Run, today: Pick<Today, "tree">) {
   const { rows, passes, problems, tree } = checkReport(
     run,
@@ -51,7 +51,7 @@ export type Checks = ReturnType<typeof checksOf>;
 
 export function bodyOf(
   run: Run,
-  records: RunRecords,
+  records: TimedEvents,
   today: Today,
   lineage: ActionLineage[],
   cost: CostReport,

@@ -12,7 +12,8 @@ import { endingWords, succeeded } from "../run/unresolved.ts";
 import type { Tone } from "./document.ts";
 import { durationWords, shortHash } from "./words.ts";
 
-export type RunRecords = readonly { at: string; events: readonly RunEvent[] }[];
+/** A journal's records, as far as the reports need them. */
+export type TimedEvents = readonly { at: string; events: readonly RunEvent[] }[];
 
 export type ActionStatus = Outcome["status"] | "skipped" | "interrupted" | "open";
 
@@ -26,7 +27,7 @@ export interface ActionEntry {
   status: ActionStatus;
   /** When it got an Outcome, or was skipped or cut short. */
   ended_at: string | null;
-  /** The rest is the agent's word. */
+  /** This and the fields below are as the agent reported them. */
   brief: string | null;
   summary: string | null;
   result: string | null;
@@ -34,14 +35,14 @@ export interface ActionEntry {
 }
 
 interface EventEntry {
-  /** The event's own. */
+  /** The event's type. */
   type: string;
   at: string;
   /** When a check's command ran; null for all else. */
   ran: { started_at: string; duration_ms: number } | null;
   /** The latest Action at the time. */
   action_id: string | null;
-  /** Of the journal. */
+  /** Its line in the journal. */
   line: number;
   summary: string;
   tone: Tone | null;
@@ -68,7 +69,7 @@ export function namerOf(timeline: TimelineEntry[]): Namer {
   };
 }
 
-export function timelineOf(run: Run, records: RunRecords): TimelineEntry[] {
+export function timelineOf(run: Run, records: TimedEvents): TimelineEntry[] {
   const entries: TimelineEntry[] = [];
   let latest: ActionEntry | undefined;
   for (const [index, { at, events }] of records.entries()) {

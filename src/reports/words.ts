@@ -47,7 +47,7 @@ export function roughly(milliseconds: number): string {
 
 export const UNKNOWN = "unknown";
 
-/** `Intl` takes milliseconds to start. */
+/** Not with `Intl`, which takes milliseconds to load. */
 export const thousands = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 
 export function dollars(usd: number | null): string {

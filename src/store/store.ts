@@ -147,11 +147,17 @@ export class Store<Event extends Amendment> {
 
   /** A file beside the journal, which is no part of the record. Undefined if absent or over `limit`. */
   readSideFile(id: string, name: string, limit: number): Buffer | undefined {
-    const path = join(this.#folder.paths.folder, id, name);
     // A listing asks every Run for a file that few have, and a failed open costs an exception.
-    return this.#inspect(() =>
-      this.#folder.disk.kind(path) === "missing" ? undefined : readSmallFile(this.#folder.disk, path, limit),
-    );
+    const path = this.sideFilePath(id, name);
+    return path === undefined
+      ? undefined
+      : this.#inspect(() => readSmallFile(this.#folder.disk, path, limit));
+  }
+
+  /** Undefined if there is no such file beside the journal. */
+  sideFilePath(id: string, name: string): string | undefined {
+    const path = join(this.#folder.paths.folder, id, name);
+    return this.#inspect(() => this.#folder.disk.kind(path)) === "missing" ? undefined : path;
   }
 
   /** Takes the journal's lock, so never call it inside a mutation. At `limit` the file moves to `NAME.1`. */

@@ -1,4 +1,4 @@
-// A report's sections on the terminal. All that is foreign is indented, so that none can pass for a heading.
+// A report's sections on the terminal. Text from a user or an agent is indented, so it cannot look like a heading.
 import type { Block, DocumentField, DocumentSection, Entry, Line } from "../../reports/document.ts";
 import { type Screen, textBlock, textLine } from "../screen.ts";
 
@@ -30,7 +30,7 @@ function fields(all: DocumentField[], margin: string, screen: Screen): string {
   let printed = "";
   for (const { label, lines, isVerbatim } of all) {
     const bar = isVerbatim ? `${screen.faint("|")} ` : "";
-    // Further lines of one item stand in from the next item.
+    // An item's further lines are indented, to tell them from the next item.
     const hanging = margin + LABEL + bar + (lines.length > 1 ? STEP : "");
     const items = lines.map((line) => bar + text(line, hanging, screen));
     printed += `\n${margin}${screen.faint(label.padEnd(LABEL.length))}${items.join(`\n${margin}${LABEL}`)}`;

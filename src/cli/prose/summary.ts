@@ -2,7 +2,7 @@
 
 import { byteSize, plural } from "../../protocol/text.ts";
 import { type CheckRow, checkReport } from "../../reports/checks.ts";
-import { type Decision, decisionsOf } from "../../reports/decisions.ts";
+import { decisionsOf, type UserDecision } from "../../reports/decisions.ts";
 import { commandBeside } from "../../reports/sections/evidence.ts";
 import { costWords, thousands } from "../../reports/words.ts";
 import type { SummaryComment } from "../../share/attestation/attest.ts";
@@ -85,7 +85,7 @@ function checkItem({ name, status, reason, required, argv, observed }: CheckRow)
   return `**${status}** ${codeSpan(name)}${required ? " (required)" : ""}${what}: ${why}`;
 }
 
-const decisionItem = ({ status, question, answer }: Decision): string =>
+const decisionItem = ({ status, question, answer }: UserDecision): string =>
   `**${status}** ${codeSpan(question)}${answer ? ` → ${codeSpan(answer)}` : ""}`;
 
 type Usage = Statement["predicate"]["usage"];

@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { tokenCount } from "../../protocol/tokens.ts";
 import type { Measures } from "../../reports/stats/report.ts";
-import type { Entry, Ledger } from "../../reports/usage/ledger.ts";
+import type { Ledger, UsageEntry } from "../../reports/usage/ledger.ts";
 
 // These files have had several generations and have many more fields. A field that no figure depends on is
 // dropped if it is malformed, so that the job can still be read.
@@ -84,7 +84,7 @@ export interface JobFiles {
   invocations: Invocation[];
 }
 
-export interface Attempt {
+export interface JobAttempt {
   step: string;
   started_at: string | null;
   ended_at: string | null;
@@ -98,7 +98,7 @@ export interface Job {
   slug: string;
   state: State;
   /** In the order in which they started. */
-  attempts: Attempt[];
+  attempts: JobAttempt[];
   lineage: LineageEvent[];
   hasTornTail: boolean;
   ledger: Ledger;
@@ -114,7 +114,7 @@ const MECHANICAL = [
   "pr-create",
 ];
 
-const ran = ({ verdict }: Attempt): boolean => verdict !== "skipped";
+const ran = ({ verdict }: JobAttempt): boolean => verdict !== "skipped";
 
 export const slugOfFolder = (name: string): string => name.replace(/^\d{4}-\d\d-\d\d-/, "");
 
@@ -147,12 +147,13 @@ export function jobOf({ folder, state, lineage, hasTornTail, ...files }: JobFile
   };
 }
 
-const startOf = ({ started_at, ended_at }: Attempt): number => Date.parse(started_at ?? ended_at ?? "") || 0;
+const startOf = ({ started_at, ended_at }: JobAttempt): number =>
+  Date.parse(started_at ?? ended_at ?? "") || 0;
 
 const attemptsIn = ({ steps }: State): AttemptEvent[] =>
   Object.entries(steps).flatMap(([step, attempts]) => attempts.map((attempt) => ({ ...attempt, step })));
 
-function entriesOf({ timestamp, command, stepName, modelUsage }: Invocation): Entry[] {
+function entriesOf({ timestamp, command, stepName, modelUsage }: Invocation): UsageEntry[] {
   return Object.entries(modelUsage).map(([model, used]) => ({
     at: timestamp,
     command,
@@ -171,7 +172,7 @@ function entriesOf({ timestamp, command, stepName, modelUsage }: Invocation): En
   }));
 }
 
-function attemptsWithoutUsage(attempts: Attempt[], invocations: Invocation[]): number {
+function attemptsWithoutUsage(attempts: JobAttempt[], invocations: Invocation[]): number {
   const counted = invocations.filter(({ modelUsage }) => Object.keys(modelUsage).length > 0);
   const countedBy = Map.groupBy(counted, ({ stepName }) => stepName);
   const paid = attempts.filter((attempt) => ran(attempt) && !MECHANICAL.includes(attempt.step));

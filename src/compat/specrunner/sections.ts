@@ -15,7 +15,7 @@ import {
 import { costSection } from "../../reports/sections/evidence.ts";
 import type { CostReport } from "../../reports/usage/cost.ts";
 import { durationWords, shortHash, timeWords } from "../../reports/words.ts";
-import type { Attempt, Job, LineageEvent } from "./job.ts";
+import type { Job, JobAttempt, LineageEvent } from "./job.ts";
 
 const UNVERIFIED = "SpecRunner's files have no hash chain, so everything here is its own word.";
 const TORN = "The last line of events.jsonl is cut short, and is left out.";
@@ -43,7 +43,7 @@ export function jobSections(job: Job, cost: CostReport): DocumentSection[] {
   ];
 }
 
-function attemptEntry({ step, started_at: start, ended_at: end, verdict, findings }: Attempt): Entry {
+function attemptEntry({ step, started_at: start, ended_at: end, verdict, findings }: JobAttempt): Entry {
   // The oldest files give an attempt's start as its end too.
   const took = start && end && end > start && durationWords(Date.parse(end) - Date.parse(start));
   return {

@@ -80,7 +80,7 @@ export const figures = (all: Figure[]): Html =>
   )}</div>`;
 
 /** The columns from `firstNumeric` on are set flush right. */
-export function table(headings: string[], rows: Content[][], firstNumeric = headings.length): Html {
+export function htmlTable(headings: string[], rows: Content[][], firstNumeric = headings.length): Html {
   const kind = (column: number) => (column >= firstNumeric ? "number" : "");
   const head = headings.map((heading, column) => html`<th class="${kind(column)}">${heading}</th>`);
   const body = rows.map(

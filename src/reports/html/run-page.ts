@@ -15,7 +15,7 @@ import { INTEGRITY_TONES, STATE_TONES } from "../sections/record.ts";
 import { isAction } from "../timeline.ts";
 import { costWords, durationWords, timeWords, UNKNOWN } from "../words.ts";
 import { barChart, timelineChart } from "./charts.ts";
-import { anchorOf, type Content, type Figure, figures, html, page, section, table } from "./html.ts";
+import { anchorOf, type Content, type Figure, figures, html, htmlTable, page, section } from "./html.ts";
 
 const MAX_HEADING = 160;
 
@@ -128,7 +128,7 @@ function blockMarkup(each: Block): Content {
     case "entries":
       return each.entries.length > 0 && html`<ol>${entries(each.entries)}</ol>`;
     case "table":
-      return table(each.headings, each.rows, 1);
+      return htmlTable(each.headings, each.rows, 1);
   }
 }
 

@@ -1,3 +1,4 @@
+// `stats --html`.
 import { SHORT_ID } from "../../protocol/fields.ts";
 import { plural } from "../../protocol/text.ts";
 import type { StatsReport, StatsRow } from "../stats/report.ts";
@@ -11,7 +12,7 @@ import {
 } from "../stats/words.ts";
 import { costWords } from "../words.ts";
 import { barChart } from "./charts.ts";
-import { type Content, figures, html, page, section, table } from "./html.ts";
+import { type Content, figures, html, htmlTable, page, section } from "./html.ts";
 
 const MAX_BARS = 12;
 
@@ -55,5 +56,5 @@ function runTable(runs: StatsRow[]): Content {
     outcomeWords(row.outcome),
     ...figureCells(row),
   ]);
-  return table([...headings, ...FIGURE_HEADINGS], rows, headings.length);
+  return htmlTable([...headings, ...FIGURE_HEADINGS], rows, headings.length);
 }

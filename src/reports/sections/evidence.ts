@@ -65,7 +65,7 @@ export function checksSection({ checks, passes_checks, tree }: Checks): Document
   return { title: "Checks", blocks: [line(...verdict), { kind: "entries", entries }] };
 }
 
-/** What a check runs and where, unless its name is just that, as an unnamed check's is. */
+/** What a check runs and where, or null if that would repeat its name, as for an unnamed check. */
 export function commandBeside(name: string, argv: string[] | null, directory?: string | null): string | null {
   const command = argv && commandWords(argv) + (directory ? ` (in ${directory})` : "");
   return command === name ? null : command;

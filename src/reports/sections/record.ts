@@ -50,7 +50,7 @@ export function headerSection(id: string, header: Header | undefined, log: strin
   return { title: "Run", blocks: [{ kind: "fields", fields }] };
 }
 
-/** Above all else, when the journal cannot be read to its end. */
+/** The warning at the top of a report whose journal cannot be read to its end. */
 export function bannerOf(id: string, { status, damaged_line: line }: Integrity): string | undefined {
   if (line === null) return undefined;
   return status === "newer"

@@ -1,7 +1,7 @@
 // The sections of `show` in their order, and those that tell what was asked, decided, done and found.
 
 import { STALE_REASONS } from "../../run/attestation.ts";
-import type { Decision } from "../decisions.ts";
+import type { UserDecision } from "../decisions.ts";
 import {
   badge,
   code,
@@ -63,7 +63,7 @@ function requestSection({ request }: Body): DocumentSection {
   return { title: "Request", blocks: [{ kind: "fields", fields }] };
 }
 
-const DECISION_TONES: Record<Decision["status"], Tone> = {
+const DECISION_TONES: Record<UserDecision["status"], Tone> = {
   answered: "good",
   confirmed: "good",
   declined: "notable",
@@ -82,7 +82,7 @@ function decisionsSection({ decisions }: Body, name: Namer): DocumentSection {
     answer,
     scope,
     superseded_by,
-  }: Decision): Entry => ({
+  }: UserDecision): Entry => ({
     at,
     title: [
       strong(name(action_id) ?? (kind === "check_consent" ? "Consent" : "Issue")),

@@ -4,14 +4,14 @@ import type { Tree } from "../../run/events/audit.ts";
 import { hasTrait } from "../../run/events/traits.ts";
 import type { Run } from "../../run/run.ts";
 import { type CheckStatus, checkReport, droppedIn } from "../checks.ts";
-import type { RunRecords } from "../timeline.ts";
+import type { TimedEvents } from "../timeline.ts";
 import { costOf, priceSources, roundUsd } from "../usage/cost.ts";
 import { type Ledger, ledgerOf } from "../usage/ledger.ts";
 import type { PriceSource, Prices } from "../usage/prices.ts";
 
-/** How it went, apart from its state. */
-export interface Outcome {
-  /** `passed` if it passes its checks, else the gravest status that keeps it from that; null without any. */
+/** How a Run went, apart from its state. */
+export interface RunResult {
+  /** `passed` if it passes its checks, else the worst status that keeps it from that; null without any. */
   checks: CheckStatus | null;
   /** How many checks `checks` leaves out because they were dropped. Absent if none was. */
   dropped_checks?: number;
@@ -29,15 +29,16 @@ export interface Measures {
   state: string;
   durationMs: number | null;
   activeMs: number | null;
+  /** The number of reviews. */
   convergence: number | null;
-  outcome: Outcome;
+  outcome: RunResult;
   ledger: Ledger;
 }
 
-const GRAVEST_FIRST: CheckStatus[] = ["contradicted", "failed", "missing", "stale", "unknown", "reported"];
+const WORST_FIRST: CheckStatus[] = ["contradicted", "failed", "missing", "stale", "unknown", "reported"];
 
 /** `tree` is what its checks are held against. */
-export function measureRun(run: Run, records: RunRecords, tree: Tree | null): Measures {
+export function measureRun(run: Run, records: TimedEvents, tree: Tree | null): Measures {
   const steps = [...run.steps.values()];
   const reviews = steps.flatMap(({ outcome, skipped }) =>
     outcome?.review && !skipped ? outcome.review : [],
@@ -51,7 +52,7 @@ export function measureRun(run: Run, records: RunRecords, tree: Tree | null): Me
     ...timesOf(records),
     convergence: reviews.length,
     outcome: {
-      ...checksOf(run, tree),
+      ...checksResult(run, tree),
       findings: reviews.length === 0 ? null : reviews.reduce((sum, { findings }) => sum + findings.length, 0),
       unfinished:
         run.unfinished !== undefined || ["partial", "unable"].includes(implementation?.result ?? ""),
@@ -60,15 +61,15 @@ export function measureRun(run: Run, records: RunRecords, tree: Tree | null): Me
   };
 }
 
-function checksOf(run: Run, tree: Tree | null): Pick<Outcome, "checks" | "dropped_checks"> {
+function checksResult(run: Run, tree: Tree | null): Pick<RunResult, "checks" | "dropped_checks"> {
   const { passes, rows } = checkReport(run, tree);
-  const gravest = GRAVEST_FIRST.find((status) => rows.some((row) => row.status === status)) ?? null;
+  const worst = WORST_FIRST.find((status) => rows.some((row) => row.status === status)) ?? null;
   const dropped = droppedIn(rows);
-  return { checks: passes ? "passed" : gravest, ...(dropped > 0 && { dropped_checks: dropped }) };
+  return { checks: passes ? "passed" : worst, ...(dropped > 0 && { dropped_checks: dropped }) };
 }
 
 /** From the start of the first Action to the end of the last one that is over. */
-function timesOf(records: RunRecords): Pick<Measures, "durationMs" | "activeMs"> {
+function timesOf(records: TimedEvents): Pick<Measures, "durationMs" | "activeMs"> {
   const times: ReturnType<typeof timesOf> = { durationMs: null, activeMs: null };
   let [elapsed, active, isActive] = [0, 0, false];
   let previous: number | undefined;
@@ -100,13 +101,13 @@ export interface StatsRow {
   cost_usd: number | null;
   cost_complete: boolean;
   unpriced_models: string[];
-  outcome: Outcome;
+  outcome: RunResult;
 }
 
 type Figure = "cost_usd_total" | "cost_usd_median" | "duration_sec_median" | "convergence_mean";
 
 /** Each figure leaves out the Runs in which it is null, and is null if that is all of them. */
-export interface Summary extends Record<Figure, number | null> {
+interface Summary extends Record<Figure, number | null> {
   run_count: number;
   /** Whether every Run could be read, and its cost is complete. */
   cost_complete: boolean;
@@ -169,7 +170,7 @@ function median(values: number[]): number {
 const over = (values: number[], figure: (values: number[]) => number): number | null =>
   values.length === 0 ? null : figure(values);
 
-/** Hides the noise of binary fractions, and keeps the half that a median can add. */
+/** Rounds off floating-point error, with one more digit than `roundUsd` since a median can end in a half. */
 const tidy = (value: number): number => Number(value.toFixed(7));
 
 function summarize(runs: StatsRow[], unavailable: Unavailable[]): Summary {

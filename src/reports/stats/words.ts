@@ -1,12 +1,12 @@
 // Statistics in plain words, for the terminal and for the page. Nothing here is escaped.
 import { plural } from "../../protocol/text.ts";
 import { costWords, durationWords, estimateNote, UNKNOWN, unpricedNote } from "../words.ts";
-import type { Outcome, StatsReport, StatsRow } from "./report.ts";
+import type { RunResult, StatsReport, StatsRow } from "./report.ts";
 
 export const secondsWords = (seconds: number | null, unknown = "-"): string =>
   seconds === null ? unknown : durationWords(seconds * 1000);
 
-export const outcomeWords = ({ checks, dropped_checks: dropped, findings, unfinished }: Outcome): string =>
+export const outcomeWords = ({ checks, dropped_checks: dropped, findings, unfinished }: RunResult): string =>
   [
     checks && `checks ${checks}`,
     dropped && plural(dropped, "dropped check"),

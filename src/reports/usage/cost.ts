@@ -1,13 +1,13 @@
 // The one cost function that every report uses. Its results are printed as JSON just as they are.
 import { addTokens, NO_TOKENS, type Tokens } from "../../protocol/tokens.ts";
-import type { Entry, Ledger, UsageGap } from "./ledger.ts";
+import type { Ledger, UsageEntry, UsageGap } from "./ledger.ts";
 import { type PriceSource, type Prices, priceOf } from "./prices.ts";
 
 export interface TokenTotals {
   input: number;
   output: number;
   cache_read: number;
-  /** Of either lifetime. */
+  /** Writes for five minutes and for an hour, together. */
   cache_write: number;
   /** The part of `cache_write` that was written for an hour. */
   cache_write_1h: number;
@@ -38,7 +38,7 @@ export interface CostReport extends Cost {
   price_sources: PriceSource[];
 }
 
-/** To a millionth of a dollar, which hides the noise of binary fractions. */
+/** To a millionth of a dollar, which rounds off floating-point error. */
 export const roundUsd = (usd: number): number => Math.round(usd * 1e6) / 1e6;
 
 export const totalsOf = (tokens: Tokens): TokenTotals => ({
@@ -49,7 +49,7 @@ export const totalsOf = (tokens: Tokens): TokenTotals => ({
   cache_write_1h: tokens.cache_write_1h,
 });
 
-export function subtotal(entries: Entry[], prices: Prices): Subtotal {
+export function subtotal(entries: UsageEntry[], prices: Prices): Subtotal {
   let tokens = NO_TOKENS;
   let usd: number | undefined;
   const unpriced = new Set<string>();
@@ -79,13 +79,13 @@ export function costOf(ledger: Ledger, prices: Prices): Cost {
 }
 
 export function subtotalsBy<Label extends object>(
-  entries: Entry[],
+  entries: UsageEntry[],
   prices: Prices,
-  label: (entry: Entry) => Label,
+  label: (entry: UsageEntry) => Label,
 ): (Label & Subtotal)[] {
   const groups = Map.groupBy(entries, (entry) => JSON.stringify(label(entry)));
   return Array.from(groups.values(), (group) => ({
-    ...label(group[0] as Entry),
+    ...label(group[0] as UsageEntry),
     ...subtotal(group, prices),
   }));
 }
@@ -102,6 +102,6 @@ export function costReport(ledger: Ledger, prices: Prices): CostReport {
   };
 }
 
-export const priceSources = (entries: Entry[], prices: Prices): PriceSource[] => [
+export const priceSources = (entries: UsageEntry[], prices: Prices): PriceSource[] => [
   ...new Set(entries.flatMap((entry) => priceOf(entry, prices)?.source ?? [])),
 ];

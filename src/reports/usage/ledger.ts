@@ -4,7 +4,7 @@ import type { StoredEntry } from "../../run/events/usage.ts";
 import type { EventOf } from "../../run/events.ts";
 import type { Run } from "../../run/run.ts";
 
-export interface Entry {
+export interface UsageEntry {
   at: string;
   /** The command that recorded it. */
   command: string;
@@ -28,7 +28,7 @@ export interface UsageGap {
 }
 
 export interface Ledger {
-  entries: Entry[];
+  entries: UsageEntry[];
   /** Actions that were worked on and are over, and have no entry. */
   actionsWithoutUsage: number;
   unreadableLines: number;
@@ -38,10 +38,10 @@ export interface Ledger {
 const RECORDS_LOST: UsageGap = { reason: "records_lost", agent: null, conversation_id: null };
 
 export function ledgerOf(run: Run): Ledger {
-  const entries: Entry[] = [];
+  const entries: UsageEntry[] = [];
   const unreadable = new Map<string, number>();
   const gaps = new Map<string | null, UsageGap>();
-  const enter = (stored: StoredEntry, origin: Pick<Entry, "command" | "basis" | "agent">) =>
+  const enter = (stored: StoredEntry, origin: Pick<UsageEntry, "command" | "basis" | "agent">) =>
     entries.push({
       at: stored.at,
       ...origin,

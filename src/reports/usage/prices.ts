@@ -2,7 +2,7 @@
 
 import type { MatchLogic, ModelInfo, ModelPrice } from "@pydantic/genai-prices";
 import { TOKEN_KINDS, type Tokens } from "../../protocol/tokens.ts";
-import type { Entry } from "./ledger.ts";
+import type { UsageEntry } from "./ledger.ts";
 
 /** USD per million tokens. A kind without a rate has no known price. */
 export type Rates = Partial<Tokens>;
@@ -15,7 +15,7 @@ export interface PriceSource {
 
 interface PriceTable {
   source: PriceSource;
-  ratesFor(model: string, entry: Entry): Rates | undefined;
+  ratesFor(model: string, entry: UsageEntry): Rates | undefined;
 }
 
 /** By model. */
@@ -38,7 +38,7 @@ const undated = (model: string): string => model.replace(/-\d{8}$/, "");
 const userRates = (user: UserPrices, model: string): Rates | undefined =>
   user.get(model) ?? user.get(undated(model));
 
-export function priceOf(entry: Entry, { user, builtIn }: Prices): Price | undefined {
+export function priceOf(entry: UsageEntry, { user, builtIn }: Prices): Price | undefined {
   const own = charge(entry.tokens, userRates(user, entry.model));
   if (own !== undefined) return { usd: own, basis: "user" };
   if (entry.listCostUsd !== undefined) return { usd: entry.listCostUsd, basis: "agent" };
@@ -74,7 +74,7 @@ const CLAUDE_TABLE: PriceTable = {
 };
 
 /** `user` and the built-in tables. The large one is loaded only if one of `entries` needs it. */
-export async function pricesFor(entries: Entry[], user: UserPrices = new Map()): Promise<Prices> {
+export async function pricesFor(entries: UsageEntry[], user: UserPrices = new Map()): Promise<Prices> {
   const models = new Set(entries.map((entry) => entry.model));
   const isKnown = (model: string) => userRates(user, model) || CLAUDE_RATES.has(undated(model));
   return {
