@@ -91,11 +91,13 @@ test("only a completed Review closes a finding", () => {
     box.ok(["stop"]);
     box.ok(["resume"]);
     expect(box.ok(["done", "-m", "Looked"]).stdout).toContain("Report again each open finding");
-    return [box.ok(command).stdout, briefOf(box, id)].map((text) => text.includes(FINDING));
+    const shown = [box.ok(command).stdout, briefOf(box, id)];
+    const summary = box.ok(["attest", id, "--markdown"]).stdout.replaceAll("`", "");
+    return [...shown, summary].map((text) => text.includes(FINDING));
   };
-  expect(review("skip")).toEqual([true, true]);
-  expect(review("done", "-m", "Out of time", "--partial")).toEqual([true, true]);
-  expect(review("done", "-m", "Mended")).toEqual([false, false]);
+  expect(review("skip")).toEqual([true, true, true]);
+  expect(review("done", "-m", "Out of time", "--partial")).toEqual([true, true, true]);
+  expect(review("done", "-m", "Mended")).toEqual([false, false, false]);
 });
 
 test("huge reports crowd out nothing, and neither a brief nor an Action outgrows its limit", () => {

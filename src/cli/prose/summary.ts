@@ -5,6 +5,7 @@ import { type CheckRow, checkReport } from "../../reports/checks.ts";
 import { decisionsOf, type UserDecision } from "../../reports/decisions.ts";
 import { commandBeside } from "../../reports/sections/evidence.ts";
 import { costWords, thousands } from "../../reports/words.ts";
+import { openFindings, outcomesOf } from "../../run/unresolved.ts";
 import type { SummaryComment } from "../../share/attestation/attest.ts";
 import type { Statement, StatementFacts } from "../../share/attestation/statement.ts";
 import { codeBlock, codeSpan } from "./markdown.ts";
@@ -25,6 +26,7 @@ export function summaryOf({ run, journal, tree }: StatementFacts, { predicate }:
   const { passes, rows } = checkReport(run, tree);
   const decisions = decisionsOf(run, journal.records);
   const review = [...run.steps.values()].findLast(({ outcome }) => outcome?.review)?.outcome?.review;
+  const open = openFindings(outcomesOf(run));
   const { steps, findings, usage } = predicate;
   const ending = run.state === "ended" ? "ended with" : `is ${run.state}, and has not ended. It is at`;
   const blocks = [
@@ -42,9 +44,9 @@ export function summaryOf({ run, journal, tree }: StatementFacts, { predicate }:
     review
       ? `The last Review reported ${plural(review.findings.length, "finding")}, of ${findings.total} in all.`
       : "No Review reported.",
-    list(
-      review?.findings.map(({ location, summary }) => `${codeSpan(location)}: ${codeSpan(summary)}`) ?? [],
-    ),
+    open.length !== (review?.findings.length ?? 0) &&
+      `Still open: ${plural(open.length, "finding")}. Only a completed Review closes one.`,
+    list(open.map(({ location, summary }) => `${codeSpan(location)}: ${codeSpan(summary)}`)),
     "### Steps",
     list(steps.map(({ kind, status, result }) => `${kind}: ${(result ?? status).replaceAll("_", " ")}`)),
     "### Cost",
@@ -57,7 +59,7 @@ export function summaryOf({ run, journal, tree }: StatementFacts, { predicate }:
     run.goal,
     rows.map(({ name, argv }) => [name, argv]),
     decisions.map(({ question, answer }) => [question, answer]),
-    review?.findings.map(({ location, summary }) => [location, summary]) ?? [],
+    open.map(({ location, summary }) => [location, summary]),
   ];
   return { runId: run.id, marker, markdown: `${blocks.filter(Boolean).join("\n\n")}\n`, texts };
 }
