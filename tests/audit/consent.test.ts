@@ -1,7 +1,9 @@
 import { expect, test } from "bun:test";
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { historyFromBytes } from "../../src/engine/scan-history.ts";
 import { lackingConsent, pinnedChecks } from "../../src/run/decide/check.ts";
+import { evolve } from "../../src/run/evolve.ts";
 import { implementing, show, statuses } from "./support.ts";
 
 const config = { checks: { one: "touch ../ran", two: ["sh", "-c", "exit 5"] } };
@@ -71,12 +73,14 @@ test("after a take-over, neither earlier consent nor a name is enough", () => {
 });
 
 test("a Run that was ever fetched stays a stranger, whatever moves follow", () => {
-  const settings = { type: "settings_pinned", checks: [{ name: "one", argv: ["x"], timeout_sec: null }] };
+  const { box, id } = implementing({ config });
+  const journal = readFileSync(box.runPath(id, "journal.jsonl"));
   const lacking = (...reasons) => {
+    const { run } = historyFromBytes(journal).history;
     const moves = reasons.map((reason) => ({ type: "run_relocated", reason }));
-    const events = [settings, { type: "checks_allowed", names: ["one"] }, ...moves];
-    const run = { evidence: events.map((event) => ({ event })) };
-    return lackingConsent(run, pinnedChecks(run), { named: true }).length;
+    for (const event of [{ type: "checks_allowed", names: ["one"] }, ...moves])
+      evolve(run, event, run.updatedAt);
+    return lackingConsent(run, pinnedChecks(run, ["one"]), { named: true }).length;
   };
   expect([lacking(), lacking("stranded"), lacking("fetched"), lacking("fetched", "stranded")]).toEqual([
     0, 0, 1, 1,
