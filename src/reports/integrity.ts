@@ -1,8 +1,14 @@
-// Whether a Run's journal is intact, and which repairs, redactions and migrations it has had.
+// Whether a journal is intact, and which repairs, redactions and migrations it has had.
 
 import { plural } from "../protocol/text.ts";
 import type { Run } from "../run/run.ts";
 import { describeEvent, type TimedEvents } from "./timeline.ts";
+
+interface Chain {
+  head: { sequence: number; hash: string };
+  torn: boolean;
+  removals: unknown[];
+}
 
 /** As much of a Run as could be trusted, and what is wrong with the rest. */
 export interface InspectedRun {
@@ -12,7 +18,7 @@ export interface InspectedRun {
         run: Run;
         records: TimedEvents;
         /** Undefined for a Run in the Go tool's format, which has no chain. */
-        journal: { head: { sequence: number; hash: string }; torn: boolean; removals: unknown[] } | undefined;
+        journal: Chain | undefined;
       }
     | undefined;
   damage: { line: number; message: string; isNewer: boolean } | undefined;
@@ -42,26 +48,31 @@ const amendmentsOf = (run: Run) =>
     summary: describeEvent(event, run)?.summary ?? event.type,
   }));
 
+/** What can be said of a journal of any kind. `journal` is its records that verify, if any do. */
+export const journalIntegrity = (journal: Chain | undefined, damage: InspectedRun["damage"]): Integrity => ({
+  status: damage?.isNewer ? "newer" : damage ? "damaged" : journal ? "intact" : "unsealed",
+  damaged_line: damage?.line ?? null,
+  problems: damage ? [`In the journal, ${damage.message}.`] : [],
+  head: journal ? { sequence: journal.head.sequence, hash: journal.head.hash } : null,
+  torn_tail: journal?.torn ?? false,
+  removed_texts: journal?.removals.length ?? 0,
+  materials_checked: 0,
+  amendments: [],
+});
+
 export function integrityOf({ id, history, damage, materials }: InspectedRun): Integrity {
-  const journal = history?.journal;
-  const problems = [
-    ...(damage ? [`In the journal, ${damage.message}.`] : []),
-    ...(history && !journal
-      ? [`The Go tool wrote this Run, with no chain to verify. To seal it: slipway migrate ${id}`]
-      : []),
-    ...materials.problems,
-  ];
-  const amendments = history ? amendmentsOf(history.run) : [];
-  const isDamaged = damage !== undefined || materials.problems.length > 0;
+  const integrity = journalIntegrity(history?.journal, damage);
+  const unsealed = `The Go tool wrote this Run, with no chain to verify. To seal it: slipway migrate ${id}`;
   return {
-    status: damage?.isNewer ? "newer" : isDamaged ? "damaged" : journal ? "intact" : "unsealed",
-    damaged_line: damage?.line ?? null,
-    problems,
-    head: journal ? { sequence: journal.head.sequence, hash: journal.head.hash } : null,
-    torn_tail: journal?.torn ?? false,
-    removed_texts: journal?.removals.length ?? 0,
+    ...integrity,
+    status: materials.problems.length > 0 && !damage ? "damaged" : integrity.status,
+    problems: [
+      ...integrity.problems,
+      ...(history && !history.journal ? [unsealed] : []),
+      ...materials.problems,
+    ],
     materials_checked: materials.checked,
-    amendments,
+    amendments: history ? amendmentsOf(history.run) : [],
   };
 }
 

@@ -1,0 +1,36 @@
+// Reads a conversation whose journal may be damaged, and reports the damage.
+import type { Conversation } from "../conversation/conversation.ts";
+import { foldConversation } from "../conversation/fold.ts";
+import { openConversations } from "../engine/conversations.ts";
+import type { Repository } from "../engine/repository.ts";
+import { nativeDisk } from "../platform/native-disk.ts";
+import { type Integrity, journalIntegrity } from "../reports/integrity.ts";
+import { scanRun } from "../store/held.ts";
+import { damageAt } from "../store/journal.ts";
+import { countSkipped } from "../store/record.ts";
+
+export interface InspectedConversation {
+  /** As of the last record that verifies, if any does. */
+  conversation: Conversation | undefined;
+  integrity: Integrity;
+  /** Events of unknown types. */
+  skippedEvents: number;
+}
+
+/** A journal that cannot even be opened is still refused. */
+export async function inspectConversation(
+  { workspace }: Repository,
+  id: string,
+): Promise<InspectedConversation> {
+  const scan = await openConversations(nativeDisk(), workspace.git_common_dir).hold(id, "shared", (held) =>
+    scanRun(held),
+  );
+  const [folded, head] = [foldConversation(scan.records), scan.records.at(-1)];
+  const conversation = folded?.id === id ? folded : undefined;
+  const damage = scan.damage ?? (conversation ? undefined : damageAt(1, "does not begin this conversation"));
+  return {
+    conversation,
+    integrity: journalIntegrity(conversation && head && { ...scan, head }, damage),
+    skippedEvents: countSkipped(scan.records),
+  };
+}
