@@ -1,6 +1,6 @@
 // Starts a Run in this worktree from what another has decided and reported. The parent is never changed.
 
-import { redactionEvents } from "../run/decide/redact.ts";
+import { redactionEvents } from "../protocol/repair-events.ts";
 import { failedChecks, forkSlug, inheritance } from "../run/decide/start.ts";
 import { cleanedChapters } from "./chapters.ts";
 import { redacted } from "./credentials.ts";

@@ -13,9 +13,9 @@ import {
   REMOVED_TEXT,
   type ReplacedMaterial,
 } from "../protocol/removals.ts";
+import { redactionEvents } from "../protocol/repair-events.ts";
 import { materialDigest } from "../protocol/source/catalog.ts";
 import { byteSize } from "../protocol/text.ts";
-import { redactionEvents } from "../run/decide/redact.ts";
 import { decideStop } from "../run/decide/stop.ts";
 import type { EventOf, RunEvent } from "../run/events.ts";
 import { replay } from "../run/evolve.ts";

@@ -8,7 +8,7 @@ import { DAMAGED, selectRun } from "../engine/select.ts";
 import { refusalsOf } from "../protocol/errors.ts";
 import { listRuns } from "../protocol/next.ts";
 import { materialReplacements } from "../protocol/removals.ts";
-import { inBatches, redactionEvents } from "../run/decide/redact.ts";
+import { inBatches, redactionEvents } from "../protocol/repair-events.ts";
 import { decideStop } from "../run/decide/stop.ts";
 import { hasTrait } from "../run/events/traits.ts";
 import type { RunEvent } from "../run/events.ts";

@@ -3,12 +3,13 @@
 
 import * as v from "valibot";
 import { count, event, flag, freeText, sealed } from "../protocol/fields.ts";
+import { REPAIR_EVENTS } from "../protocol/repair-events.ts";
 import * as words from "../protocol/vocabulary.ts";
 import { AUDIT_EVENTS } from "./events/audit.ts";
 import { CONVERSATION_EVENTS } from "./events/conversations.ts";
 import { catalog, gitDelta, locator, outcome, source, workspace } from "./events/fields.ts";
 import { ORIGIN_EVENTS } from "./events/origins.ts";
-import { RELOCATION_EVENTS, REPAIR_EVENTS } from "./events/recovery.ts";
+import { RELOCATION_EVENTS } from "./events/recovery.ts";
 import { USAGE_EVENTS } from "./events/usage.ts";
 
 const EVENTS = [

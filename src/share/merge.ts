@@ -1,8 +1,8 @@
 // How two journals of one Run stand to each other, and what the first takes from the second. Pure.
 
 import { materialReplacements } from "../protocol/removals.ts";
+import { redactionEvents } from "../protocol/repair-events.ts";
 import type { Archive } from "../query/archives.ts";
-import { redactionEvents } from "../run/decide/redact.ts";
 import type { EventOf, RunEvent } from "../run/events.ts";
 import type { StoredRecord } from "../store/record.ts";
 import { textsOf, withoutTexts } from "../store/record.ts";

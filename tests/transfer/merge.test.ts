@@ -1,7 +1,7 @@
 // Three clones append, redact and take from each other in any order.
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { redactionEvents } from "../../src/run/decide/redact.ts";
+import { redactionEvents } from "../../src/protocol/repair-events.ts";
 import { runEvent } from "../../src/run/events.ts";
 import { holdsRedactedText, merge, relate } from "../../src/share/merge.ts";
 import { bytesOf, journalBytes, requireIntact, scanJournal } from "../../src/store/journal.ts";
