@@ -51,6 +51,11 @@ export type Refuse = (problem: string) => SlipwayError;
 
 /** The file's text without any byte order mark; undefined if there is no such file. */
 export function readSettingsFile(path: string, limit: number, refuse: Refuse): string | undefined {
+  const bytes = readSettingsBytes(path, limit, refuse);
+  return bytes && decodeSettings(bytes, refuse);
+}
+
+export function readSettingsBytes(path: string, limit: number, refuse: Refuse): Buffer | undefined {
   let bytes: Buffer | undefined;
   try {
     // A pipe, as from a shell's <(…), has no real path, and would pass for a missing file.
@@ -62,7 +67,7 @@ export function readSettingsFile(path: string, limit: number, refuse: Refuse): s
     throw isSystemError(error) ? refuse(`cannot be read: ${error.message}`) : error;
   }
   if (!bytes) throw refuse(`is over the limit of ${limit} bytes`);
-  return decodeSettings(bytes, refuse);
+  return bytes;
 }
 
 export function decodeSettings(bytes: Buffer, refuse: Refuse): string {

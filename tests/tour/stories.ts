@@ -27,6 +27,7 @@ export const STORIES = {
 
   "setting up"(box) {
     expect(box.ok(["list", "--json"]).json.hosts).toHaveLength(10);
+    expect(box.ok(["record", "--tool", "codex", "--yes", "--json"]).json.changed).toBe(true);
     expect(box.ok(["doctor", "--json"]).json.checks[0].code).toBe("repository_ok");
     expect(box.ok(["guide", "protocol"]).stdout).toContain("protocol submit");
     expect(box.ok(["completions", "bash", "--word=resu"]).stdout).toBe("resume\n");

@@ -19,4 +19,6 @@ export const claudeHookSettings: HookSettings = {
     // A person who has quit is waiting for the shell.
     SessionEnd: 3,
   },
+  obstacles: async (home, directory) =>
+    (await import("./hook-obstacles.ts")).claudeHookObstacles(home, directory),
 };

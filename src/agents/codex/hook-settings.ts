@@ -18,4 +18,5 @@ export const codexHookSettings: HookSettings = {
     SessionEnd: 3,
   },
   trustsByPosition: true,
+  obstacles: async (home) => (await import("./hook-obstacles.ts")).codexHookObstacles(home),
 };
