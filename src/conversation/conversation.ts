@@ -16,7 +16,7 @@ export interface Conversation {
   waiting: { reason: "permission" | "answer"; since: string } | undefined;
   /** Oldest first. */
   turns: Turn[];
-  /** Every change and gap, in the order recorded. Each turn lists its own again. */
+  /** Every change and gap, oldest first. Each turn lists its own again. */
   changes: Changes[];
   gaps: Gap[];
 }
@@ -44,6 +44,7 @@ export interface Turn {
 
 export interface Call {
   began: Timed<"call_began">;
+  /** Undefined while it runs, and for ever if its end was never heard, as after Escape. */
   ended: Timed<"call_ended"> | undefined;
 }
 

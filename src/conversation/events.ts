@@ -13,12 +13,21 @@ const moment = {
   at: v.optional(time),
 };
 
+/** A look's events are delivered again after a kill. This ID tells the copies from new ones. */
+const id = sealed;
+
+/** Who was at work. `outside` means no recorded agent. */
+export const changeOrigin = v.picklist(["agent", "outside", "ambiguous", "undo"]);
+export const changeBasis = v.picklist(["edit", "command"]);
+
 /** One side of a change. Null where there was no file. */
-const fileVersion = v.nullable(
+export const fileVersion = v.nullable(
   v.strictObject({
     /** Of the raw bytes, or of a symlink's target. It names the snapshot. Null if the content is not known. */
     sha256: v.nullable(sealed),
     mode: v.picklist(["file", "executable", "symlink"]),
+    /** The permission bits of a file that not everyone may read. */
+    permissions: v.optional(count),
   }),
 );
 
@@ -29,9 +38,12 @@ const fileChange = v.strictObject({
   path_hex: v.optional(sealed),
   before: fileVersion,
   after: fileVersion,
-  /** The new content was not written here: it was moved from another path, or taken from a commit or a stash. */
-  source: v.optional(v.picklist(["moved", "git"])),
+  /** The new content was not written here: it was moved, taken from a commit or a stash, or put back by `undo`. */
+  source: v.optional(v.picklist(["moved", "git", "undo"])),
+  /** The path that the same look found deleted. Without a `source`, the file was edited as well as moved. */
   moved_from: v.optional(sealed),
+  /** It was moved here from where nothing is recorded, such as an ignored path. This may be its only copy. */
+  is_older: v.optional(flag),
 });
 
 export const conversationEvent = v.variant("type", [
@@ -91,37 +103,42 @@ export const conversationEvent = v.variant("type", [
     status: v.picklist(["finished", "interrupted"]),
     reply: v.nullable(freeText),
   }),
-  /** What differed between two looks at a worktree. */
+  /** What differed between two looks at a worktree. Each candidate for an ambiguous one gets it, under one ID. */
   event("files_changed", {
     ...moment,
+    id,
     worktree: sealed,
     /** The commit and the branch that were checked out at the second look. */
     head: v.nullable(sealed),
     branch: v.nullable(freeText),
     /** The time of the first look. */
     since: time,
-    origin: v.picklist(["agent", "outside", "ambiguous"]),
-    basis: v.nullable(v.picklist(["edit", "command"])),
+    origin: changeOrigin,
+    basis: v.nullable(changeBasis),
     call_id: v.nullable(sealed),
     /** For `ambiguous`: the turns that may have made them. */
     candidates: v.optional(v.array(v.strictObject({ conversation_id: sealed, turn: v.nullable(sealed) }))),
     files: v.array(fileChange),
   }),
+  /** These were ambiguous only because a call was still open. Its end has been heard, so they are the agent's. */
+  event("changes_confirmed", { ids: v.array(id), basis: changeBasis }),
   /** A commit, checkout, merge, rebase or reset. What it brought from existing commits is nobody's writing. */
   event("head_moved", {
     ...moment,
+    id,
     worktree: sealed,
     from: v.nullable(sealed),
     to: v.nullable(sealed),
     /** The branch afterwards. */
     branch: v.nullable(freeText),
-    by: v.picklist(["agent", "outside", "ambiguous"]),
+    by: changeOrigin,
     /** Whether it only added commits that were made between the two looks. */
     is_commit: flag,
   }),
   /** Something that was not recorded. */
   event("gap_noted", {
     ...moment,
+    id: v.optional(id),
     reason: sealed,
     paths: v.optional(v.array(sealed)),
     detail: v.optional(freeText),

@@ -1,8 +1,16 @@
 // From a conversation's events to its turns. Hooks fire twice, late or never, and an import repeats what they
 // recorded, so no order of events is an error.
-import { type Call, type Conversation, type Timed, type Turn, turnIdOf } from "./conversation.ts";
+import {
+  type Call,
+  type Changes,
+  type Conversation,
+  type Timed,
+  type Turn,
+  turnIdOf,
+} from "./conversation.ts";
 import type { ConversationEvent, ConversationEventOf } from "./events.ts";
 
+type LookEvent = Timed<"files_changed" | "head_moved" | "gap_noted">;
 type Moment = Pick<Timed<"call_began">, "turn" | "subagent" | "at">;
 
 /** Undefined unless the first event begins a conversation. */
@@ -12,13 +20,18 @@ export function foldConversation(
   let fold: Fold | undefined;
   for (const { at, events } of records) {
     for (const event of events) {
-      if (fold) fold.apply({ ...event, at: ("at" in event && event.at) || at });
-      else if (event.type === "conversation_began") fold = new Fold(event, at);
+      // In one form, times compare as strings.
+      const time = new Date(("at" in event && event.at) || at).toISOString();
+      if (fold) fold.apply({ ...event, at: time });
+      else if (event.type === "conversation_began") fold = new Fold(event, time);
       else return undefined;
     }
   }
   return fold?.finish();
 }
+
+/** Of two ends of one call, the one that tells more is kept: an exit code, or at least that it is over. */
+const detailOf = (end: Timed<"call_ended">): number => (end.is_running ? 0 : end.exit_code === null ? 1 : 2);
 
 class Fold {
   readonly #conversation: Conversation;
@@ -26,7 +39,15 @@ class Fold {
   readonly #turns = new Map<string, Turn>();
   readonly #subagents = new Map<string, Turn>();
   readonly #calls = new Map<string, { call: Call; turn: Turn }>();
+  /** By call. An end may be recorded before its beginning, or without one. */
+  readonly #callEnds = new Map<string, Timed<"call_ended">>();
+  /** Each with the turn that was the latest then. They are given to turns at the end, when all turns are known. */
+  readonly #looks = new Map<unknown, { event: LookEvent; latest: Turn | undefined }>();
+  readonly #ended = new Set<Turn>();
+  readonly #confirmed = new Map<string, "edit" | "command">();
   #latest: Turn | undefined;
+  /** Empty until the agent is first heard: an import's events are all older than the record that begins it. */
+  #heardAt = "";
 
   constructor({ conversation_id, agent, origin }: ConversationEventOf<"conversation_began">, at: string) {
     this.#conversation = {
@@ -76,8 +97,8 @@ class Fold {
       }
       case "call_ended": {
         this.#heard(event.at);
-        const call = this.#calls.get(event.call_id)?.call;
-        if (call && (call.ended?.exit_code ?? null) === null) call.ended = event;
+        const known = this.#callEnds.get(event.call_id);
+        if (!known || detailOf(event) > detailOf(known)) this.#callEnds.set(event.call_id, event);
         return;
       }
       case "wait_began":
@@ -86,28 +107,24 @@ class Fold {
       case "turn_ended": {
         this.#heard(event.at);
         const turn = this.#turnAt(event);
+        // A turn ends again after a notification or after being sent back, and the last end counts.
+        if (this.#ended.has(turn) && event.at < (turn.endedAt ?? "")) return;
+        this.#ended.add(turn);
         turn.status = event.status;
         turn.endedAt = event.at;
         turn.reply = event.reply ?? turn.reply;
         return;
       }
-      case "files_changed": {
-        const turn = this.#calls.get(event.call_id ?? "")?.turn ?? this.#knownTurn(event);
-        const changes = { ...event, turnId: turn?.id ?? null };
-        conversation.changes.push(changes);
-        turn?.changes.push(changes);
-        return;
-      }
+      case "files_changed":
       case "head_moved":
-        this.#knownTurn(event)?.headMoves.push(event);
-        return;
       case "gap_noted": {
-        const turn = this.#knownTurn(event);
-        const gap = { ...event, turnId: turn?.id ?? null };
-        conversation.gaps.push(gap);
-        turn?.gaps.push(gap);
+        const key = event.id === undefined ? event : `${event.id} ${event.turn}`;
+        if (!this.#looks.has(key)) this.#looks.set(key, { event, latest: this.#latest });
         return;
       }
+      case "changes_confirmed":
+        for (const id of event.ids) this.#confirmed.set(id, event.basis);
+        return;
       default:
         event satisfies never;
     }
@@ -115,14 +132,43 @@ class Fold {
 
   finish(): Conversation {
     this.#conversation.turns.sort((a, b) => Date.parse(a.startedAt) - Date.parse(b.startedAt));
+    for (const [id, { call }] of this.#calls) call.ended = this.#callEnds.get(id);
+    const looks = [...this.#looks.values()].sort((a, b) => Date.parse(a.event.at) - Date.parse(b.event.at));
+    for (const { event, latest } of looks) this.#addLook(event, latest);
     return this.#conversation;
+  }
+
+  #addLook(event: LookEvent, latest: Turn | undefined): void {
+    const turn =
+      this.#calls.get(("call_id" in event && event.call_id) || "")?.turn ??
+      this.#subagents.get(event.subagent ?? "") ??
+      this.#turns.get(event.turn ?? "") ??
+      latest;
+    const turnId = turn?.id ?? null;
+    if (event.type === "head_moved") {
+      turn?.headMoves.push(this.#confirmed.has(event.id) ? { ...event, by: "agent" } : event);
+    } else if (event.type === "gap_noted") {
+      const gap = { ...event, turnId };
+      this.#conversation.gaps.push(gap);
+      turn?.gaps.push(gap);
+    } else {
+      const basis = this.#confirmed.get(event.id);
+      const changes: Changes = {
+        ...event,
+        turnId,
+        ...(basis && { origin: "agent", basis, candidates: undefined }),
+      };
+      this.#conversation.changes.push(changes);
+      turn?.changes.push(changes);
+    }
   }
 
   /** Notes that the agent was at work. False if something later is known already, as when an import adds old turns. */
   #heard(at: string): boolean {
     const conversation = this.#conversation;
     if (at < conversation.startedAt) conversation.startedAt = at;
-    if (at < conversation.updatedAt) return false;
+    if (at < this.#heardAt) return false;
+    this.#heardAt = at;
     conversation.updatedAt = at;
     conversation.isOpen = true;
     conversation.waiting = undefined;
@@ -135,7 +181,8 @@ class Fold {
       if (served && event.turn !== null && !this.#turns.has(event.turn)) this.#turns.set(event.turn, served);
       return;
     }
-    const turn = this.#turns.get(event.turn ?? "") ?? this.#begin(event);
+    const turn = this.#turns.get(event.turn ?? event.at) ?? this.#begin(event);
+    if (event.at < turn.startedAt) turn.startedAt = event.at;
     if (event.text !== null && !turn.prompts.includes(event.text)) turn.prompts.push(event.text);
   }
 
