@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { isValiError } from "valibot";
 import { type FileLine, jsonObjectIn, linesOf } from "../platform/lines.ts";
 import { addTokens, excessTokens, NO_TOKENS, replyKey, type Tokens } from "../protocol/tokens.ts";
-import type { LineReader, ModelReply, Prompt, Transcripts } from "./transcripts.ts";
+import type { LineReader, ModelReply, TranscriptItem, Transcripts } from "./transcripts.ts";
 
 export interface Bookmark {
   offset: number;
@@ -17,11 +17,15 @@ export interface Counter {
   /** Whether prompts matter. If not, only lines that may hold usage are parsed. */
   wantsPrompts: boolean;
   /** Whether the scan should end before this line. */
-  stopsAt(item: ModelReply | Prompt): boolean;
+  stopsAt(item: TranscriptItem): boolean;
   /** True, once, for a reply that nobody has counted. */
   claim(key: string, reply: ModelReply): boolean;
   /** `gain` is the part of a claimed reply that is not counted yet. */
   count(reply: ModelReply, gain: Tokens): void;
+  /** Is given each line that was parsed, before its reply is counted. */
+  see?(line: Record<string, unknown>, item: TranscriptItem | undefined): void;
+  /** Whether the scan may take another line. */
+  hasRoom?(bytesRead: number): boolean;
 }
 
 /** How many other replies may come between two lines of one. */
@@ -56,12 +60,15 @@ export function scanTranscript(
     mark.last_reply = { offset, key, counted: open.get(key) };
   }
 
-  for (const line of linesOf(path, mark.offset)) {
-    const { items, isDamaged } = readLine(read, line, counter.wantsPrompts);
+  const start = mark.offset;
+  for (const line of linesOf(path, start)) {
+    if (counter.hasRoom?.(line.offset - start) === false) break;
+    const { items, object, isDamaged } = readLine(read, line, counter.wantsPrompts);
     // The agent may be in the middle of writing it.
     if (isDamaged && !line.isEnded) break;
     if (items.some(counter.stopsAt)) break;
     if (isDamaged) mark.unreadable_lines++;
+    if (object) counter.see?.(object, items[0]);
     for (const item of items) if (item.kind === "reply") take(item, line);
     mark.offset = line.end;
   }
@@ -80,7 +87,8 @@ function isSameFile(read: LineReader, path: string, { offset, last_reply: last }
 }
 
 interface Reading {
-  items: (ModelReply | Prompt)[];
+  items: TranscriptItem[];
+  object?: Record<string, unknown>;
   isDamaged: boolean;
 }
 
@@ -103,7 +111,7 @@ function parse(read: LineReader, bytes: Buffer): Reading {
   if (!object) return bytes.toString().trim() === "" ? NOTHING : DAMAGE;
   try {
     const item = read(object);
-    return item ? { items: [item], isDamaged: false } : NOTHING;
+    return { items: item ? [item] : [], object, isDamaged: false };
   } catch (error) {
     if (isValiError(error)) return DAMAGE;
     throw error;

@@ -8,6 +8,11 @@ export interface Transcripts {
   find(home: string, id: string): string[];
   /** The transcripts of its subagents. Those last written before `since` may be left out. */
   findSubagents(home: string, id: string, since: number): string[];
+  /**
+   * The conversation's other transcripts that lie near `known` and were written since then. Unlike the two above, it
+   * does not search the whole home.
+   */
+  findRelated(known: string[], id: string, since: number): string[];
   /** For one pass over the transcript at `path`. */
   reader(path: string): LineReader;
   /** The files that a conversation needs in `to`. Undefined if `from` lacks any. Changes nothing. */
@@ -36,7 +41,9 @@ export interface Transplant {
 }
 
 /** Undefined for a line of no interest. Throws a ValiError for a reply that is not in the known form. */
-export type LineReader = (line: Record<string, unknown>) => ModelReply | Prompt | undefined;
+export type LineReader = (line: Record<string, unknown>) => TranscriptItem | undefined;
+
+export type TranscriptItem = ModelReply | TurnStart;
 
 /** One answer of a model. Several lines may give the same one, with counts that only grow. */
 export interface ModelReply {
@@ -45,12 +52,19 @@ export interface ModelReply {
   at: number;
   model: string;
   tokens: Tokens;
+  /** A fork copied it from its parent. */
+  isCopy?: boolean;
 }
 
-/** The user began a turn. */
-export interface Prompt {
-  kind: "prompt";
+/** Work begins: on a person's `prompt`, or on a `task` such as a notification or a subagent's brief. */
+export interface TurnStart {
+  kind: "prompt" | "task";
   at: number;
+  /** The ID that the agent's hooks give the turn. Without one, the turn before goes on. */
+  turn?: string;
+  directory?: string;
+  /** A fork seems to have copied it from its parent. */
+  isCopy?: boolean;
 }
 
 /** Conversation IDs become parts of paths. */

@@ -1,6 +1,7 @@
 // The state of a conversation: what its events add up to.
 import { sha256Hex } from "../platform/sha256.ts";
-import type { ConversationEvent, ConversationEventOf } from "./events.ts";
+import type { ConversationEvent, ConversationEventOf, TranscriptCursor } from "./events.ts";
+import type { ConversationUsage } from "./usage.ts";
 
 export interface Conversation {
   /** The agent's own. */
@@ -16,6 +17,11 @@ export interface Conversation {
   waiting: { reason: "permission" | "answer"; since: string } | undefined;
   /** Oldest first. */
   turns: Turn[];
+  /** By the agent's ID. A notification has an ID of its own, which leads to the turn that it serves. */
+  turnsByKey: ReadonlyMap<string, Turn>;
+  usage: ConversationUsage;
+  /** How far `import` has read each transcript, by its path. */
+  imported: Map<string, TranscriptCursor>;
   /** Every change and gap, oldest first. Each turn lists its own again. */
   changes: Changes[];
   gaps: Gap[];

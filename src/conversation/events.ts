@@ -2,6 +2,7 @@
 // the journal, so an event may be repeated or come late, and the fold sorts that out.
 import * as v from "valibot";
 import { count, event, flag, freeText, sealed, time } from "../protocol/fields.ts";
+import { cursorFields, entryFields } from "../protocol/usage-fields.ts";
 
 /** Where in a conversation something happened. */
 const moment = {
@@ -46,11 +47,22 @@ const fileChange = v.strictObject({
   is_older: v.optional(flag),
 });
 
+/** The whole figures of one reply, as far as they were written. A later entry may repeat it. */
+const replyUsage = v.strictObject({ ...entryFields, turn: moment.turn });
+
+export const transcriptCursor = v.strictObject({
+  ...cursorFields,
+  /** The turn that the next line is in, and whether that began in another repository. */
+  turn: v.optional(sealed),
+  is_elsewhere: v.optional(flag),
+});
+
 export const conversationEvent = v.variant("type", [
   event("conversation_began", {
     conversation_id: sealed,
     agent: sealed,
     origin: v.picklist(["hooks", "import"]),
+    at: moment.at,
   }),
   /** Where the agent works from now on. It goes before each prompt. */
   event("place_observed", {
@@ -135,6 +147,14 @@ export const conversationEvent = v.variant("type", [
     /** Whether it only added commits that were made between the two looks. */
     is_commit: flag,
   }),
+  /** Token counts, copied from the agent's transcripts. `cursors` has only those that moved. */
+  event("usage_observed", {
+    read_at: time,
+    entries: v.array(replyUsage),
+    cursors: v.array(transcriptCursor),
+  }),
+  /** How far `import` has taken in prompts, calls and replies. Hooks read a transcript only for its tokens. */
+  event("transcript_imported", { cursor: transcriptCursor }),
   /** Something that was not recorded. */
   event("gap_noted", {
     ...moment,
@@ -152,3 +172,5 @@ export type ConversationEventOf<Type extends ConversationEvent["type"]> = Extrac
 >;
 export type FileChange = v.InferOutput<typeof fileChange>;
 export type FileVersion = v.InferOutput<typeof fileVersion>;
+export type ReplyUsage = v.InferOutput<typeof replyUsage>;
+export type TranscriptCursor = v.InferOutput<typeof transcriptCursor>;

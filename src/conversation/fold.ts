@@ -9,6 +9,7 @@ import {
   turnIdOf,
 } from "./conversation.ts";
 import type { ConversationEvent, ConversationEventOf } from "./events.ts";
+import { addUsage, noUsage } from "./usage.ts";
 
 type LookEvent = Timed<"files_changed" | "head_moved" | "gap_noted">;
 type Moment = Pick<Timed<"call_began">, "turn" | "subagent" | "at">;
@@ -60,6 +61,9 @@ class Fold {
       isOpen: false,
       waiting: undefined,
       turns: [],
+      turnsByKey: this.#turns,
+      usage: noUsage(),
+      imported: new Map(),
       changes: [],
       gaps: [],
     };
@@ -124,6 +128,12 @@ class Fold {
       }
       case "changes_confirmed":
         for (const id of event.ids) this.#confirmed.set(id, event.basis);
+        return;
+      case "usage_observed":
+        addUsage(conversation.usage, event);
+        return;
+      case "transcript_imported":
+        conversation.imported.set(event.cursor.path, event.cursor);
         return;
       default:
         event satisfies never;

@@ -10,6 +10,7 @@ import {
   subtotalsBy,
   type TokenTotals,
   totalsOf,
+  totalsWithCost,
 } from "../reports/usage/cost.ts";
 import { type Ledger, ledgerOf, type UsageEntry } from "../reports/usage/ledger.ts";
 import { type Price, type Prices, priceOf, pricesFor, type UserPrices } from "../reports/usage/prices.ts";
@@ -46,14 +47,6 @@ export interface UsageReport extends Omit<CostReport, "tokens" | `by_${string}`>
   /** Each is null if there is no entry. */
   totals: Record<keyof TokenTotals, number | null>;
 }
-
-const UNKNOWN_TOTALS = {
-  input: null,
-  output: null,
-  cache_read: null,
-  cache_write: null,
-  cache_write_1h: null,
-};
 
 export async function usageOfRun(source: RunSource, reference: string, by: Grouping, userPrices: UserPrices) {
   const one =
@@ -92,12 +85,10 @@ async function listLedgers(source: RunSource): Promise<{ runs: RunLedger[]; unav
 
 function usageReport(runs: RunLedger[], by: Grouping, prices: Prices): UsageReport {
   const ledger = mergeLedgers(runs.map((each) => each.ledger));
-  const { tokens, ...cost } = costOf(ledger, prices);
   return {
     by,
     groups: by === "run" ? byRun(runs, prices) : byEntry(ledger.entries, by, prices),
-    totals: tokens ?? UNKNOWN_TOTALS,
-    ...cost,
+    ...totalsWithCost(ledger, prices),
     gaps: ledger.gaps,
     price_sources: priceSources(ledger.entries, prices),
   };

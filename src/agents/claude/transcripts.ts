@@ -1,6 +1,6 @@
 // claude keeps a conversation in projects/<work directory>/<id>.jsonl, and its subagents beside it in <id>/.
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import * as v from "valibot";
 import { pathsIn } from "../../platform/files.ts";
 import { jsonObjectIn, linesOf } from "../../platform/lines.ts";
@@ -13,6 +13,7 @@ import {
   lineTime,
   type Transcripts,
   type Transplant,
+  type TurnStart,
   wasWrittenSince,
 } from "../transcripts.ts";
 
@@ -61,30 +62,63 @@ const callLine = v.object({
 /** claude wrote it itself, as it does for an API error. */
 const syntheticLine = v.object({ message: v.object({ model: v.literal("<synthetic>") }) });
 
-/** Tool results, notices and summaries are `user` lines too. */
-const promptLine = v.object({
-  timestamp: lineTime,
-  isSidechain: v.optional(v.literal(false)),
+/** Tool results and summaries are `user` lines too. */
+const turnLine = v.object({
   isMeta: v.optional(v.literal(false)),
   isCompactSummary: v.optional(v.literal(false)),
-  promptSource: v.optional(v.pipe(v.string(), v.notValue("system"))),
   message: v.object({
     content: v.union([
       v.string(),
-      v.array(v.object({ type: v.pipe(v.string(), v.notValue("tool_result")) })),
+      v.array(
+        v.object({ type: v.pipe(v.string(), v.notValue("tool_result")), text: v.optional(v.string()) }),
+      ),
     ]),
   }),
+  timestamp: lineTime,
+  isSidechain: v.optional(v.boolean()),
+  promptSource: v.optional(v.string()),
+  promptId: v.nullish(v.string()),
+  turnPromptId: v.nullish(v.string()),
+  uuid: v.optional(v.string()),
+  cwd: v.optional(v.string()),
 });
 
+/** How a `user` line begins that claude writes when a person presses Escape. */
+export const INTERRUPTION = "[Request interrupted by user";
+
+/** `/branch` marks each line that it copies, and `--fork-session` each reply. */
+const isCopy = ({ forkedFrom, requestSessionId, sessionId }: Record<string, unknown>): boolean =>
+  Boolean(forkedFrom) || (typeof requestSessionId === "string" && requestSessionId !== sessionId);
+
+function turnStartIn(line: Record<string, unknown>): TurnStart | undefined {
+  const { success, output } = v.safeParse(turnLine, line, { abortEarly: true });
+  if (!success) return undefined;
+  const { timestamp: at, message, promptId, turnPromptId } = output;
+  const kind = output.isSidechain || output.promptSource === "system" ? "task" : "prompt";
+  const text = typeof message.content === "string" ? message.content : message.content[0]?.text;
+  if (text?.startsWith(INTERRUPTION)) return { kind, at };
+  return {
+    kind,
+    at,
+    turn: promptId ?? (output.isSidechain ? undefined : output.uuid),
+    directory: output.cwd,
+    // `--fork-session` gives the lines that it copies the ID of its own first prompt.
+    isCopy: isCopy(line) || (!output.isSidechain && (turnPromptId ?? promptId) !== promptId),
+  };
+}
+
 const readConversation: LineReader = (line) => {
-  if (line.type === "assistant") {
-    if (v.is(syntheticLine, line)) return undefined;
-    const { timestamp, message } = v.parse(replyLine, line);
-    return { kind: "reply", id: message.id, at: timestamp, model: message.model, tokens: message.usage };
-  }
-  if (line.type !== "user") return undefined;
-  const { success, output } = v.safeParse(promptLine, line);
-  return success ? { kind: "prompt", at: output.timestamp } : undefined;
+  if (line.type === "user") return turnStartIn(line);
+  if (line.type !== "assistant" || v.is(syntheticLine, line)) return undefined;
+  const { timestamp: at, message } = v.parse(replyLine, line);
+  return {
+    kind: "reply",
+    id: message.id,
+    at,
+    model: message.model,
+    tokens: message.usage,
+    isCopy: isCopy(line),
+  };
 };
 
 /** Only the first line of a call names its model, and calls interleave. Each other line names the one before it. */
@@ -100,6 +134,7 @@ function ownCallsReader(path: string): LineReader {
     return models.get(uuid);
   }
   return (line) => {
+    if (line.type === "user") return turnStartIn(line);
     if (!v.is(callEnd, line)) return undefined;
     const { uuid, timestamp, attachment } = v.parse(callEndLine, line);
     const model = v.parse(modelName, modelOf(uuid));
@@ -114,14 +149,19 @@ const inEachProject = (home: string, id: string, suffix: string): string[] =>
         .filter((path) => existsSync(path))
     : [];
 
+const subagentsIn = (directory: string, since: number): string[] =>
+  pathsIn(directory, { recursive: true }).filter(
+    (path) => (path.endsWith(".jsonl") || path.endsWith(OWN_CALLS)) && wasWrittenSince(path, since),
+  );
+
 export const claudeTranscripts: Transcripts = {
   find: (home, id) => inEachProject(home, id, ".jsonl"),
   findSubagents: (home, id, since) =>
-    inEachProject(home, id, "/subagents")
-      .flatMap((directory) => pathsIn(directory, { recursive: true }))
-      .filter(
-        (path) => (path.endsWith(".jsonl") || path.endsWith(OWN_CALLS)) && wasWrittenSince(path, since),
-      ),
+    inEachProject(home, id, "/subagents").flatMap((directory) => subagentsIn(directory, since)),
+  findRelated: (known, id, since) =>
+    known
+      .filter((path) => basename(path) === `${id}.jsonl`)
+      .flatMap((path) => subagentsIn(join(dirname(path), id, "subagents"), since)),
   reader: (path) => (path.endsWith(OWN_CALLS) ? ownCallsReader(path) : readConversation),
   transplant,
 };

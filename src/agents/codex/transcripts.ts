@@ -1,6 +1,6 @@
 // codex keeps each thread in sessions/YYYY/MM/DD/rollout-<time>-<id>.jsonl. A subagent is a thread of its
 // own, whose first line names the conversation.
-import { join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import * as v from "valibot";
 import { pathsIn } from "../../platform/files.ts";
 import { jsonObjectIn, linesOf } from "../../platform/lines.ts";
@@ -10,6 +10,7 @@ import {
   type ModelReply,
   type Transcripts,
   type Transplant,
+  type TurnStart,
   wasWrittenSince,
 } from "../transcripts.ts";
 
@@ -28,7 +29,25 @@ const replyLine = v.object({
   }),
 });
 
-const promptLine = v.object({ timestamp: lineTime, payload: v.object({ type: v.literal("task_started") }) });
+/** A subagent's turn has an ID of its own, and names the person's turn as its root. */
+const turnLine = v.object({
+  timestamp: lineTime,
+  payload: v.object({
+    turn_id: v.nullish(v.string()),
+    root_turn_id: v.nullish(v.string()),
+    cwd: v.optional(v.string()),
+  }),
+});
+
+const taskStarted = v.object({ payload: v.object({ type: v.literal("task_started") }) });
+
+/** `task_started` begins a turn, and the `turn_context` after it says where. */
+function turnStartIn(line: unknown, kind: TurnStart["kind"]): TurnStart | undefined {
+  const { success, output } = v.safeParse(turnLine, line);
+  if (!success) return undefined;
+  const { root_turn_id, turn_id, cwd } = output.payload;
+  return { kind, at: output.timestamp, turn: root_turn_id ?? turn_id ?? undefined, directory: cwd };
+}
 
 function replyOf(line: unknown): ModelReply {
   const { timestamp, payload } = v.parse(replyLine, line);
@@ -55,17 +74,30 @@ function belongsTo(path: string, id: string): boolean {
   return first?.bytes !== undefined && v.is(header, jsonObjectIn(first.bytes));
 }
 
+const DAY_MS = 86_400_000;
+
+/** The folders of the days around `since` and around now. codex names them in a time zone that we do not know. */
+function dayFoldersNear(rollout: string, since: number): string[] {
+  const days = [since, Date.now()]
+    .flatMap((time) => [time - DAY_MS, time, time + DAY_MS])
+    .map((time) => join(rollout, "../../../..", ...new Date(time).toISOString().slice(0, 10).split("-")));
+  return [...new Set([dirname(rollout), ...days])];
+}
+
 export const codexTranscripts: Transcripts = {
   find: (home, id) => rollouts(home).filter((path) => isThread(path, id)),
   findSubagents: (home, id, since) =>
     rollouts(home).filter(
       (path) => !isThread(path, id) && wasWrittenSince(path, since) && belongsTo(path, id),
     ),
+  findRelated: ([known], id, since) =>
+    (known === undefined ? [] : dayFoldersNear(known, since))
+      .flatMap((folder) => pathsIn(folder))
+      .filter((path) => path.endsWith(".jsonl") && wasWrittenSince(path, since) && belongsTo(path, id)),
   reader: () => (line) => {
     if (line.type === "token_usage_record") return replyOf(line);
-    if (line.type !== "event_msg") return undefined;
-    const { success, output } = v.safeParse(promptLine, line);
-    return success ? { kind: "prompt", at: output.timestamp } : undefined;
+    if (line.type === "turn_context") return turnStartIn(line, "task");
+    return line.type === "event_msg" && v.is(taskStarted, line) ? turnStartIn(line, "prompt") : undefined;
   },
 
   transplant(id, from, to) {

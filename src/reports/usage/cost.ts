@@ -78,6 +78,25 @@ export function costOf(ledger: Ledger, prices: Prices): Cost {
   };
 }
 
+const UNKNOWN_TOTALS = {
+  input: null,
+  output: null,
+  cache_read: null,
+  cache_write: null,
+  cache_write_1h: null,
+};
+
+/** What a report says of anything that used tokens. */
+export interface Totals extends Omit<Cost, "tokens"> {
+  /** Each is null if there is no entry. */
+  totals: Record<keyof TokenTotals, number | null>;
+}
+
+export function totalsWithCost(ledger: Ledger, prices: Prices): Totals {
+  const { tokens, ...cost } = costOf(ledger, prices);
+  return { totals: tokens ?? UNKNOWN_TOTALS, ...cost };
+}
+
 export function subtotalsBy<Label extends object>(
   entries: UsageEntry[],
   prices: Prices,

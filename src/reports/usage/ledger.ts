@@ -1,5 +1,7 @@
-// All that is known of one Run's usage, before any price is put on it.
-import type { Tokens } from "../../protocol/tokens.ts";
+// All that is known of the usage of one Run or conversation, before any price is put on it.
+import type { Conversation } from "../../conversation/conversation.ts";
+import type { ReplyUsage } from "../../conversation/events.ts";
+import { promptSize, type Tokens } from "../../protocol/tokens.ts";
 import type { StoredEntry } from "../../run/events/usage.ts";
 import type { EventOf } from "../../run/events.ts";
 import type { Run } from "../../run/run.ts";
@@ -79,5 +81,36 @@ export function ledgerOf(run: Run): Ledger {
     actionsWithoutUsage,
     unreadableLines: unreadable.values().reduce((sum, lines) => sum + lines, 0),
     gaps: [...gaps.values(), ...(run.hasLostRecords ? [RECORDS_LOST] : [])],
+  };
+}
+
+export const replyLedger = (agent: string, replies: Iterable<ReplyUsage>): Ledger => ({
+  entries: Array.from(replies, ({ at, model, tokens, list_cost_usd }) => ({
+    at,
+    command: "record",
+    basis: "observed",
+    actionId: null,
+    step: null,
+    agent,
+    model,
+    tokens,
+    largestPrompt: promptSize(tokens),
+    listCostUsd: list_cost_usd,
+  })),
+  actionsWithoutUsage: 0,
+  unreadableLines: 0,
+  gaps: [],
+});
+
+/** `replies` may leave out those that something else has counted. */
+export function conversationLedger(
+  { id, agent, usage, turns }: Conversation,
+  replies: Iterable<ReplyUsage> = usage.replies.values(),
+): Ledger {
+  const isUnread = turns.length > 0 && usage.progress.cursors.length === 0;
+  return {
+    ...replyLedger(agent, replies),
+    unreadableLines: usage.unreadableLines.values().reduce((sum, lines) => sum + lines, 0),
+    gaps: isUnread ? [{ reason: "transcript_missing", agent, conversation_id: id }] : [],
   };
 }

@@ -1,0 +1,69 @@
+// A conversation's tokens: which replies its journal holds, and how far its transcripts have been read.
+import * as v from "valibot";
+import { addTokens, excessTokens } from "../protocol/tokens.ts";
+import type { Conversation, Turn } from "./conversation.ts";
+import { type ConversationEvent, type ReplyUsage, transcriptCursor } from "./events.ts";
+
+/** All that the next read needs to know. It stays small, so that a hook can keep it beside the journal. */
+export const usageProgress = v.object({
+  /** When the latest read began, in milliseconds. */
+  readAt: v.number(),
+  /** The one that moved last is last. */
+  cursors: v.array(transcriptCursor),
+});
+
+export type UsageProgress = v.InferOutput<typeof usageProgress>;
+
+export const NOTHING_READ: UsageProgress = { readAt: 0, cursors: [] };
+
+/** A file whose cursor was dropped is read from its start if it grows again, which counts nothing twice. */
+const MAX_CURSORS = 32;
+
+export function progressAfter(progress: UsageProgress, event: ConversationEvent): UsageProgress {
+  if (event.type !== "usage_observed") return progress;
+  const moved = new Set(event.cursors.map(({ path }) => path));
+  return {
+    readAt: Date.parse(event.read_at),
+    cursors: [...progress.cursors.filter(({ path }) => !moved.has(path)), ...event.cursors].slice(
+      -MAX_CURSORS,
+    ),
+  };
+}
+
+/** Two readings of one reply. Its figures only grow, so the higher of each is right. */
+export const mergeReply = (earlier: ReplyUsage | undefined, later: ReplyUsage): ReplyUsage =>
+  earlier
+    ? { ...earlier, tokens: addTokens(earlier.tokens, excessTokens(later.tokens, earlier.tokens)) }
+    : later;
+
+export interface ConversationUsage {
+  /** By each reply's key. */
+  replies: Map<string, ReplyUsage>;
+  /** By transcript. */
+  unreadableLines: Map<string, number>;
+  progress: UsageProgress;
+}
+
+export const noUsage = (): ConversationUsage => ({
+  replies: new Map(),
+  unreadableLines: new Map(),
+  progress: NOTHING_READ,
+});
+
+export function addUsage(usage: ConversationUsage, event: ConversationEvent): void {
+  if (event.type !== "usage_observed") return;
+  for (const reply of event.entries)
+    usage.replies.set(reply.replies, mergeReply(usage.replies.get(reply.replies), reply));
+  for (const { path, unreadable_lines } of event.cursors) usage.unreadableLines.set(path, unreadable_lines);
+  usage.progress = progressAfter(usage.progress, event);
+}
+
+/** Under `undefined` are the replies of no recorded turn, such as those from before recording began. */
+export const repliesByTurn = ({
+  usage,
+  turns,
+  turnsByKey,
+}: Conversation): Map<Turn | undefined, ReplyUsage[]> =>
+  Map.groupBy(usage.replies.values(), ({ turn, at }) =>
+    turn === null ? turns.findLast(({ startedAt }) => startedAt <= at) : turnsByKey.get(turn),
+  );

@@ -1,0 +1,45 @@
+// What the journals of Runs and of conversations both store about tokens, and about reading transcripts.
+import * as v from "valibot";
+import { count, sealed, time } from "./fields.ts";
+
+/** No token is in two of these. */
+const tokens = v.strictObject({
+  input: count,
+  output: count,
+  cache_read: count,
+  /** Written to a cache that lives five minutes, or for a time that the agent did not name. */
+  cache_write_5m: count,
+  cache_write_1h: count,
+});
+
+/** What one model used in one or more replies. */
+export const entryFields = {
+  /** The time of the last reply that it counts. */
+  at: time,
+  model: sealed,
+  tokens,
+  /** The most tokens that any one of its replies was sent, since some models cost more past a threshold. */
+  largest_prompt: v.optional(count),
+  /** What the agent itself made of these tokens, at list prices. */
+  list_cost_usd: v.optional(count),
+  /**
+   * The replies that it counts, so that nothing counts them again: the first 12 hex digits of the SHA-256
+   * of each reply's ID, with spaces between. One string loads far faster than a list.
+   */
+  replies: sealed,
+};
+
+/** How far one transcript file has been read. */
+export const cursorFields = {
+  /** In a Run, relative to the agent's home. In a conversation, absolute. */
+  path: sealed,
+  /** The byte at which the next read starts. */
+  offset: count,
+  /**
+   * The last line that held a reply. If that reply is no longer there, the file was replaced. `counted` is
+   * how much of it was counted from this file, since a later line may repeat it with higher figures.
+   */
+  last_reply: v.optional(v.strictObject({ offset: count, key: sealed, counted: v.optional(tokens) })),
+  /** How many lines before `offset` could not be read. A Run leaves out those before its start. */
+  unreadable_lines: count,
+};
