@@ -52,9 +52,9 @@ const replyUsage = v.strictObject({ ...entryFields, turn: moment.turn });
 
 export const transcriptCursor = v.strictObject({
   ...cursorFields,
-  /** The turn that the next line is in, and whether that began in another repository. */
+  /** The turn that the next line is in, and where that began, unless it was in another repository. */
   turn: v.optional(sealed),
-  is_elsewhere: v.optional(flag),
+  directory: v.optional(v.nullable(sealed)),
 });
 
 export const conversationEvent = v.variant("type", [

@@ -9,7 +9,7 @@ export interface Follower {
   /** Whether a directory is in this repository. A turn, with its tokens, belongs where it began. */
   isHere(directory: string): boolean;
   /** Is given each line of the turns that belong here. */
-  observe?(line: Record<string, unknown>, turn: string): void;
+  observe?(line: Record<string, unknown>, turn: string, directory: string): void;
 }
 
 export interface Followed {
@@ -28,21 +28,22 @@ export function followTranscript(
 ): Followed {
   const replies = new Map<string, ReplyUsage>();
   let turn = earlier?.turn;
-  let isElsewhere = earlier?.is_elsewhere ?? false;
+  // Null in another repository, whose paths are not ours to store.
+  let directory = earlier?.directory;
   let hasMore = false;
 
   function begin(start: TurnStart): void {
     // What a fork copied from its parent all comes before its own first turn.
     if (start.isCopy && turn === undefined) return;
     turn = start.turn ?? turn;
-    if (start.directory !== undefined) isElsewhere = !isHere(start.directory);
+    if (start.directory !== undefined) directory = isHere(start.directory) ? start.directory : null;
   }
 
   const bookmark = scanTranscript(format, path, earlier, {
     since: 0,
     wantsPrompts: true,
     stopsAt: () => false,
-    claim: (_, reply) => !reply.isCopy && !isElsewhere,
+    claim: (_, reply) => !reply.isCopy && directory !== null,
     count({ id, at, model, tokens }) {
       const key = replyKey(id);
       const reply = { at: new Date(at).toISOString(), turn: turn ?? null, model, tokens, replies: key };
@@ -50,13 +51,13 @@ export function followTranscript(
     },
     see(line, item) {
       if (item && item.kind !== "reply") begin(item);
-      if (turn !== undefined && !isElsewhere) observe?.(line, turn);
+      if (turn !== undefined && directory) observe?.(line, turn, directory);
     },
     hasRoom(bytesRead) {
       hasMore = bytesRead >= maxBytes;
       return !hasMore;
     },
   });
-  const cursor = { ...bookmark, path, turn, is_elsewhere: isElsewhere || undefined };
+  const cursor = { ...bookmark, path, turn, directory };
   return { replies: [...replies.values()], cursor, hasMore };
 }
