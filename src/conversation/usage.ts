@@ -44,6 +44,9 @@ export interface ConversationUsage {
   progress: UsageProgress;
 }
 
+/** The part of a conversation that its totals need. */
+export type MeteredConversation = Pick<Conversation, "id" | "agent" | "place" | "usage">;
+
 export const noUsage = (): ConversationUsage => ({
   replies: new Map(),
   unreadableLines: new Map(),

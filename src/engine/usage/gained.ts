@@ -1,9 +1,8 @@
 // What a conversation's transcripts have gained since they were last read. Hooks record it, and reports add it.
 import { existsSync, statSync } from "node:fs";
 import { loadAgent } from "../../agents/registry.ts";
-import type { Conversation } from "../../conversation/conversation.ts";
 import type { ConversationEventOf } from "../../conversation/events.ts";
-import { addUsage, type UsageProgress } from "../../conversation/usage.ts";
+import { addUsage, type MeteredConversation, type UsageProgress } from "../../conversation/usage.ts";
 import { enclosingRoot, type RepositoryPaths, worktreeRoots } from "../../git/worktrees.ts";
 import { isSystemError } from "../../platform/system-error.ts";
 import { MTIME_SLACK_MS } from "../../store/store.ts";
@@ -66,7 +65,10 @@ export async function gainedUsage(
 }
 
 /** Adds to `conversation`, and not to its journal, the replies that no hook has read yet. */
-export async function addUnreadUsage(conversation: Conversation, repository: RepositoryPaths): Promise<void> {
+export async function addUnreadUsage(
+  conversation: MeteredConversation,
+  repository: RepositoryPaths,
+): Promise<void> {
   const { agent, id, place, usage } = conversation;
   const source = { agent, id, transcripts: place?.transcript ? [place.transcript] : [], repository };
   for (const event of await gainedUsage(source, usage.progress, Number.POSITIVE_INFINITY))

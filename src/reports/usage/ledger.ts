@@ -1,6 +1,7 @@
 // All that is known of the usage of one Run or conversation, before any price is put on it.
-import type { Conversation } from "../../conversation/conversation.ts";
+
 import type { ReplyUsage } from "../../conversation/events.ts";
+import type { MeteredConversation } from "../../conversation/usage.ts";
 import { promptSize, type Tokens } from "../../protocol/tokens.ts";
 import type { StoredEntry } from "../../run/events/usage.ts";
 import type { EventOf } from "../../run/events.ts";
@@ -104,10 +105,10 @@ export const replyLedger = (agent: string, replies: Iterable<ReplyUsage>): Ledge
 
 /** `replies` may leave out those that something else has counted. */
 export function conversationLedger(
-  { id, agent, usage, turns }: Conversation,
+  { id, agent, usage }: MeteredConversation,
   replies: Iterable<ReplyUsage> = usage.replies.values(),
 ): Ledger {
-  const isUnread = turns.length > 0 && usage.progress.cursors.length === 0;
+  const isUnread = usage.progress.cursors.length === 0;
   return {
     ...replyLedger(agent, replies),
     unreadableLines: usage.unreadableLines.values().reduce((sum, lines) => sum + lines, 0),
