@@ -1,136 +1,130 @@
-// The tokens and cost of one Run or of all. The results are printed as JSON just as they are.
-
+// The tokens and cost of one Run, conversation or turn, or of all. The results are printed as JSON just as they are.
+import type { Turn } from "../conversation/conversation.ts";
+import { repliesByTurn } from "../conversation/usage.ts";
+import type { Repository } from "../engine/repository.ts";
+import { addUnreadUsage } from "../engine/usage/gained.ts";
 import type { Unavailable } from "../reports/stats/report.ts";
-import {
-  type CostReport,
-  costOf,
-  priceSources,
-  roundUsd,
-  type Subtotal,
-  subtotalsBy,
-  type TokenTotals,
-  totalsOf,
-  totalsWithCost,
-} from "../reports/usage/cost.ts";
-import { type Ledger, ledgerOf, type UsageEntry } from "../reports/usage/ledger.ts";
-import { type Price, type Prices, priceOf, pricesFor, type UserPrices } from "../reports/usage/prices.ts";
+import { totalsWithCost } from "../reports/usage/cost.ts";
+import { entryRows, type Grouping, type LedgerPart, usageReport } from "../reports/usage/groups.ts";
+import { conversationLedger, ledgerOf, replyLedger } from "../reports/usage/ledger.ts";
+import { pricesFor, type UserPrices } from "../reports/usage/prices.ts";
 import type { Run } from "../run/run.ts";
+import { storedRepliesOf } from "../run/usage.ts";
+import { listConversationLedgers } from "./conversation-usage.ts";
 import { listKnownRuns, type RunSource, readKnownRun } from "./known-runs.ts";
+import { readSubject, type Subject, selectSubject } from "./subject.ts";
 
-export const GROUPINGS = ["model", "day", "run", "step"] as const;
-export type Grouping = (typeof GROUPINGS)[number];
+export type RunUsage = Awaited<ReturnType<typeof usageOfRun>>;
+export type ConversationUsageReport = Awaited<ReturnType<typeof usageOfConversation>>;
+export type AllUsage = Awaited<ReturnType<typeof usageOfAll>>;
 
-interface RunLedger {
-  id: string;
-  slug: string;
-  ledger: Ledger;
-}
+type RunLedger = Required<LedgerPart>;
 
-export interface EntryRow extends Pick<UsageEntry, "at" | "command" | "basis" | "step" | "agent" | "model"> {
-  action_id: string | null;
-  tokens: TokenTotals;
-  cost_usd: number | null;
-  /** Whose price it is. */
-  price_basis: Price["basis"] | null;
-}
-
-interface GroupRow extends Subtotal {
-  /** The model, the UTC day, the Run's ID or the step. */
-  key: string | null;
-  /** Only when grouped by Run. */
-  slug?: string;
-}
-
-export interface UsageReport extends Omit<CostReport, "tokens" | `by_${string}`> {
-  by: Grouping;
-  groups: GroupRow[];
-  /** Each is null if there is no entry. */
-  totals: Record<keyof TokenTotals, number | null>;
-}
-
-export async function usageOfRun(source: RunSource, reference: string, by: Grouping, userPrices: UserPrices) {
-  const one =
-    "specrunner" in source
-      ? (await specrunner()).findJob(source.specrunner, reference)
-      : withLedger((await readKnownRun(source, reference)).run);
-  const { id, slug, ledger } = one;
-  const prices = await pricesFor(ledger.entries, userPrices);
-  return { run_id: id, slug, entries: entryRows(ledger, prices), ...usageReport([one], by, prices) };
-}
-
-export async function usageOfAll(source: RunSource, by: Grouping, userPrices: UserPrices) {
-  const { runs, unavailable } = await listLedgers(source);
-  const prices = await pricesFor(
-    runs.flatMap(({ ledger }) => ledger.entries),
-    userPrices,
-  );
-  const report = usageReport(runs, by, prices);
-  const withoutUsage = runs.filter(({ ledger }) => ledger.entries.length === 0).length;
-  report.cost_complete &&= withoutUsage === 0 && unavailable.length === 0;
-  return { run_count: runs.length, runs_without_usage: withoutUsage, ...report, unavailable };
-}
-
-const specrunner = () => import("../compat/specrunner/find.ts");
-
-const withLedger = (run: Run): RunLedger => ({ id: run.id, slug: run.slug, ledger: ledgerOf(run) });
-
-async function listLedgers(source: RunSource): Promise<{ runs: RunLedger[]; unavailable: Unavailable[] }> {
+export async function usageOfOne(
+  source: RunSource,
+  reference: string,
+  by: Grouping,
+  userPrices: UserPrices,
+): Promise<RunUsage | ConversationUsageReport> {
   if ("specrunner" in source) {
-    const { jobs, unavailable } = (await specrunner()).listJobs(source.specrunner);
-    return { runs: jobs, unavailable };
+    const { id, slug, ledger } = (await specrunner()).findJob(source.specrunner, reference);
+    return usageOfRun({ run: { id, slug }, ledger }, by, userPrices);
   }
-  const { runs, unavailable } = await listKnownRuns(source);
-  return { runs: runs.map(({ run }) => withLedger(run)), unavailable };
+  const subject = await selectSubject(source, reference);
+  if (subject.kind !== "run") return usageOfConversation(source, subject, by, userPrices);
+  return usageOfRun(withLedger((await readKnownRun(source, subject.id)).run), by, userPrices);
 }
 
-function usageReport(runs: RunLedger[], by: Grouping, prices: Prices): UsageReport {
-  const ledger = mergeLedgers(runs.map((each) => each.ledger));
+async function usageOfRun(one: RunLedger, by: Grouping, userPrices: UserPrices) {
+  const { run, ledger } = one;
+  const prices = await pricesFor(ledger.entries, userPrices);
   return {
-    by,
-    groups: by === "run" ? byRun(runs, prices) : byEntry(ledger.entries, by, prices),
-    ...totalsWithCost(ledger, prices),
-    gaps: ledger.gaps,
-    price_sources: priceSources(ledger.entries, prices),
+    run_id: run.id,
+    slug: run.slug,
+    entries: entryRows(ledger, prices),
+    ...usageReport([one], by, prices),
   };
 }
 
-const byRun = (runs: RunLedger[], prices: Prices): GroupRow[] =>
-  runs
-    .filter(({ ledger }) => ledger.entries.length > 0)
-    .map(({ id, slug, ledger }) => {
-      const { tokens, cost_usd, cost_complete, unpriced_models } = costOf(ledger, prices);
-      return { key: id, slug, tokens, cost_usd, cost_complete, unpriced_models };
-    });
+async function usageOfConversation(
+  repository: Repository,
+  subject: Exclude<Subject, { kind: "run" }>,
+  by: Grouping,
+  userPrices: UserPrices,
+) {
+  const { conversation, turn } = await readSubject(repository, subject);
+  await addUnreadUsage(conversation, repository.workspace);
+  const replies = repliesByTurn(conversation);
+  const ledgerOfTurn = (each: Turn) => replyLedger(conversation.agent, replies.get(each) ?? []);
+  const ledger = turn ? ledgerOfTurn(turn) : conversationLedger(conversation);
+  const prices = await pricesFor(ledger.entries, userPrices);
+  return {
+    conversation_id: conversation.id,
+    turn_id: turn?.id ?? null,
+    agent: conversation.agent,
+    turns: (turn ? [turn] : conversation.turns).map((each) => ({
+      id: each.id,
+      started_at: each.startedAt,
+      ...totalsWithCost(ledgerOfTurn(each), prices),
+    })),
+    replies_in_no_turn: turn ? 0 : (replies.get(undefined)?.length ?? 0),
+    entries: entryRows(ledger, prices),
+    ...usageReport([{ ledger }], by, prices),
+  };
+}
 
-const inTimeOrder = (entries: UsageEntry[]): UsageEntry[] =>
-  entries.toSorted((a, b) => Number(a.at > b.at) - Number(a.at < b.at));
+/** Its top level is about Runs alone, as it was before conversations were recorded. */
+export async function usageOfAll(source: RunSource, by: Grouping, userPrices: UserPrices) {
+  const { runs, counted, unavailable } = await listRunLedgers(source);
+  const talks =
+    "specrunner" in source ? NO_CONVERSATIONS : await listConversationLedgers(source.workspace, counted);
+  const prices = await pricesFor(
+    [...runs, ...talks.whole].flatMap(({ ledger }) => ledger.entries),
+    userPrices,
+  );
+  const reportOf = (parts: LedgerPart[], ...lacking: number[]) => {
+    const report = usageReport(parts, by, prices);
+    return { ...report, cost_complete: report.cost_complete && lacking.every((count) => count === 0) };
+  };
+  const withoutUsage = runs.filter(({ ledger }) => ledger.entries.length === 0).length;
+  return {
+    run_count: runs.length,
+    runs_without_usage: withoutUsage,
+    ...reportOf(runs, withoutUsage, unavailable.length),
+    unavailable,
+    conversations: {
+      conversation_count: talks.whole.length,
+      ...reportOf(talks.whole, talks.unavailable.length),
+      unavailable: talks.unavailable,
+    },
+    combined: reportOf(
+      [...runs, ...talks.beyondRuns],
+      withoutUsage,
+      unavailable.length,
+      talks.unavailable.length,
+    ),
+  };
+}
 
-const byEntry = (entries: UsageEntry[], by: Exclude<Grouping, "run">, prices: Prices): GroupRow[] =>
-  subtotalsBy(inTimeOrder(entries), prices, (entry) => ({
-    key: by === "day" ? entry.at.slice(0, 10) : entry[by],
-  }));
+const NO_CONVERSATIONS = { whole: [], beyondRuns: [], unavailable: [] };
 
-const entryRows = ({ entries }: Ledger, prices: Prices): EntryRow[] =>
-  inTimeOrder(entries).map((entry) => {
-    const { at, command, basis, actionId, step, agent, model } = entry;
-    const price = priceOf(entry, prices);
+const specrunner = () => import("../compat/specrunner/find.ts");
+
+const withLedger = (run: Run): RunLedger => ({ run: { id: run.id, slug: run.slug }, ledger: ledgerOf(run) });
+
+/** `counted` has the key of each reply that a Run counts. */
+async function listRunLedgers(
+  source: RunSource,
+): Promise<{ runs: RunLedger[]; counted: Set<string>; unavailable: Unavailable[] }> {
+  if ("specrunner" in source) {
+    const { jobs, unavailable } = (await specrunner()).listJobs(source.specrunner);
     return {
-      at,
-      command,
-      basis,
-      action_id: actionId,
-      step,
-      agent,
-      model,
-      tokens: totalsOf(entry.tokens),
-      cost_usd: price ? roundUsd(price.usd) : null,
-      price_basis: price?.basis ?? null,
+      runs: jobs.map(({ id, slug, ledger }) => ({ run: { id, slug }, ledger })),
+      counted: new Set(),
+      unavailable,
     };
-  });
-
-const mergeLedgers = (ledgers: Ledger[]): Ledger => ({
-  entries: ledgers.flatMap((each) => each.entries),
-  actionsWithoutUsage: ledgers.reduce((sum, each) => sum + each.actionsWithoutUsage, 0),
-  unreadableLines: ledgers.reduce((sum, each) => sum + each.unreadableLines, 0),
-  gaps: ledgers.flatMap((each) => each.gaps),
-});
+  }
+  const { runs, unavailable } = await listKnownRuns(source);
+  const counted = new Set(runs.flatMap(({ run }) => storedRepliesOf(run)).flatMap((keys) => keys.split(" ")));
+  return { runs: runs.map(({ run }) => withLedger(run)), counted, unavailable };
+}

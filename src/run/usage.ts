@@ -31,6 +31,13 @@ export function cursorsOf(run: Run, conversation: TrackedConversation): Map<stri
   return new Map(cursors.map((cursor) => [cursor.path, cursor]));
 }
 
+/** The `replies` of each of its entries. */
+export const storedRepliesOf = (run: Run): string[] =>
+  run.usage.flatMap((event) => {
+    if (event.type === "usage_observed") return event.entries.map((entry) => entry.replies);
+    return event.type === "usage_reported" ? event.entry.replies : [];
+  });
+
 /** The replies that these Runs have counted. */
 export class CountedReplies {
   /** A search of the stored text beats building a set, until there have been this many. */
@@ -40,12 +47,7 @@ export class CountedReplies {
   #searches = 0;
 
   constructor(runs: Run[]) {
-    this.#stored = runs
-      .flatMap((run) => run.usage)
-      .flatMap((event) => {
-        if (event.type === "usage_observed") return event.entries.map((entry) => entry.replies);
-        return event.type === "usage_reported" ? event.entry.replies : [];
-      });
+    this.#stored = runs.flatMap(storedRepliesOf);
   }
 
   /** True if `key` was not among them. Now it is. */

@@ -1,0 +1,99 @@
+// The rows of a usage report: each entry, or totals by model, day, Run or step. They are printed as JSON as they are.
+import {
+  type CostReport,
+  costOf,
+  priceSources,
+  roundUsd,
+  type Subtotal,
+  subtotal,
+  subtotalsBy,
+  type TokenTotals,
+  type Totals,
+  totalsOf,
+  totalsWithCost,
+} from "./cost.ts";
+import type { Ledger, UsageEntry } from "./ledger.ts";
+import { type Price, type Prices, priceOf } from "./prices.ts";
+
+export const GROUPINGS = ["model", "day", "run", "step"] as const;
+export type Grouping = (typeof GROUPINGS)[number];
+
+/** A Run's ledger, or without `run` a conversation's. */
+export interface LedgerPart {
+  run?: { id: string; slug: string };
+  ledger: Ledger;
+}
+
+export interface EntryRow extends Pick<UsageEntry, "at" | "command" | "basis" | "step" | "agent" | "model"> {
+  action_id: string | null;
+  tokens: TokenTotals;
+  cost_usd: number | null;
+  /** Whose price it is. */
+  price_basis: Price["basis"] | null;
+}
+
+interface GroupRow extends Subtotal {
+  /** The model, the UTC day, the Run's ID or the step. Null for what is in no Run or step. */
+  key: string | null;
+  /** Only when grouped by Run. */
+  slug?: string;
+}
+
+export interface UsageReport extends Totals, Pick<CostReport, "gaps" | "price_sources"> {
+  by: Grouping;
+  groups: GroupRow[];
+}
+
+export function usageReport(parts: LedgerPart[], by: Grouping, prices: Prices): UsageReport {
+  const ledger = mergeLedgers(parts.map((each) => each.ledger));
+  return {
+    by,
+    groups: by === "run" ? byRun(parts, prices) : byEntry(ledger.entries, by, prices),
+    ...totalsWithCost(ledger, prices),
+    gaps: ledger.gaps,
+    price_sources: priceSources(ledger.entries, prices),
+  };
+}
+
+function byRun(parts: LedgerPart[], prices: Prices): GroupRow[] {
+  const rows = parts.flatMap(({ run, ledger }): GroupRow[] => {
+    if (!run || ledger.entries.length === 0) return [];
+    const { tokens, cost_usd, cost_complete, unpriced_models } = costOf(ledger, prices);
+    return [{ key: run.id, slug: run.slug, tokens, cost_usd, cost_complete, unpriced_models }];
+  });
+  const rest = parts.flatMap(({ run, ledger }) => (run ? [] : ledger.entries));
+  return rest.length > 0 ? [...rows, { key: null, ...subtotal(rest, prices) }] : rows;
+}
+
+const inTimeOrder = (entries: UsageEntry[]): UsageEntry[] =>
+  entries.toSorted((a, b) => Number(a.at > b.at) - Number(a.at < b.at));
+
+const byEntry = (entries: UsageEntry[], by: Exclude<Grouping, "run">, prices: Prices): GroupRow[] =>
+  subtotalsBy(inTimeOrder(entries), prices, (entry) => ({
+    key: by === "day" ? entry.at.slice(0, 10) : entry[by],
+  }));
+
+export const entryRows = ({ entries }: Ledger, prices: Prices): EntryRow[] =>
+  inTimeOrder(entries).map((entry) => {
+    const { at, command, basis, actionId, step, agent, model } = entry;
+    const price = priceOf(entry, prices);
+    return {
+      at,
+      command,
+      basis,
+      action_id: actionId,
+      step,
+      agent,
+      model,
+      tokens: totalsOf(entry.tokens),
+      cost_usd: price ? roundUsd(price.usd) : null,
+      price_basis: price?.basis ?? null,
+    };
+  });
+
+const mergeLedgers = (ledgers: Ledger[]): Ledger => ({
+  entries: ledgers.flatMap((each) => each.entries),
+  actionsWithoutUsage: ledgers.reduce((sum, each) => sum + each.actionsWithoutUsage, 0),
+  unreadableLines: ledgers.reduce((sum, each) => sum + each.unreadableLines, 0),
+  gaps: ledgers.flatMap((each) => each.gaps),
+});
