@@ -1,3 +1,7 @@
-import { runCli } from "./cli/run-cli.ts";
+const args = process.argv.slice(2);
 
-process.exitCode = await runCli(process.argv.slice(2));
+// Agents run a hook many times a turn and wait for it, so it loads nothing of the command line.
+if (args[0] === "hook") await (await import("./cli/hook.ts")).runHook(args.slice(1));
+else process.exitCode = await (await import("./cli/run-cli.ts")).runCli(args);
+
+export {};

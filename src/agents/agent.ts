@@ -38,6 +38,10 @@ export type AgentWith<Part extends keyof AgentParts> = Agent & Pick<AgentParts, 
 
 export type Environment = Record<string, string | undefined>;
 
+/** The conversation in which the agent ran this process, if it did. */
+export const callerIdOf = ({ conversationVariables }: Agent, env: Environment): string | undefined =>
+  conversationVariables.map((name) => env[name]).find(Boolean);
+
 /** The agent's configuration directory, as an absolute path. */
 export const homeOf = ({ homeVariable, defaultHome }: Agent, env: Environment): string =>
   resolve(env[homeVariable] || join(homedir(), defaultHome));

@@ -15,6 +15,8 @@ export interface Conversation {
   /** False once the agent has left it, until it is heard again. */
   isOpen: boolean;
   waiting: { reason: "permission" | "answer"; since: string } | undefined;
+  /** The IDs of the Runs whose steps it took. */
+  runs: Set<string>;
   /** Oldest first. */
   turns: Turn[];
   /** By the agent's ID. A notification has an ID of its own, which leads to the turn that it serves. */

@@ -110,6 +110,10 @@ export const conversationEvent = v.variant("type", [
   }),
   /** The agent cannot go on without a person. Whatever it does next ends the wait. */
   event("wait_began", { ...moment, reason: v.picklist(["permission", "answer"]) }),
+  /** It ties the subagent's work, however late, to the turn that is going on. */
+  event("subagent_began", moment),
+  /** The conversation took a step of this Run. */
+  event("run_linked", { run_id: sealed, at: moment.at }),
   event("turn_ended", {
     ...moment,
     status: v.picklist(["finished", "interrupted"]),

@@ -60,6 +60,7 @@ class Fold {
       place: undefined,
       isOpen: false,
       waiting: undefined,
+      runs: new Set(),
       turns: [],
       turnsByKey: this.#turns,
       usage: noUsage(),
@@ -107,6 +108,12 @@ class Fold {
       }
       case "wait_began":
         if (this.#heard(event.at)) conversation.waiting = { reason: event.reason, since: event.at };
+        return;
+      case "subagent_began":
+        this.#knownTurn(event);
+        return;
+      case "run_linked":
+        conversation.runs.add(event.run_id);
         return;
       case "turn_ended": {
         this.#heard(event.at);

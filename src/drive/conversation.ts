@@ -3,6 +3,7 @@
 
 import { type CallFailure, type CallResult, callAgent } from "../agents/call.ts";
 import type { HeadlessCall, Notice, Opening } from "../agents/program.ts";
+import { linkRun } from "../engine/link-run.ts";
 import { peekRun, readRun } from "../engine/load.ts";
 import { mutate } from "../engine/mutate.ts";
 import { recordUsage } from "../engine/usage/record.ts";
@@ -92,6 +93,7 @@ export class DrivenConversation {
       hasBegun && isNew ? [{ type: "conversation_identified", generation_id, conversation_id: id }] : [];
     if (id !== null && (hasBegun || !result.failure)) this.#opening = { origin: "resume", id };
 
+    if (hasBegun) linkRun(repository, run.id, id);
     const conversations = hasBegun ? [{ agent: agent.name, id, home: place.home }] : [];
     const usage = hasBegun
       ? await recordUsage(repository, run.id, { command: "drive", conversations, billed: result.billed })

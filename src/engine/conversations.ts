@@ -1,18 +1,24 @@
 // Conversations as a kind of journal, and the way from one journal to its turns.
+import * as v from "valibot";
 import type { Conversation } from "../conversation/conversation.ts";
 import { type ConversationEvent, conversationEvent } from "../conversation/events.ts";
 import { foldConversation } from "../conversation/fold.ts";
-import type { Disk } from "../platform/disk.ts";
+import { CONVERSATION_ID } from "../conversation/identity.ts";
+import { type Disk, readSmallFile } from "../platform/disk.ts";
+import { MAX_RECORD } from "../protocol/limits.ts";
 import { runCommand } from "../protocol/next.ts";
 import { invalid } from "../store/failures.ts";
+import { type Located, scanRun } from "../store/held.ts";
+import { requireIntact } from "../store/journal.ts";
 import type { JournalKind } from "../store/kind.ts";
+import { type PendingFile, pendingFiles } from "../store/pending.ts";
 import { Store } from "../store/store.ts";
 
 export const CONVERSATIONS: JournalKind = {
   folder: "conversations",
   files: { journal: "journal.jsonl", projection: "conversation.json" },
   idKey: "conversation_id",
-  idPattern: /^\w[\w-]{0,127}$/,
+  idPattern: CONVERSATION_ID,
   unknownEvents: "skip",
   noun: "Conversation",
   codes: {
@@ -29,9 +35,39 @@ export type ConversationStore = Store<ConversationEvent>;
 export const openConversations = (disk: Disk, commonDir: string): ConversationStore =>
   new Store(disk, commonDir, conversationEvent, CONVERSATIONS);
 
-/** Verifies and folds the whole journal. */
+export type PendingRecord = PendingFile & { events: ConversationEvent[] };
+
+const pendingEvents = v.array(conversationEvent);
+
+/** What waits beside the journal, oldest first. A file that its writer could not finish is read as a gap. */
+export function* pendingRecords({ disk, paths }: Located<ConversationEvent>): Generator<PendingRecord> {
+  for (const file of pendingFiles(paths.directory)) {
+    const bytes = readSmallFile(disk, file.path, MAX_RECORD / 2);
+    // Without the lock, a writer may have taken it meanwhile.
+    if (!bytes && disk.kind(file.path) === "missing") continue;
+    const { success, output } = v.safeParse(
+      v.pipe(v.string(), v.parseJson(), pendingEvents),
+      bytes?.toString(),
+    );
+    const lost = {
+      type: "gap_noted",
+      id: file.name,
+      turn: null,
+      at: file.at,
+      reason: "record_lost",
+    } as const;
+    yield { ...file, events: success ? output : [lost] };
+  }
+}
+
+/** Verifies and folds the whole journal, and what waits beside it. */
 export async function readConversation(store: ConversationStore, id: string): Promise<Conversation> {
-  const conversation = foldConversation((await store.read(id)).records);
+  const conversation = foldConversation(
+    await store.hold(id, "shared", (held) => [
+      ...requireIntact(scanRun(held)).records,
+      ...pendingRecords(held),
+    ]),
+  );
   if (conversation?.id !== id)
     throw invalid({ kind: CONVERSATIONS, id }, "it does not begin this conversation");
   return conversation;

@@ -50,22 +50,52 @@ export function locateWorktree(
   }
 }
 
+/**
+ * The nearest worktree at or above `path`, which need not exist, for a caller that may run nothing to find out.
+ * It reads no configuration and asks nothing about owners, so the caller must have its own reason to trust the result.
+ */
+export function enclosingWorktree(path: string): WorktreeLocation | undefined {
+  try {
+    let existing = path;
+    while (!existsSync(existing) && existing !== dirname(existing)) existing = dirname(existing);
+    for (let root = realPath(existing); ; root = dirname(root)) {
+      if (hasEntry(root, ".git")) {
+        const found = directoriesOf(root);
+        // Anyone can make a Git directory that names another's as its common one, and give it a configuration.
+        const isOwn = found && [found.gitDir, dirname(dirname(found.gitDir))].includes(found.commonDir);
+        return isOwn ? found : undefined;
+      }
+      if (root === dirname(root)) return undefined;
+    }
+  } catch (error) {
+    if (isSystemError(error)) return undefined;
+    throw error;
+  }
+}
+
 const hasEntry = (directory: string, name: string): boolean =>
   lstatSync(join(directory, name), { throwIfNoEntry: false }) !== undefined;
 
-function ordinaryWorktree(root: string, user: number): WorktreeLocation | undefined {
+function directoriesOf(root: string): WorktreeLocation | undefined {
   const dotGit = join(root, ".git");
   const gitDir = lstatSync(dotGit).isDirectory() ? dotGit : followPointer(dotGit, "gitdir: ");
   if (!gitDir) return undefined;
   const commonDir = hasEntry(gitDir, "commondir") ? followPointer(join(gitDir, "commondir"), "") : gitDir;
-  if (!commonDir) return undefined;
+  return commonDir ? { root, gitDir, commonDir } : undefined;
+}
+
+function ordinaryWorktree(root: string, user: number): WorktreeLocation | undefined {
+  const found = directoriesOf(root);
+  if (!found) return undefined;
+  const { gitDir, commonDir } = found;
+  const dotGit = join(root, ".git");
 
   // Whether another user's repository is trusted depends on `safe.directory`.
   if ([root, dotGit, gitDir, commonDir].some((path) => lstatSync(path).uid !== user)) return undefined;
   if (!/^(ref: refs\/|[0-9a-f]{40})/.test(readText(join(gitDir, "HEAD")) ?? "")) return undefined;
   for (const name of ["objects", "refs"]) accessSync(join(commonDir, name), constants.X_OK);
   const configs = [join(commonDir, "config"), ...[join(gitDir, "config.worktree")].filter(existsSync)];
-  return configs.map(readText).every(isOrdinaryConfig) ? { root, gitDir, commonDir } : undefined;
+  return configs.map(readText).every(isOrdinaryConfig) ? found : undefined;
 }
 
 /** The real path of the directory that `file` names after `prefix`. */

@@ -1,5 +1,5 @@
 // `process.stdout` takes milliseconds to set up and can cut a pipe short, so this uses bare descriptors.
-import { constants, fstatSync, readSync, writeSync } from "node:fs";
+import { constants, fstatSync, read, readSync, writeSync } from "node:fs";
 import { openRegularFile } from "./files.ts";
 import { hasCode, messageOf } from "./system-error.ts";
 
@@ -39,6 +39,32 @@ export function readAtMost(fd: number, limit: number): Buffer | undefined {
     size += count;
   }
   return undefined;
+}
+
+/**
+ * The start of standard input, up to about `limit`. The rest is read too, so that the writer meets no broken pipe.
+ * After `waitMs` it returns what has come, and the process must then exit by itself.
+ */
+export function drainInput(limit: number, waitMs: number): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  const chunk = Buffer.allocUnsafe(READ_CHUNK);
+  let size = 0;
+  return new Promise((resolve) => {
+    const timer = setTimeout(finish, waitMs);
+    function finish(): void {
+      clearTimeout(timer);
+      resolve(Buffer.concat(chunks));
+    }
+    const next = () =>
+      read(STDIN, chunk, 0, chunk.length, null, (error, count) => {
+        if (hasCode(error, "EAGAIN")) return void setTimeout(next, 1);
+        if (error || count === 0) return finish();
+        if (size < limit) chunks.push(Buffer.from(chunk.subarray(0, count)));
+        size += count;
+        next();
+      });
+    next();
+  });
 }
 
 /** `readAtMost` for a regular file that is not a symlink. */

@@ -1,5 +1,7 @@
-// The checkpoint and the usage record that a Run's settings may ask for after each step.
+// What follows each step: the link from the conversation that took it, and what the Run's settings ask for.
 
+import { callerIdOf } from "../agents/agent.ts";
+import { AGENTS } from "../agents/registry.ts";
 import type { Repository } from "../engine/repository.ts";
 import { messageOf } from "../platform/system-error.ts";
 import type { Run } from "../run/run.ts";
@@ -11,6 +13,8 @@ import type { Run } from "../run/run.ts";
 export async function afterStep(repository: Repository, run: Run, command: string): Promise<string[]> {
   const { checkpoint, track_usage } = run.settings;
   const warnings: string[] = [];
+  for (const id of AGENTS.flatMap((agent) => callerIdOf(agent, process.env) ?? []))
+    (await import("../engine/link-run.ts")).linkRun(repository, run.id, id);
   if (checkpoint) {
     const { checkpointAutomatically } = await import("./checkpoint.ts");
     warnings.push(...(await checkpointAutomatically(repository, run)));

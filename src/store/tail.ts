@@ -43,6 +43,8 @@ export interface AppendOptions<Event, Summary> {
   summariser: Summariser<Event, Summary>;
   /** How long to wait for locks in all, before failing with the kind's `busy` code. */
   waitMs: number;
+  /** Called under the lock, once a record has been added to a journal that existed. */
+  onCommitted?(): void;
 }
 
 /** Leaves room in the projection for its other keys. */
@@ -54,7 +56,7 @@ const MAX_SUMMARY = MAX_PROJECTION - 1024;
  */
 export async function appendRecord<Event extends Amendment, Summary>(
   journal: Located<Event>,
-  { summariser, waitMs }: AppendOptions<Event, Summary>,
+  { summariser, waitMs, onCommitted }: AppendOptions<Event, Summary>,
   decide: (summary: Summary) => JournalRecord<Event>,
 ): Promise<void> {
   const deadline = performance.now() + waitMs;
@@ -83,6 +85,7 @@ export async function appendRecord<Event extends Amendment, Summary>(
       const writer = new Writer({ ...held, file, projection, journal: found, end: found.end });
       writer.syncUnacknowledged({ summary: before });
       writer.commit(record, { summary: after });
+      onCommitted?.();
     },
     { waitMs: deadline - performance.now() },
   );

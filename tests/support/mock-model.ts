@@ -10,8 +10,9 @@ export const TOKENS_PER_REPLY = {
 /**
  * `script` is a list of replies, or a function (it may be async) from a request to a reply.
  *
- * A reply has any of: `say`, text; `run`, a shell command; `tool`, any other `{name, input}`; `outcome`, the
- * structured result. Or it is `{fail: "usage_limit" | "login" | "server"}`. A list that runs out says "Done."
+ * A reply has any of: `say`, text; `run`, a shell command; `tool`, any other `{name, input}`; `patch`, for
+ * codex's edit tool; `outcome`, the structured result. Or it is `{fail: "usage_limit" | "login" | "server"}`.
+ * A list that runs out says "Done."
  *
  * A request has: `agent`; `body`, as it was sent; `text`, all that it holds; `prompt`, the latest thing that
  * the user said; and `results`, the output of each tool called since then.
@@ -148,7 +149,7 @@ const RESPONSES = {
       results: results.map(({ output }) => textOf(output)),
     };
   },
-  events({ say, run, tool, outcome }) {
+  events({ say, run, tool, patch, outcome }) {
     const tokens = TOKENS_PER_REPLY.codex;
     const said = [say, outcome && JSON.stringify(outcome)].filter(Boolean).map((text) => ({
       type: "message",
@@ -165,6 +166,8 @@ const RESPONSES = {
         namespace,
         arguments: JSON.stringify(input),
       }));
+    if (patch)
+      calls.push({ type: "custom_tool_call", call_id: newId("call"), name: "apply_patch", input: patch });
     const id = newId("resp");
     const usage = {
       input_tokens: tokens.input + tokens.cacheRead,

@@ -1,5 +1,5 @@
 // Copies token counts into a journal. Each reply goes to the first Run that reads it, and to no other.
-import { type Environment, homeOf } from "../../agents/agent.ts";
+import { callerIdOf, type Environment, homeOf } from "../../agents/agent.ts";
 import { agentsWith } from "../../agents/registry.ts";
 import { isConversationId } from "../../agents/transcripts.ts";
 import { hasCode } from "../../platform/system-error.ts";
@@ -40,7 +40,7 @@ export interface RecordedUsage {
 /** The conversations in which an agent ran this process: more than one if one agent ran another. */
 export const callingConversations = (env: Environment): TrackedConversation[] =>
   agentsWith("transcripts").flatMap((agent) => {
-    const id = agent.conversationVariables.map((name) => env[name]).find(Boolean);
+    const id = callerIdOf(agent, env);
     return id !== undefined && isConversationId(id)
       ? { agent: agent.name, id, home: homeOf(agent, env) }
       : [];

@@ -49,7 +49,11 @@ export function conversationEntry(conversation: Conversation): IndexEntry {
   );
   return {
     summary: summariseConversation(conversation),
-    labels: [["agent", agent], ...tagged("branch" as const, branches)],
+    labels: [
+      ["agent", agent],
+      ...tagged("branch" as const, branches),
+      ...tagged("run" as const, [...conversation.runs]),
+    ],
     paths: [...changed, ...onlyNamed],
     edits: turns.flatMap((turn) => {
       const latest = new Map(ownChanges(turn).map(({ worktree, at }) => [worktree, at]));

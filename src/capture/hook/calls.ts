@@ -1,0 +1,130 @@
+// What is recorded of a tool's call, and which look at the worktree goes with it.
+import type { ToolCall, ToolResult } from "../../agents/hook-event.ts";
+import type { Moment } from "../../changes/moment.ts";
+import type { ConversationEvent } from "../../conversation/events.ts";
+import type { UnendedCall } from "../../conversation/progress.ts";
+import { fromRoot, physical } from "../../platform/files.ts";
+import { sha256Hex } from "../../platform/sha256.ts";
+import type { Visit } from "./visit.ts";
+
+/** What to append, with its texts as the agent gave them, and the moments to tell the worktree's observer. */
+export interface Entry {
+  events: ConversationEvent[];
+  looks: Moment[];
+}
+
+export const actorOf = ({ event, moment: { turn, subagent } }: Visit) => ({
+  conversationId: event.conversationId,
+  turn,
+  subagent,
+});
+
+/** An ID that we make up starts with this. It is too short to give away a secret in the command. */
+const tagOf = ({ tool, command, files }: ToolCall): string =>
+  `${sha256Hex(JSON.stringify([tool, command, files])).slice(0, 3)}-`;
+
+const newId = (call: ToolCall): string => call.id ?? tagOf(call) + crypto.randomUUID().slice(0, 8);
+
+export const unendedCallOf = (calls: UnendedCall[], call: ToolCall): UnendedCall | undefined =>
+  calls.findLast(({ id }) => (call.id === undefined ? id.startsWith(tagOf(call)) : id === call.id));
+
+function callBegan(visit: Visit, { tool, kind, command }: ToolCall, id: string): ConversationEvent {
+  const { moment, files, location } = visit;
+  const paths = files && Array.from(files.keys(), (path) => fromRoot(location.root, physical(path)));
+  return {
+    type: "call_began",
+    ...moment,
+    call_id: id,
+    tool,
+    kind,
+    command,
+    paths: paths?.filter((path) => !path.startsWith("../") && path.length <= 1024),
+  };
+}
+
+function callEnded(visit: Visit, id: string, result: ToolResult): ConversationEvent {
+  const { exitCode = null, durationMs = null, isRunning, output } = result;
+  return {
+    type: "call_ended",
+    ...visit.moment,
+    call_id: id,
+    exit_code: exitCode,
+    duration_ms: durationMs,
+    is_running: isRunning,
+    output_tail: exitCode ? output || undefined : undefined,
+  };
+}
+
+export function beginCall(visit: Visit, call: ToolCall): Entry {
+  const callId = newId(call);
+  const files = visit.files && [...visit.files.keys()];
+  return {
+    events: [callBegan(visit, call, callId)],
+    looks: [{ type: "call_began", actor: actorOf(visit), callId, files, command: call.command }],
+  };
+}
+
+export async function endCall(visit: Visit, call: ToolCall, told: ToolResult): Promise<Entry> {
+  const known = unendedCallOf(visit.progress.calls, call);
+  const callId = known?.id ?? newId(call);
+  const result = {
+    ...told,
+    ...(call.kind === "shell" && (await resultsFromTranscript(visit, [callId])).get(callId)),
+  };
+  // The call ended when this process began.
+  const startedAt = result.durationMs === undefined ? undefined : performance.timeOrigin - result.durationMs;
+  const ending = { actor: actorOf(visit), callId, startedAt };
+  const look: Moment = result.isRunning
+    ? { type: "call_backgrounded", ...ending }
+    : {
+        type: "call_ended",
+        ...ending,
+        files: visit.files && [...visit.files.keys()],
+        reportedBefore: (path, now) => result.contentBefore?.(visit.files?.get(path) ?? path, now),
+      };
+  // Recording may have begun, or the agent may have come here, while the call ran.
+  const began = known ? [] : [callBegan(visit, call, callId)];
+  return { events: [...began, callEnded(visit, callId, result)], looks: [look] };
+}
+
+/** Ends a call that did nothing itself, if it is still open: it was refused, or another took its place. */
+export function dropCall(visit: Visit, id: string | undefined, files?: string[]): Entry {
+  const call = visit.progress.calls.find((each) => each.id === id && !each.isBackground);
+  if (!call) return { events: [], looks: [] };
+  const nothingDone = {
+    startedAt: Date.now(),
+    files,
+    reportedBefore: (_: string, now: Buffer | null) => now,
+  };
+  return {
+    events: [callEnded(visit, call.id, {})],
+    looks: [{ type: "call_ended", actor: actorOf(visit), callId: call.id, ...nothingDone }],
+  };
+}
+
+export function endBackgroundCall(visit: Visit, id: string, exitCode: number | null): Entry {
+  const call = visit.progress.calls.find((each) => each.id === id);
+  const durationMs = call && Math.max(Date.parse(visit.moment.at) - call.beganAt, 0);
+  return {
+    events:
+      call || exitCode !== null
+        ? [callEnded(visit, id, { exitCode: exitCode ?? undefined, durationMs })]
+        : [],
+    looks: call ? [{ type: "call_ended", actor: actorOf(visit), callId: id }] : [],
+  };
+}
+
+/** The ends of commands that fired no hook, as when the model did not wait for one. When they ended is not known. */
+export async function untoldEnds(visit: Visit): Promise<ConversationEvent[]> {
+  const ids = visit.progress.calls.filter(({ isShell }) => isShell).map(({ id }) => id);
+  const results = await resultsFromTranscript(visit, ids);
+  return Array.from(results, ([id, result]) => callEnded(visit, id, result));
+}
+
+async function resultsFromTranscript(
+  { agent, event }: Visit,
+  ids: string[],
+): Promise<Map<string, ToolResult>> {
+  if (!event.transcript || ids.length === 0) return new Map();
+  return (await agent.hooks.commandResults?.(event.transcript, ids)) ?? new Map();
+}

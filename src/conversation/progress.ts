@@ -1,0 +1,86 @@
+// The little that a hook must know of a conversation. It is kept in the projection, so that no hook folds the journal.
+import * as v from "valibot";
+import type { ConversationEvent } from "./events.ts";
+import { NOTHING_READ, progressAfter, usageProgress } from "./usage.ts";
+
+/** Calls whose end is never heard would otherwise pile up. */
+const MAX_CALLS = 48;
+
+const unendedCall = v.object({
+  id: v.string(),
+  isShell: v.boolean(),
+  isBackground: v.boolean(),
+  worktree: v.nullable(v.string()),
+  beganAt: v.number(),
+});
+
+export const conversationProgress = v.object({
+  hasBegun: v.boolean(),
+  /** Of the latest `place_observed`. */
+  worktree: v.nullable(v.string()),
+  /** The latest that a person began. */
+  turn: v.nullable(v.object({ key: v.nullable(v.string()), isOpen: v.boolean(), beganAt: v.number() })),
+  /** Oldest first. */
+  calls: v.array(unendedCall),
+  /** The Run that it last took a step in. */
+  runId: v.nullable(v.string()),
+  usage: usageProgress,
+});
+
+export type ConversationProgress = v.InferOutput<typeof conversationProgress>;
+export type UnendedCall = v.InferOutput<typeof unendedCall>;
+
+export const NOT_BEGUN: ConversationProgress = {
+  hasBegun: false,
+  worktree: null,
+  turn: null,
+  calls: [],
+  runId: null,
+  usage: NOTHING_READ,
+};
+
+export const advanceProgress = (
+  progress: ConversationProgress,
+  { at, events }: { at: string; events: readonly ConversationEvent[] },
+): ConversationProgress =>
+  events.reduce(
+    (before, event) => after(before, event, Date.parse(("at" in event && event.at) || at)),
+    progress,
+  );
+
+function after(progress: ConversationProgress, event: ConversationEvent, at: number): ConversationProgress {
+  const { worktree, turn, calls } = progress;
+  switch (event.type) {
+    case "conversation_began":
+      return { ...progress, hasBegun: true };
+    case "place_observed":
+      return { ...progress, worktree: event.worktree };
+    case "prompt_submitted":
+      // An import may add turns that are older than the latest.
+      if (event.is_notification || at < (turn?.beganAt ?? 0)) return progress;
+      return { ...progress, turn: { key: event.turn, isOpen: true, beganAt: at } };
+    case "turn_ended":
+    case "session_closed":
+      return turn && at >= turn.beganAt ? { ...progress, turn: { ...turn, isOpen: false } } : progress;
+    case "call_began": {
+      const { call_id: id, kind } = event;
+      if (kind === "read" || calls.some((call) => call.id === id)) return progress;
+      const call = { id, isShell: kind === "shell", isBackground: false, worktree, beganAt: at };
+      return { ...progress, calls: [...calls, call].slice(-MAX_CALLS) };
+    }
+    case "call_ended":
+      return {
+        ...progress,
+        calls: calls.flatMap((call) => {
+          if (call.id !== event.call_id) return call;
+          return event.is_running ? { ...call, isBackground: true } : [];
+        }),
+      };
+    case "run_linked":
+      return { ...progress, runId: event.run_id };
+    case "usage_observed":
+      return { ...progress, usage: progressAfter(progress.usage, event) };
+    default:
+      return progress;
+  }
+}

@@ -1,0 +1,106 @@
+// The one path by which a conversation grows. It reads only the journal's end, so its cost does not grow with it.
+import * as v from "valibot";
+import { type ConversationEvent, conversationEvent } from "../conversation/events.ts";
+import {
+  advanceProgress,
+  type ConversationProgress,
+  conversationProgress,
+  NOT_BEGUN,
+} from "../conversation/progress.ts";
+import { type Disk, LOCK_WAIT_MS, readSmallFile } from "../platform/disk.ts";
+import { notFound } from "../store/failures.ts";
+import { type Located, locate, MAX_PROJECTION, openFolder, parseProjection } from "../store/held.ts";
+import { leavePending } from "../store/pending.ts";
+import { appendRecord, type Summariser } from "../store/tail.ts";
+import { CONVERSATIONS, pendingRecords } from "./conversations.ts";
+
+/** The length of JSON at which a record takes no more events. Twice this is still well within a record's limit. */
+const FULL_RECORD = 512 * 1024;
+
+const summariser: Summariser<ConversationEvent, ConversationProgress> = {
+  initial: NOT_BEGUN,
+  add: advanceProgress,
+  parse: (stored) => (v.is(conversationProgress, stored) ? stored : undefined),
+};
+
+export type ConversationJournal = Located<ConversationEvent>;
+
+/** It need not exist. Refuses an ID that could name another path. */
+export const conversationJournal = (disk: Disk, commonDir: string, id: string): ConversationJournal =>
+  locate(openFolder(disk, commonDir, conversationEvent, CONVERSATIONS), id);
+
+export const hasJournal = ({ disk, paths }: ConversationJournal): boolean =>
+  disk.kind(paths.directory) !== "missing";
+
+/** Takes no lock, so it may be behind. */
+export function peekProgress(journal: ConversationJournal): ConversationProgress {
+  if (!hasJournal(journal)) return NOT_BEGUN;
+  const waiting = [...pendingRecords(journal)];
+  const { summary } = parseProjection(readSmallFile(journal.disk, journal.paths.projection, MAX_PROJECTION));
+  return waiting.reduce(advanceProgress, summariser.parse(summary) ?? { ...NOT_BEGUN, hasBegun: true });
+}
+
+/** Creates the journal, unless it exists. */
+export async function beginConversation(
+  journal: ConversationJournal,
+  began: { agent: string; origin: "hooks" | "import"; at?: string },
+  waitMs = LOCK_WAIT_MS,
+): Promise<void> {
+  if (hasJournal(journal)) return;
+  await appendRecord(journal, { summariser, waitMs }, ({ hasBegun }) => ({
+    at: new Date().toISOString(),
+    events: hasBegun ? [] : [{ type: "conversation_began" as const, conversation_id: journal.id, ...began }],
+  }));
+}
+
+/**
+ * Appends whatever waits beside the journal and then `events`, in as many records as they need, and returns once they
+ * are durable. After a failure any first part may be there; appending it again is harmless.
+ */
+export async function appendEvents(
+  journal: ConversationJournal,
+  events: readonly ConversationEvent[],
+  waitMs = LOCK_WAIT_MS,
+): Promise<void> {
+  const own = inBatches(events);
+  for (let isDone = false; !isDone; ) {
+    const taken: string[] = [];
+    const removeTaken = () => {
+      for (const path of taken) journal.disk.remove(path);
+    };
+    await appendRecord(journal, { summariser, waitMs, onCommitted: removeTaken }, ({ hasBegun }) => {
+      if (!hasBegun) throw notFound(journal);
+      const at = new Date().toISOString();
+      const batch: ConversationEvent[] = [];
+      let size = 0;
+      for (const record of pendingRecords(journal)) {
+        taken.push(record.path);
+        batch.push(...record.events);
+        size += JSON.stringify(record.events).length;
+        if (size >= FULL_RECORD) return { at, events: batch };
+      }
+      isDone = own.length <= 1;
+      return { at, events: [...batch, ...(own.shift() ?? [])] };
+    });
+  }
+}
+
+/** Leaves `events` for the next writer. Readers see them meanwhile. */
+export function deferEvents(journal: ConversationJournal, events: readonly ConversationEvent[]): void {
+  for (const batch of inBatches(events)) leavePending(journal.paths.journal, batch);
+}
+
+function inBatches(events: readonly ConversationEvent[]): ConversationEvent[][] {
+  const batches: ConversationEvent[][] = [];
+  let room = 0;
+  for (const event of events) {
+    const size = JSON.stringify(event).length;
+    if (size > room) {
+      batches.push([]);
+      room = FULL_RECORD;
+    }
+    batches.at(-1)?.push(event);
+    room -= size;
+  }
+  return batches;
+}

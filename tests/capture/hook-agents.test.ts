@@ -1,0 +1,49 @@
+// The hook under the real agents.
+import { expect } from "bun:test";
+import { delimiter, dirname, join } from "node:path";
+import { MockModel } from "../support/mock-model.ts";
+import { AGENTS, connectAgents, runAgent } from "../support/real-agents.ts";
+import { BINARY } from "../support/sandbox.ts";
+import { testWith } from "../support/tools.ts";
+import { changesOf, commandsOf, conversationIn, recordedSandbox } from "./support.ts";
+
+const PATCH = "*** Begin Patch\n*** Add File: hello.txt\n+hello\n*** End Patch\n";
+
+const editFor = (agent, root) =>
+  agent === "claude"
+    ? { tool: { name: "Write", input: { file_path: join(root, "hello.txt"), content: "hello\n" } } }
+    : { patch: PATCH };
+
+for (const agent of AGENTS) {
+  testWith(agent)(
+    `${agent}: a conversation has its edit, its commands and what the model served`,
+    async () => {
+      const box = recordedSandbox();
+      const commands = [{ run: "echo more >> README.md" }, { run: "echo broken; exit 3" }];
+      using model = new MockModel([editFor(agent, box.root), ...commands, { say: "Greeted." }]);
+      connectAgents(box, model);
+      box.env.PATH = dirname(BINARY) + delimiter + box.env.PATH;
+      box.ok(["record", "--tool", agent, "--yes"]);
+
+      const args = agent === "codex" ? ["--dangerously-bypass-hook-trust"] : [];
+      const { code, conversationId } = await runAgent(box, agent, "Add a greeting", { args });
+      expect(code).toBe(0);
+      const { turns, gaps, usage, isOpen } = await conversationIn(box.root, conversationId);
+      expect([gaps, isOpen]).toEqual([[], false]);
+      expect(turns).toMatchObject([{ status: "finished", prompts: ["Add a greeting"], reply: "Greeted." }]);
+      expect(commandsOf(turns[0])).toEqual(["echo more >> README.md: 0", "echo broken; exit 3: 3"]);
+      expect(changesOf(turns[0])).toEqual(["hello.txt agent edit", "README.md agent command"]);
+
+      // From the journal alone: a report would read the transcript's end itself.
+      const recorded = (kind) =>
+        [...usage.replies.values()].reduce((sum, { tokens }) => sum + tokens[kind], 0);
+      const { input, output, cacheRead, cacheWrite5m, cacheWrite1h } = model.served;
+      expect(["input", "output", "cache_read", "cache_write"].map(recorded)).toEqual([
+        input,
+        output,
+        cacheRead,
+        cacheWrite5m + cacheWrite1h,
+      ]);
+    },
+  );
+}
