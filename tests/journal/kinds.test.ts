@@ -16,6 +16,7 @@ import { Store } from "../../src/store/store.ts";
 import { appendRecord } from "../../src/store/tail.ts";
 import { readerFor } from "../../src/store/texts.ts";
 import { MemoryDisk } from "../simulation/memory-disk.ts";
+import { scratchDirectory } from "../support/sandbox.ts";
 import { AT, addNote, counter, NOTES, notebook, noted, noteEvent } from "./notes.ts";
 
 function open(disk = new MemoryDisk(() => 0.5, "/git"), root = "/git") {
@@ -142,7 +143,8 @@ test("no fault or power cut loses an acknowledged note, and the summary always f
 
 test("an append reads as little at 20,000 records as at 100", async () => {
   const bytesRead = async (count) => {
-    const { disk, journal, add, put } = open();
+    const disk = { ...nativeDisk() };
+    const { journal, add, put } = open(disk, scratchDirectory());
     await add("a");
     const records = [];
     for (let number = 0; number < count; number++)
