@@ -2,9 +2,7 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Repository } from "../engine/repository.ts";
-import type { Lock } from "../platform/disk.ts";
-import { readSmallFile } from "../platform/disk.ts";
-import { nativeDisk } from "../platform/native-disk.ts";
+import { type Disk, type Lock, readSmallFile } from "../platform/disk.ts";
 import { isRunning } from "../platform/signals.ts";
 import { TETHER_GRACE_S } from "../platform/supervise.ts";
 import { hasCode } from "../platform/system-error.ts";
@@ -23,7 +21,7 @@ export const anotherDriver = (runId: string) =>
 
 /** Refuses if another process holds the claim. If its holder was killed, waits for that one's agent to end too. */
 export async function requireUnclaimed(repository: Repository, runId: string): Promise<void> {
-  const disk = nativeDisk();
+  const { disk } = repository;
   const directory = claimPath(repository, runId);
   try {
     using lock = disk.tryLock(directory, "shared");
@@ -39,11 +37,12 @@ export async function requireUnclaimed(repository: Repository, runId: string): P
 }
 
 export class Claim implements Disposable {
-  readonly #disk = nativeDisk();
+  readonly #disk: Disk;
   readonly #directory: string;
   readonly #lock: Lock;
 
   constructor(repository: Repository, runId: string) {
+    this.#disk = repository.disk;
     this.#directory = claimPath(repository, runId);
     this.#disk.ensureDirectory(this.#directory);
     const lock = this.#disk.tryLock(this.#directory, "exclusive");

@@ -5,7 +5,6 @@ import { readRun } from "../engine/load.ts";
 import { mutate } from "../engine/mutate.ts";
 import type { Repository } from "../engine/repository.ts";
 import { resumeRun } from "../engine/resume.ts";
-import { nativeDisk } from "../platform/native-disk.ts";
 import { type RelocationPlan, relocate } from "../recovery/relocate.ts";
 import { isResumable, type ResumeCommand } from "../run/decide/resume.ts";
 import type { EventOf } from "../run/events.ts";
@@ -39,7 +38,7 @@ export async function prepare(plan: LaunchPlan, move: RelocationPlan): Promise<C
   const earlier = lastSession(repository, run);
   if (earlier && !earlier.ended) await shutDown(earlier.tmux);
   // Transcripts are copied first: that is the likeliest step to fail, and is harmless if a later one does.
-  applyTransplants(nativeDisk(), plan.transplants);
+  applyTransplants(repository.disk, plan.transplants);
   if (move.reason || move.restore) ({ run } = await relocate(move));
   if (plan.pendingEvents.length > 0)
     run = await mutate(repository, id, () => ({ events: plan.pendingEvents }));

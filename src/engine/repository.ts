@@ -3,6 +3,7 @@ import { type DiscoveryOptions, discoverWorkspace, ensureMark, readMark } from "
 import { GitError } from "../git/git.ts";
 import type { Symlinks } from "../git/inspector.ts";
 import { committedPaths, observe } from "../git/observe.ts";
+import type { Disk } from "../platform/disk.ts";
 import { nativeDisk } from "../platform/native-disk.ts";
 import { failure, SlipwayError, usageError } from "../protocol/errors.ts";
 import { runCommand } from "../protocol/next.ts";
@@ -16,6 +17,7 @@ import { Store } from "../store/store.ts";
 /** All that the engine takes from the world. The simulation in the tests supplies another. */
 export interface Repository {
   workspace: WorkspaceIdentity;
+  disk: Disk;
   store: Store<RunEvent>;
   endedHint: EndedHint;
   worktree: Worktree;
@@ -58,6 +60,7 @@ export function openRepository(workspace: WorkspaceIdentity): Repository {
   const { worktree_root: root, git_dir: gitDir, git_common_dir: commonDir } = workspace;
   return {
     workspace,
+    disk,
     store: new Store(disk, commonDir, runEvent),
     endedHint: new EndedHint(disk, commonDir),
     worktree: {

@@ -13,7 +13,6 @@ import {
 } from "../git/checkpoint/save.ts";
 import { MAX_FILE, MAX_PATHS, MAX_TOTAL } from "../git/checkpoint/work.ts";
 import { requireWritable } from "../platform/files.ts";
-import { nativeDisk } from "../platform/native-disk.ts";
 import { messageOf } from "../platform/system-error.ts";
 import { UNBORN } from "../protocol/snapshot.ts";
 import { escapeControls, plural } from "../protocol/text.ts";
@@ -129,7 +128,7 @@ async function save(
     if (earlier && earlier.commit === tip && isSameWork(earlier, work)) return { events: [] };
     isNew = true;
     const path_count = (await changesIn(root, work.base, work.tree)).length;
-    const commit = await commitCheckpoint(nativeDisk(), workspace, { ...work, runId, tip });
+    const commit = await commitCheckpoint(repository.disk, workspace, { ...work, runId, tip });
     return { events: [{ type: "checkpoint_saved", commit, ...work, path_count, automatic }] };
   });
   const checkpoint = lastCheckpoint(run)?.event;

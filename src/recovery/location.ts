@@ -7,7 +7,7 @@ import { localTo } from "../engine/load.ts";
 import type { Repository } from "../engine/repository.ts";
 import { discoverWorkspace, readMark } from "../git/discover.ts";
 import { GitError } from "../git/git.ts";
-import { nativeDisk } from "../platform/native-disk.ts";
+import type { Disk } from "../platform/disk.ts";
 import { hasCode, isSystemError } from "../platform/system-error.ts";
 import type { Run } from "../run/run.ts";
 
@@ -22,7 +22,7 @@ export function runLocator(repository: Repository): (run: Run) => Promise<RunLoc
     if (awaitsTakeOver(repository, run)) return "fetched";
     if (isLocal(run)) return "here";
     const key = `${run.workspace.id} ${run.mark}`;
-    const isGone = seen.get(key) ?? worktreeIsGone(run);
+    const isGone = seen.get(key) ?? worktreeIsGone(repository.disk, run);
     seen.set(key, isGone);
     return (await isGone) ? "stranded" : "elsewhere";
   };
@@ -38,10 +38,10 @@ export async function runsWithoutWorktree(repository: Repository, { runs }: List
   return found;
 }
 
-async function worktreeIsGone({ workspace, mark }: Run): Promise<boolean> {
+async function worktreeIsGone(disk: Disk, { workspace, mark }: Run): Promise<boolean> {
   try {
     for (const path of [join(workspace.worktree_root, ".git"), workspace.git_dir]) statSync(path);
-    if (mark !== null && readMark(nativeDisk(), workspace.git_dir) !== mark) return true;
+    if (mark !== null && readMark(disk, workspace.git_dir) !== mark) return true;
     return (await discoverWorkspace(workspace.worktree_root)).id !== workspace.id;
   } catch (error) {
     if (hasCode(error, "ENOENT", "ENOTDIR")) return true;

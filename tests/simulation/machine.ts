@@ -57,6 +57,7 @@ export class Machine {
     const { disk } = this;
     return {
       workspace: workspaceIdentity("/work", GIT_DIR, GIT_DIR),
+      disk,
       store: new Store(disk, GIT_DIR, runEvent),
       worktree: {
         observe: async () =>

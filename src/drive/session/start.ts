@@ -11,7 +11,6 @@ import { readRun } from "../../engine/load.ts";
 import { mutate } from "../../engine/mutate.ts";
 import { openRepository, type Repository, waitingForLocks } from "../../engine/repository.ts";
 import { LIVE, RESUMABLE, selectRun } from "../../engine/select.ts";
-import { nativeDisk } from "../../platform/native-disk.ts";
 import { ownCommand } from "../../platform/runtime.ts";
 import { runCommand } from "../../protocol/next.ts";
 import { refuseRecovery as refuseMove } from "../../recovery/errors.ts";
@@ -74,7 +73,7 @@ async function prepareFork({ workspace }: Repository, plan: LaunchPlan): Promise
     const message = `${plan.place.workDir} is not a worktree of the repository that holds Run ${plan.run.id}.`;
     throw refuseMove("another_repository", message);
   }
-  applyTransplants(nativeDisk(), plan.transplants);
+  applyTransplants(repository.disk, plan.transplants);
   // `session fork` has no flags for these settings, so the fork takes its parent's.
   const { checkpoint, track_usage: trackUsage } = plan.run.settings;
   const { run, claim: start } = await forkRun(repository, plan.run.id, { checkpoint, trackUsage });

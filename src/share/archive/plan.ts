@@ -5,9 +5,8 @@ import { readArrival } from "../../engine/arrival.ts";
 import { readRun } from "../../engine/load.ts";
 import type { Repository } from "../../engine/repository.ts";
 import type { History } from "../../engine/scan-history.ts";
-import { readSmallFile } from "../../platform/disk.ts";
+import { type Disk, readSmallFile } from "../../platform/disk.ts";
 import { realPath } from "../../platform/files.ts";
-import { nativeDisk } from "../../platform/native-disk.ts";
 import { hexOf } from "../../protocol/digest.ts";
 import { SlipwayError } from "../../protocol/errors.ts";
 import { SHORT_ID } from "../../protocol/fields.ts";
@@ -79,7 +78,7 @@ export async function planArchive(repository: Repository, id: string): Promise<A
     (earlier.length > 0
       ? earlier
       : [readArchive(root, setAside(id), undefined, copy.journal.records)]
-    ).flatMap((archive) => (archive ? filesBesideJournal(join(root, archive.folder)) : [])),
+    ).flatMap((archive) => (archive ? filesBesideJournal(repository.disk, join(root, archive.folder)) : [])),
   );
 
   const declared = await declaredFiles(repository, copy);
@@ -99,8 +98,8 @@ export async function planArchive(repository: Repository, id: string): Promise<A
   return { run, folder, files: pieces, parts, declared, replaces, isUpToDate };
 }
 
-const filesBesideJournal = (directory: string) =>
-  filesUnder(nativeDisk(), directory)
+const filesBesideJournal = (disk: Disk, directory: string) =>
+  filesUnder(disk, directory)
     .filter((name) => name !== JOURNAL_FILE)
     .map((name) => [name, readFileSync(join(directory, name))] as const);
 
@@ -147,7 +146,7 @@ async function chooseFolder(repository: Repository, run: Run, own: string[]): Pr
   const kept = choices.find((each) => own.includes(`${ARCHIVES}/${each}`));
   if (kept) return `${ARCHIVES}/${kept}`;
 
-  const [disk, directory] = [nativeDisk(), join(repository.workspace.worktree_root, ARCHIVES)];
+  const [disk, directory] = [repository.disk, join(repository.workspace.worktree_root, ARCHIVES)];
   const taken = new Set(disk.kind(directory) === "missing" ? [] : disk.list(directory).map(fold));
   if (await hasOlderRunOfSameName(repository, run)) taken.add(fold(name));
   const free = choices.find((each) => !taken.has(fold(each)));
@@ -215,7 +214,9 @@ async function declaredFiles(repository: Repository, history: History): Promise<
     ({ path, sha256, reason }) => {
       const status = reason ?? (sha256 === recorded.get(path) ? "same" : "changed");
       const isTaken = status === "same" || (status === "changed" && !isFetched);
-      const content = isTaken ? readSmallFile(nativeDisk(), realPath(join(root, path)), MAX_FILE) : undefined;
+      const content = isTaken
+        ? readSmallFile(repository.disk, realPath(join(root, path)), MAX_FILE)
+        : undefined;
       // No `.gitignore`, `.gitattributes` or `..` may take effect inside the archive. So `.x` becomes `_.x`, and `_.x` becomes `__.x`.
       const name = `files/${path.replace(/(^|[/\\])(?=_*\.)/g, "$1_")}`;
       return { path, role: roles.get(path) ?? "", name, content, status };

@@ -5,7 +5,6 @@ import type { Repository } from "../../engine/repository.ts";
 import { GitError, git } from "../../git/git.ts";
 import { type Disk, whenLocked } from "../../platform/disk.ts";
 import { openDescriptor } from "../../platform/files.ts";
-import { nativeDisk } from "../../platform/native-disk.ts";
 import { isSystemError } from "../../platform/system-error.ts";
 import { ARCHIVES, JOURNAL_FILE } from "../../query/archives.ts";
 import { type AskConsent, requireConsent } from "../consent.ts";
@@ -29,7 +28,7 @@ export async function archiveRun(
     );
   }
   // Even with nothing to write, this clears away what an interrupted command left.
-  await writeArchive(root, plan);
+  await writeArchive(repository.disk, root, plan);
   return { ...plan, ignored: await isIgnored(root, folder) };
 }
 
@@ -45,8 +44,7 @@ function warningAbout({ path, role, status, content }: DeclaredDocument, isArchi
   return [`The ${role} ${path} ${state}, and ${outcome}.`];
 }
 
-async function writeArchive(root: string, plan: ArchivePlan): Promise<void> {
-  const disk = nativeDisk();
+async function writeArchive(disk: Disk, root: string, plan: ArchivePlan): Promise<void> {
   try {
     mkdirSync(join(root, ARCHIVES), { recursive: true });
     await whenLocked(disk, join(root, ARCHIVES), "exclusive", (lock) => {

@@ -6,7 +6,6 @@ import { cleanedChapters, neededMaterials } from "../../engine/chapters.ts";
 import { foldJournal } from "../../engine/load.ts";
 import type { Repository } from "../../engine/repository.ts";
 import type { Disk } from "../../platform/disk.ts";
-import { nativeDisk } from "../../platform/native-disk.ts";
 import { DIGEST_PATTERN } from "../../protocol/digest.ts";
 import { SlipwayError } from "../../protocol/errors.ts";
 import { escapeControls } from "../../protocol/text.ts";
@@ -65,7 +64,7 @@ export async function fetchRuns(
 
   // The store is compared with every ref, changed or not, which is how a retry finishes an earlier fetch.
   const refs = await mirroredRuns(root, remote);
-  const disk = nativeDisk();
+  const { disk } = repository;
   const absent = new Set(refs.map(({ runId }) => runId).filter((id) => !repository.store.has(id)));
   const archives = archivesByRun(root, (id) => absent.has(id));
   const report: FetchReport = { runs: [], refused: [] };
