@@ -31,11 +31,18 @@ export interface Commit {
   changes: TreeChange[] | undefined;
 }
 
-export async function readCommit(root: string, id: string): Promise<Commit> {
+export async function readCommitHeader(root: string, id: string): Promise<Pick<Commit, "parent" | "time">> {
   // The object itself, since `git log` passes off the oldest commit of a shallow clone as a root.
   const [header = ""] = String(await git(root, ["cat-file", "commit", id])).split("\n\n", 1);
   const parent = /^parent (\w+)$/m.exec(header)?.[1] ?? null;
   const time = Number(/^committer .* (\d+) \S+$/m.exec(header)?.[1] ?? 0) * 1000;
+  return { parent, time };
+}
+
+/** With `base`, it is read as if all since that commit had been squashed into it. */
+export async function readCommit(root: string, id: string, base?: string | null): Promise<Commit> {
+  const header = await readCommitHeader(root, id);
+  const [parent, time] = [base ?? header.parent, header.time];
   if (parent && !(await hasAnyCommit(root, [parent]))) return { id, parent, time, changes: undefined };
   const changes = (await changesIn(root, parent, id)).filter(({ path }) => !path.startsWith(ARCHIVE));
   return { id, parent, time, changes };

@@ -28,7 +28,7 @@ import { type KnownRuns, listKnownRuns, needsCurrentTree } from "./known-runs.ts
 const MAX_BASES = 8;
 
 /** Strongest first. docs/attestations.md says what each means. */
-const MATCH_KINDS = ["tree", "patch", "content", "path", "declared"] as const;
+const MATCH_KINDS = ["tree", "patch", "content", "path", "declared", "conversation"] as const;
 
 interface Match {
   kind: (typeof MATCH_KINDS)[number];
@@ -60,40 +60,64 @@ export interface Why {
   lacksParent: boolean;
 }
 
-/** `name` is a commit, or a path from `directory`. */
+/** `name` is a commit, or a path from `directory`. `isRecorded` tells whether a conversation changed a path. */
 export async function findRunsBehind(
   repository: Repository,
   name: string,
   directory: string,
   userPrices: UserPrices,
+  isRecorded: (path: string) => Promise<boolean>,
 ): Promise<Why> {
   const [commit, { runs, unavailable }] = await Promise.all([
     findCommit(repository.workspace.worktree_root, name),
     listKnownRuns(repository),
   ]);
   const path = resolve(directory, name);
-  if (commit && exists(path))
+  if (commit && pathExists(path))
     throw invalid(
       `${name} is both a commit and a path. Write ./${name} for the path, or ${name}~0 for the commit.`,
     );
   const { matched, tree, ...about } = commit
     ? await aboutCommit(repository, runs, commit)
-    : await aboutPath(repository, runs, name, physical(path));
-  const prices = await pricesFor(
-    matched.flatMap(({ run }) => ledgerOf(run).entries),
-    userPrices,
-  );
+    : await aboutPath(repository, runs, name, physical(path), isRecorded);
+  return { ...about, runs: await rowsOf(matched, tree, userPrices), searched: runs.length, unavailable };
+}
+
+/** The Runs that match the range as if it were one commit, and then any other that `isLinked`. */
+export async function findRunsBehindRange(
+  repository: Repository,
+  range: { base: string | null; tip: string } | undefined,
+  isLinked: (run: Run) => boolean,
+  userPrices: UserPrices,
+): Promise<Why> {
+  const { runs, unavailable } = await listKnownRuns(repository);
+  const { matched, tree } =
+    range && runs.length > 0
+      ? await aboutCommit(repository, runs, range.tip, range.base)
+      : { matched: [], tree: null };
+  const linked = runs
+    .filter(({ run }) => isLinked(run) && !matched.some((each) => each.run === run))
+    .map((known): Matched => ({ ...known, match: { kind: "conversation", paths: [] } }));
+  const needsTree = !tree && linked.some(({ run }) => needsCurrentTree(run));
+  const judged = needsTree ? await treeOrNull(repository.worktree.tree()) : tree;
   return {
-    ...about,
-    runs: matched.map((each) => rowOf(each, tree, prices)),
+    target: { commit: range?.tip ?? null, path: null },
+    runs: await rowsOf([...matched, ...linked.reverse()], judged, userPrices),
     searched: runs.length,
     unavailable,
+    lacksParent: false,
   };
+}
+
+async function rowsOf(matched: Matched[], tree: Tree | null, userPrices: UserPrices): Promise<WhyRow[]> {
+  const entries = matched.flatMap(({ run }) => ledgerOf(run).entries);
+  const prices = await pricesFor(entries, userPrices);
+  return matched.map((each) => rowOf(each, tree, prices));
 }
 
 const invalid = (message: string) => usageError("invalid_usage", message);
 
-function exists(path: string): boolean {
+export function pathExists(path: string): boolean {
   try {
     return Boolean(lstatSync(path));
   } catch {
@@ -101,10 +125,10 @@ function exists(path: string): boolean {
   }
 }
 
-async function aboutCommit(repository: Repository, runs: KnownRun[], id: string) {
+async function aboutCommit(repository: Repository, runs: KnownRun[], id: string, base?: string | null) {
   const { workspace } = repository;
   const [commit, tree] = await Promise.all([
-    readCommit(workspace.worktree_root, id),
+    readCommit(workspace.worktree_root, id, base),
     committedTree(workspace, id),
   ]);
   return {
@@ -115,13 +139,19 @@ async function aboutCommit(repository: Repository, runs: KnownRun[], id: string)
   };
 }
 
-async function aboutPath(repository: Repository, runs: KnownRun[], name: string, absolute: string) {
+async function aboutPath(
+  repository: Repository,
+  runs: KnownRun[],
+  name: string,
+  absolute: string,
+  isRecorded: (path: string) => Promise<boolean>,
+) {
   const { worktree_root: root } = repository.workspace;
   if (name === "" || !isInside(root, absolute))
     throw invalid(`"${name}" is no commit, and no path in this worktree.`);
   const path = fromRoot(root, absolute);
   const matched = await runsBehindPath(repository, runs, path);
-  if (matched.length === 0 && !exists(absolute))
+  if (matched.length === 0 && !pathExists(absolute) && !(await isRecorded(path)))
     throw invalid(`"${name}" is no commit, no file, and no path that a Run changed.`);
   const needsTree = matched.some(({ run }) => needsCurrentTree(run));
   const tree = needsTree ? await treeOrNull(repository.worktree.tree()) : null;

@@ -1,6 +1,9 @@
+import type { Repository } from "../../engine/repository.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { plural } from "../../protocol/text.ts";
-import { findRunsBehind, type Why, type WhyRow } from "../../query/why.ts";
+import { type Explanation, explain } from "../../query/explain.ts";
+import { explanationView } from "../../query/explanation-view.ts";
+import type { WhyRow } from "../../query/why.ts";
 import {
   badge,
   code,
@@ -17,48 +20,61 @@ import { defineCommand } from "../command.ts";
 import { directoryOf } from "../input/paths.ts";
 import { PRICES_FLAG, readUserPrices } from "../input/prices.ts";
 import { messages } from "../messages.ts";
+import { unreadLines } from "../prose/blame.ts";
 import { printSections } from "../prose/document.ts";
+import { printLinesBehind } from "../prose/why-lines.ts";
 import { type Screen, textLine } from "../screen.ts";
 
 export default defineCommand({
-  description: "Find the Runs behind a commit or a file, with their goals, decisions, checks and cost",
-  examples: ["why HEAD", "why src/export/csv.ts"],
+  description:
+    "Find the prompts and Runs behind a line, a file or commits, with their decisions, checks and cost",
+  examples: ["why src/export/csv.ts:41", "why src/export/csv.ts", "why HEAD", "why main..HEAD"],
   args: {
     target: {
       type: "positional",
       required: true,
-      description: "A commit, or the path of a file or a directory",
+      description: "FILE:LINE, the path of a file or a directory, a commit, or BASE..HEAD",
       completes: "path",
     },
+    rev: { type: "string", valueHint: "REV", description: "For FILE:LINE, take the file from this commit" },
     prices: PRICES_FLAG,
   },
   async run(args, context) {
     const userPrices = readUserPrices(args.prices);
     const repository = await context.repository();
-    const why = await findRunsBehind(repository, args.target, directoryOf(context), userPrices);
-    const { target, runs, unavailable } = why;
+    const options = { directory: directoryOf(context), revision: args.rev, userPrices };
+    const why = await explain(repository, args.target, options);
     if (why.lacksParent)
       messages.warn("This shallow clone lacks the commit's parent, so only its tree can be matched.");
     return {
-      json: () => ({ contract_version: CONTRACT_VERSION, target, runs, unavailable }),
-      prose: (screen) => printWhy(why, screen),
+      json: () => ({ contract_version: CONTRACT_VERSION, ...explanationView(why) }),
+      prose: (screen) => printWhy(repository, why, screen),
     };
   },
 });
 
 const MAX_PATHS = 8;
 
-function printWhy({ target, runs, unavailable, searched }: Why, screen: Screen): string {
-  const subject = target.commit ? `commit ${shortHash(target.commit)}` : textLine(target.path ?? "");
-  const found =
-    runs.length > 0
-      ? printSections(
-          runs.map((row) => sectionOf(row, target.commit !== null, screen)),
-          screen,
-        )
-      : `No Run is known to be behind ${subject} (${searched} searched). slipway fetch brings those that others pushed.`;
-  const unread = unavailable.map(({ id, detail }) => `Not searched: ${textLine(id)}. ${textLine(detail)}`);
-  return [found, unread.join("\n")].filter(Boolean).join("\n\n");
+function subjectOf({ commit, path, base, line }: Explanation["target"]): string {
+  if (path !== null) return textLine(path) + (line === undefined ? "" : `:${line}`);
+  return base ? `${shortHash(base)}..${shortHash(commit ?? "")}` : `commit ${shortHash(commit ?? "")}`;
+}
+
+async function printWhy(repository: Repository, why: Explanation, screen: Screen): Promise<string> {
+  const { target, runs, unavailable, searched, lines, work, story } = why;
+  const subject = subjectOf(target);
+  // Where nothing was recorded, that every line is unknown is no news.
+  const isRecorded = story || target.base || work.turns.length > 0 || (lines?.outside ?? 0) > 0;
+  const sections = runs.map((row) => sectionOf(row, target.commit !== null, screen));
+  const parts = [
+    isRecorded && (await printLinesBehind(repository, why, subject, screen)),
+    printSections(sections, screen),
+  ];
+  if (runs.length === 0 && work.turns.length === 0 && (searched > 0 || !isRecorded))
+    parts.push(
+      `No Run is known to be behind ${subject} (${searched} searched). slipway fetch brings those that others pushed.`,
+    );
+  return [...parts, unreadLines(unavailable).join("\n")].filter(Boolean).join("\n\n");
 }
 
 function matchWords({ match, changed_tree }: WhyRow, isCommit: boolean): string {
@@ -73,6 +89,8 @@ function matchWords({ match, changed_tree }: WhyRow, isCommit: boolean): string 
       return "The Run changed these, but they are not as it left them.";
     case "declared":
       return "The agent said that it writes these. Git showed no change.";
+    case "conversation":
+      return "A turn that wrote this was working on the Run.";
   }
 }
 
