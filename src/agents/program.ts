@@ -14,6 +14,8 @@ export interface Headless {
 
 export interface Terminal {
   args(launch: TerminalLaunch): string[];
+  /** What a person types after its name to go on with a conversation in `directory`. */
+  reopenArgs(id: string, directory: string): string[];
   screens: Screens;
 }
 

@@ -14,8 +14,8 @@ export type Arg = ArgDef & {
   afterDashes?: true;
   /** For a last positional: the refusal of a word after it, in place of one that quotes the word. */
   ifFollowed?: string;
-  /** What a shell offers for it: Runs, files, or these words. */
-  completes?: "run" | "path" | string[];
+  /** What a shell offers for it: Runs; those with the latest conversations and turns; files; or these words. */
+  completes?: "run" | "subject" | "path" | string[];
 };
 
 export type Args = Record<string, Arg>;

@@ -82,6 +82,8 @@ const SECTIONS: Record<string, Group["commands"]> = {
     session: SESSION,
   },
   REPORT: {
+    history: () => import("./commands/history.ts"),
+    search: () => import("./commands/search.ts"),
     show: () => import("./commands/show.ts"),
     verify: () => import("./commands/verify.ts"),
     why: () => import("./commands/why.ts"),

@@ -100,6 +100,8 @@ async function selectKnownRun(
   }
 }
 
+export const hasSoleArchive = (repository: Repository): boolean => archivedOnly(repository).length === 1;
+
 /** For a reference that names no Run in the store. */
 export const archivedRunId = (repository: Repository, reference: string): string | undefined =>
   selectArchive(archivedOnly(repository), reference)?.id;

@@ -5,13 +5,16 @@ import type { Repository } from "../engine/repository.ts";
 import type { History } from "../engine/scan-history.ts";
 import { integrityOf } from "../reports/integrity.ts";
 import { compareWithToday, lineageOf, outputPaths } from "../reports/lineage.ts";
-import { type Body, bodyOf, headerOf, type RunReport } from "../reports/report.ts";
+import { type Body, bodyOf, headerOf, type Link, type RunReport } from "../reports/report.ts";
 import { costReport } from "../reports/usage/cost.ts";
 import { ledgerOf } from "../reports/usage/ledger.ts";
 import { pricesFor, type UserPrices } from "../reports/usage/prices.ts";
 import { attestedStep } from "../run/attestation.ts";
 import type { Run } from "../run/run.ts";
+import { linkedTo } from "./index/lookups.ts";
+import { withIndex } from "./index/open.ts";
 import { describeDamage, inspectKnownRun, treeToday, worktreeOf } from "./known-runs.ts";
+import { hasConversations } from "./subject.ts";
 
 interface ShownRun extends RunReport {
   /** The folder that it was read from; null for the store. */
@@ -30,12 +33,18 @@ export async function reportOnRun(
   return {
     id,
     log: repository.store.sideFilePath(id, LOG_FILE) ?? null,
+    conversations: await conversationsOf(repository, id),
     integrity: integrityOf(inspected),
     header: history && headerOf(history.run),
     body: history && !damage ? await readBody(repository, history, userPrices) : undefined,
     archive,
     archiveDamage: archive && damage ? describeDamage(archive, damage) : undefined,
   };
+}
+
+async function conversationsOf(repository: Repository, id: string): Promise<Link[]> {
+  if (!hasConversations(repository)) return [];
+  return withIndex(repository, (index) => linkedTo(index, "run", id));
 }
 
 async function readBody(

@@ -1,14 +1,20 @@
 // What a person means by an ID, the start of one, or a slug: a Run, a conversation or a turn.
 import type { Conversation, Turn } from "../conversation/conversation.ts";
+import { Candidates } from "../engine/candidates.ts";
 import { CONVERSATIONS, openConversations, readConversation } from "../engine/conversations.ts";
 import type { Repository } from "../engine/repository.ts";
-import { type RunKind, selectRun } from "../engine/select.ts";
+import { REPORTED, type RunKind, selectRun } from "../engine/select.ts";
 import { nativeDisk } from "../platform/native-disk.ts";
 import { refusalsOf, SlipwayError } from "../protocol/errors.ts";
 import { SHORT_ID } from "../protocol/fields.ts";
-import { shortIdOf, turnsStartingWith } from "./index/lookups.ts";
+import {
+  conversationsStartingWith,
+  latestConversationId,
+  shortIdOf,
+  turnsStartingWith,
+} from "./index/lookups.ts";
 import { withIndex } from "./index/open.ts";
-import { archivedRunId } from "./known-runs.ts";
+import { archivedRunId, hasSoleArchive } from "./known-runs.ts";
 
 /** `conversationId` is a conversation's own, or that of the one that a turn is in. */
 export type Subject =
@@ -62,6 +68,22 @@ export async function selectSubject(
   throw failure("run_not_found", message, noSuchRun.recovery);
 }
 
+/** What a report is about when nothing is named: the latest conversation, unless there is a Run to report on. */
+export async function impliedConversation(repository: Repository): Promise<Subject | undefined> {
+  if (!hasConversations(repository)) return undefined;
+  const candidates = new Candidates(repository);
+  for (const kind of REPORTED) if ((await kind.find(candidates)).length > 0) return undefined;
+  if (candidates.ids.length === 0 && hasSoleArchive(repository)) return undefined;
+  const id = await withIndex(repository, (index) =>
+    latestConversationId(index, repository.workspace.worktree_root),
+  );
+  return id === undefined ? undefined : { kind: "conversation", id, conversationId: id };
+}
+
+/** Where there are none, a command about Runs leaves the index alone. */
+export const hasConversations = ({ workspace }: Repository): boolean =>
+  openConversations(nativeDisk(), workspace.git_common_dir).ids().length > 0;
+
 /** Verifies and folds the conversation. `turn` is undefined unless the subject is a turn. */
 export async function readSubject(
   { workspace }: Repository,
@@ -88,4 +110,15 @@ export async function shortenerFor(
   if (long.length === 0) return (id) => id;
   const short = await withIndex(repository, (index) => new Map(long.map((id) => [id, shortIdOf(index, id)])));
   return (id) => short.get(id) ?? id;
+}
+
+const MAX_OFFERED = 20;
+
+/** For a shell's completion: the latest conversations whose IDs start so, and once something is typed, turns too. */
+export async function recentIds(repository: Repository, start: string): Promise<string[]> {
+  if (!hasConversations(repository)) return [];
+  return withIndex(repository, (index) => [
+    ...conversationsStartingWith(index, start, MAX_OFFERED),
+    ...(start ? turnsStartingWith(index, start) : []).slice(0, MAX_OFFERED).map(({ turnId }) => turnId),
+  ]);
 }

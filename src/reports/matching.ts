@@ -12,7 +12,7 @@ export type SearchField =
 export type FieldText = [field: SearchField, text: string];
 
 /** `request` is what a person asked for: a prompt, or a Run's goal. */
-export type Scope = "request" | "all";
+export type SearchScope = "request" | "all";
 
 /** From `start` up to `end`, in UTF-16 code units. */
 export type Span = [start: number, end: number];
@@ -34,17 +34,17 @@ const comparable = (text: string): string =>
 
 export const searchWords = (query: string): string[] => [...new Set(comparable(query).match(/\S+/g))];
 
-const inScope = (texts: FieldText[], scope: Scope): FieldText[] =>
+const inScope = (texts: FieldText[], scope: SearchScope): FieldText[] =>
   scope === "all" ? texts : texts.filter(([field]) => field === "prompt" || field === "goal");
 
-export const searchedText = (texts: FieldText[], scope: Scope): string =>
+export const searchedText = (texts: FieldText[], scope: SearchScope): string =>
   comparable(
     inScope(texts, scope)
       .map(([, text]) => text)
       .join("\n"),
   );
 
-export function hasWords(texts: FieldText[], scope: Scope, words: string[]): boolean {
+export function hasWords(texts: FieldText[], scope: SearchScope, words: string[]): boolean {
   const text = searchedText(texts, scope);
   return words.every((word) => text.includes(word));
 }

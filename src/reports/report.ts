@@ -114,10 +114,18 @@ function attestationOf(run: Run, { snapshot }: Today) {
   };
 }
 
+/** A Run or conversation in this store that another is linked to. */
+export interface Link {
+  id: string;
+  title: string | null;
+}
+
 export interface RunReport {
   id: string;
   /** The path of the diagnostic log, if there is one. */
   log: string | null;
+  /** The recorded conversations in which its steps were taken. */
+  conversations: Link[];
   integrity: Integrity;
   header: Header | undefined;
   /** Withheld if the journal is damaged. */

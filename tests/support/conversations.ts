@@ -3,45 +3,76 @@ import { createHash } from "node:crypto";
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { turnIdOf } from "../../src/conversation/conversation.ts";
-import { conversationEvent } from "../../src/conversation/events.ts";
-import { RecordCodec } from "../../src/store/record.ts";
+import { type ConversationEvent, conversationEvent } from "../../src/conversation/events.ts";
+import { NO_TOKENS, type Tokens } from "../../src/protocol/tokens.ts";
+import { type Head, type JournalRecord, RecordCodec } from "../../src/store/record.ts";
 
-const codec = new RecordCodec(conversationEvent, "skip");
+const CODEC = new RecordCodec(conversationEvent, "skip");
 
-export const conversationPath = (root, id, file = "journal.jsonl") =>
+export const conversationPath = (root: string, id: string, file = "journal.jsonl") =>
   join(root, ".git/slipway/conversations", id, file);
 
 /** Appends `records`, each `{ at, events }`, to a journal in the main worktree at `root`. It need not exist. */
-export function appendRecords(root, id, records) {
+export function appendRecords(
+  root: string,
+  id: string,
+  records: { at: string; events: object[] }[],
+  codec = CODEC,
+) {
   const path = conversationPath(root, id);
   mkdirSync(join(path, ".."), { recursive: true, mode: 0o700 });
   const last = existsSync(path) && readFileSync(path, "utf8").trimEnd().split("\n").at(-1);
-  let head = last ? codec.decodeAlone(Buffer.from(`${last}\n`)) : undefined;
+  let head: Head | undefined = last ? codec.decodeAlone(Buffer.from(`${last}\n`)) : undefined;
   const lines = records.map((record) => {
-    head = codec.encode(record, head);
-    return head.line;
+    const stored = codec.encode(record as JournalRecord<ConversationEvent>, head);
+    head = stored;
+    return stored.line;
   });
   appendFileSync(path, Buffer.concat(lines), { mode: 0o600 });
 }
 
-const versionOf = (content) =>
+const versionOf = (content: string | null) =>
   content === null ? null : { sha256: createHash("sha256").update(content).digest("hex"), mode: "file" };
 
-/**
- * Begins or continues a conversation, and returns its `id` and the `turnIds` of the turns written. They are a minute
- * apart, from `at`. A turn is a prompt, or has any of:
- * - `prompt`, `reply`, `key`, `at`, `status` (`open` leaves its end out), and `events` to add before its end;
- * - `commands`: each a command line, or `{ command, exit_code }`;
- * - `changes`: each a path, or `{ path, before, after, moved_from, origin, basis }` with the contents or null.
- *   No snapshot is stored.
- */
-export function writeConversation(root, options = {}) {
+/** The contents, or null where there was no file. No snapshot is stored. */
+interface ChangeSketch {
+  path: string;
+  before?: string | null;
+  after?: string | null;
+  moved_from?: string;
+  origin?: string;
+  basis?: string | null;
+}
+
+interface TurnSketch {
+  prompt?: string;
+  reply?: string;
+  key?: string;
+  at?: string;
+  /** `open` leaves its end out. */
+  status?: string;
+  commands?: (string | { command: string; exit_code?: number | null })[];
+  changes?: (string | ChangeSketch)[];
+  /** Any others, which go before its end. */
+  events?: object[];
+}
+
+interface ConversationSketch
+  extends Partial<
+    Record<"id" | "agent" | "origin" | "branch" | "person" | "worktree" | "directory" | "at", string>
+  > {
+  /** A minute apart, from `at`. A string is a prompt. */
+  turns?: (string | TurnSketch)[];
+}
+
+/** Begins or continues a conversation, and returns its ID and those of the turns written. */
+export function writeConversation(root: string, options: ConversationSketch = {}) {
   const { id = crypto.randomUUID(), agent = "claude", origin = "hooks", turns = ["Hello"] } = options;
   const { branch = "main", person = "test@example.invalid", worktree = root, directory = worktree } = options;
   const start = Date.parse(options.at ?? "2026-07-01T09:00:00Z");
   const place = { type: "place_observed", worktree, directory, branch, person, home: null, transcript: null };
   const records = turns.map((each, number) => {
-    const turn = typeof each === "string" ? { prompt: each } : each;
+    const turn: TurnSketch = typeof each === "string" ? { prompt: each } : each;
     const at = new Date(turn.at ?? start + number * 60_000).toISOString();
     const key = turn.key ?? `turn-${at}`;
     return { at, key, events: [place, ...turnEvents(turn, key, { worktree, branch, since: at })] };
@@ -53,7 +84,7 @@ export function writeConversation(root, options = {}) {
   return { id, turnIds: records.map(({ key }) => turnIdOf(id, key)) };
 }
 
-function turnEvents(described, turn, where) {
+function turnEvents(described: TurnSketch, turn: string, where: object) {
   const {
     prompt = null,
     reply = null,
@@ -63,7 +94,7 @@ function turnEvents(described, turn, where) {
     events = [],
   } = described;
   const calls = commands.flatMap((each, number) => {
-    const { command, exit_code = 0 } = typeof each === "string" ? { command: each } : each;
+    const { command, exit_code = 0 } = typeof each === "string" ? { command: each, exit_code: 0 } : each;
     const call_id = `${turn}-${number}`;
     return [
       { type: "call_began", turn, call_id, tool: "Bash", kind: "shell", command },
@@ -78,11 +109,21 @@ function turnEvents(described, turn, where) {
       moved_from,
       origin = "agent",
       ...rest
-    } = typeof each === "string" ? { path: each } : each;
+    } = typeof each === "string" ? ({ path: each } as ChangeSketch) : each;
     const { basis = origin === "agent" ? "edit" : null } = rest;
     const moved = moved_from && { source: "moved", moved_from };
     const files = [{ path, before: versionOf(before), after: versionOf(after), ...moved }];
-    return { type: "files_changed", turn, ...where, head: null, origin, basis, call_id: null, files };
+    return {
+      type: "files_changed",
+      id: crypto.randomUUID(),
+      turn,
+      ...where,
+      head: null,
+      origin,
+      basis,
+      call_id: null,
+      files,
+    };
   });
   return [
     { type: "prompt_submitted", turn, text: prompt, is_notification: false },
@@ -91,4 +132,16 @@ function turnEvents(described, turn, where) {
     ...events.map((event) => ({ turn, ...event })),
     ...(status === "open" ? [] : [{ type: "turn_ended", turn, status, reply }]),
   ];
+}
+
+/** For a turn's `events`: one reply of a model whose price is built in. */
+export function usageEvent(at: string, tokens: Partial<Tokens>, reply: string = crypto.randomUUID()) {
+  const entry = {
+    at,
+    turn: null,
+    model: "claude-opus-5-6",
+    replies: reply,
+    tokens: { ...NO_TOKENS, ...tokens },
+  };
+  return { type: "usage_observed", read_at: at, entries: [entry], cursors: [] };
 }

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { byKind, kindOf, ONE_FIX_ROUND, reply, THEN_IMPLEMENT, until } from "../drive/stage.ts";
 import { TOUR } from "../release/tour.ts";
 import { GoRecorder } from "../repair/go-journal.ts";
+import { writeConversation } from "../support/conversations.ts";
 import { changeEnvelope, chapterText, sourceFlags } from "../support/envelopes.ts";
 import { asking, suggesting } from "../support/outcomes.ts";
 import { actionArgs } from "../support/sandbox.ts";
@@ -87,6 +88,15 @@ export const STORIES = {
     box.ok(["done", "-m", "Looked"], { env: { CLAUDE_CODE_SESSION_ID: crypto.randomUUID() } });
     box.ok(["usage", "sync", id]);
     expect(box.ok(["usage", id, "--json"]).json.totals).toMatchObject({ input: 1200, output: 340 });
+  },
+
+  "looking through conversations"(box) {
+    const { id, turnIds } = writeConversation(box.root, { turns: ["認証を直して"] });
+    expect(box.ok(["history", "--json"]).json.conversations).toMatchObject([{ id }]);
+    expect(box.ok(["search", "認証", "を直して", "--json"]).json.hits).toMatchObject([
+      { turn_id: turnIds[0] },
+    ]);
+    expect(box.ok(["search", "認", "--json"]).json.hits).toHaveLength(1);
   },
 
   "a text that is damaged"(box) {

@@ -20,6 +20,7 @@ export const claudeHeadless: Headless = {
 
 export const claudeTerminal: Terminal = {
   args: ({ opening, model, prompt }) => [...conversationArgs(opening, model), "--", prompt],
+  reopenArgs: (id) => ["--resume", id],
   screens: {
     composer: /^─{8}.*\n[❯!]/m,
     dialogs: [

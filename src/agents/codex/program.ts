@@ -39,6 +39,7 @@ export const codexTerminal: Terminal = {
     ...placeArgs("workspace-write", workDir, model),
     ...[`--add-dir=${store}`, "--", prompt],
   ],
+  reopenArgs: (id, directory) => ["resume", "--cd", directory, id],
   screens: {
     composer: /^─{8}.*\n[›!]/m,
     dialogs: [

@@ -2,6 +2,7 @@ import { listAllRuns } from "../../engine/listing.ts";
 import { findWorkspace, openRepository } from "../../engine/repository.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
+import { recentIds } from "../../query/subject.ts";
 import { isSlug } from "../../run/slug.ts";
 import { type Arg, allArgs, defineCommand } from "../command.ts";
 import { findCommand, flagsOf, guessCommonFlags, spellings } from "../parse.ts";
@@ -62,24 +63,25 @@ async function candidates(before: string[], typed: string): Promise<string[]> {
     flags.find((flag) => flag[1].type !== "boolean" && spellings(flag).includes(word ?? ""))?.[1];
 
   const flag = takingValue(rest.at(-1));
-  if (flag) return valuesOf(flag, before);
+  if (flag) return valuesOf(flag, before, typed);
   if (typed.startsWith("-")) return [...flags.map(([name]) => `--${name}`), "--help"];
 
   const given = rest.filter((word, index) => !word.startsWith("-") && !takingValue(rest[index - 1])).length;
   const positionals = Object.values(args).filter((arg) => arg.type === "positional" && !arg.afterDashes);
   const positional = positionals[given] ?? positionals.find((arg) => arg.multiple);
   const commands = isGroup(entry) && (given === 0 || !load) ? Object.keys(entry.commands) : [];
-  return [...commands, ...(positional ? await valuesOf(positional, before) : [])];
+  return [...commands, ...(positional ? await valuesOf(positional, before, typed) : [])];
 }
 
-async function valuesOf(arg: Arg, words: string[]): Promise<string[]> {
+async function valuesOf(arg: Arg, words: string[], typed: string): Promise<string[]> {
   if (arg.type === "enum") return arg.options ?? [];
   if (Array.isArray(arg.completes)) return arg.completes;
-  if (arg.completes !== "run") return [];
+  if (arg.completes !== "run" && arg.completes !== "subject") return [];
   const repository = openRepository(await findWorkspace(guessCommonFlags(words).root || "."));
   // The protocol takes only IDs.
   const slugs = words.includes("protocol")
     ? []
     : (await listAllRuns(repository)).runs.map(({ run }) => run.slug);
-  return [...repository.store.ids(), ...new Set(slugs.filter(isSlug))];
+  const recorded = arg.completes === "subject" ? await recentIds(repository, typed) : [];
+  return [...repository.store.ids(), ...new Set(slugs.filter(isSlug)), ...recorded];
 }

@@ -1,5 +1,6 @@
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { reportOnRun } from "../../query/show.ts";
+import { impliedConversation, selectSubject, shortenerFor } from "../../query/subject.ts";
 import type { Body, Header, RunReport } from "../../reports/report.ts";
 import { bannerOf } from "../../reports/sections/record.ts";
 import { outline } from "../../reports/sections/run.ts";
@@ -13,10 +14,14 @@ import { textLine } from "../screen.ts";
 import { writePage } from "../write-page.ts";
 
 export default defineCommand({
-  description: "RunReport on a Run: what was asked and decided, what ran, and what it cost",
-  examples: ["show", "show add-a-csv-export --html report.html"],
+  description: "Report on a Run, conversation or turn: what was asked, what ran, and what it cost",
+  examples: ["show", "show 3f9c21ab", "show add-a-csv-export --html report.html"],
   args: {
-    run: RUN_REFERENCE,
+    run: {
+      ...RUN_REFERENCE,
+      description: "The ID of a Run, conversation or turn, the start of one, or a Run's slug; also as --run",
+      completes: "subject",
+    },
     html: {
       type: "string",
       valueHint: "FILE",
@@ -30,21 +35,35 @@ export default defineCommand({
     if (args.specrunner !== undefined) return (await import("../show-job.ts")).showJob(args.specrunner, args);
     const reference = checkRunReference(args.run);
     const prices = readUserPrices(args.prices);
-    const report = await reportOnRun(await context.repository(), reference, prices);
+    const repository = await context.repository();
+    const subject = await (reference === undefined
+      ? impliedConversation(repository)
+      : selectSubject(repository, reference));
+    if (subject && subject.kind !== "run")
+      return (await import("../show-conversation.ts")).showConversation(repository, subject, {
+        prices,
+        html: args.html,
+      });
+    const report = await reportOnRun(repository, subject?.id, prices);
     const { id, integrity, archive, archiveDamage } = report;
     // The usual banner offers `repair`, which does not work on an archive.
     const banner = archiveDamage ? textLine(archiveDamage) : bannerOf(id, integrity);
     const page = args.html === undefined ? undefined : await savePage(args.html, report, banner);
     return {
       json: () => ({ ...toJson(report, page), archive }),
-      prose: (screen) =>
-        [
+      async prose(screen) {
+        const short = await shortenerFor(
+          repository,
+          screen.isTerminal ? report.conversations.map((each) => each.id) : [],
+        );
+        return [
           banner && screen.bad(banner),
           archive && !archiveDamage && screen.faint(`From the archive ${textLine(archive)}`),
-          page ? `Wrote ${textLine(page)}` : printSections(outline(report), screen),
+          page ? `Wrote ${textLine(page)}` : printSections(outline(report, short), screen),
         ]
           .filter(Boolean)
-          .join("\n\n"),
+          .join("\n\n");
+      },
       exitCode: ["damaged", "newer"].includes(integrity.status) ? 3 : 0,
     };
   },
@@ -87,11 +106,15 @@ const WITHHELD: Record<keyof Body, null> = {
   cost: null,
 };
 
-const toJson = ({ id, log, integrity, header, body }: RunReport, page: string | undefined) => ({
+const toJson = (
+  { id, log, integrity, header, body, conversations }: RunReport,
+  page: string | undefined,
+) => ({
   contract_version: CONTRACT_VERSION,
   run_id: id,
   ...(header ?? UNKNOWN_HEADER),
   log,
+  conversations,
   integrity,
   // Each Action repeats the inputs of the last, so the lineage is printed a piece at a time.
   ...(body ? { ...body, lineage: body.lineage.values() } : WITHHELD),

@@ -1,7 +1,8 @@
 import { chapterProblems, checkSectionKey, readChapter } from "../../engine/chapters.ts";
 import { unmetChecksOfEach } from "../../engine/facts.ts";
-import { listAllRuns } from "../../engine/listing.ts";
+import { type Listing, listAllRuns } from "../../engine/listing.ts";
 import { readLocalRun } from "../../engine/load.ts";
+import type { Repository } from "../../engine/repository.ts";
 import { selectRun } from "../../engine/select.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
@@ -10,12 +11,13 @@ import { pinnedMaterialView } from "../../run/views/source.ts";
 import { statusView, stubView } from "../../run/views/status.ts";
 import { type Context, defineCommand, type Reply } from "../command.ts";
 import { checkRunReference, RUN_REFERENCE } from "../input/flags.ts";
+import type { Screen } from "../screen.ts";
 
 /** Not loaded for --json. */
 const runProse = () => import("../prose/run.ts");
 
 export default defineCommand({
-  description: "List the Runs, or show one and what it waits for",
+  description: "List the Runs and the agents at work, or show one Run and what it waits for",
   examples: ["status", "status add-a-csv-export", "status add-a-csv-export --section requirements"],
   dialect: "protocol",
   args: {
@@ -60,18 +62,28 @@ async function listReply(context: Context): Promise<Reply> {
       unavailable_runs: listing.unavailable,
     }),
     async prose(screen) {
-      const { runLocator } = await import("../../recovery/location.ts");
-      const { describeListing, describeNoRuns } = await import("../prose/listing.ts");
-      if (listing.runs.length + listing.unavailable.length === 0) {
-        const { hasArchives } = await import("../../query/archives.ts");
-        return describeNoRuns(hasArchives(repository.workspace.worktree_root));
-      }
-      return describeListing(
-        listing,
-        await Promise.all(listing.runs.map(({ run }) => run).map(runLocator(repository))),
-        await unmetChecksOfEach(repository, listing.runs),
-        screen,
-      );
+      const { readActivity } = await import("../../query/history.ts");
+      const activity = await readActivity(repository);
+      if (!activity) return describeRuns(repository, listing, screen);
+      const { describeAgents } = await import("../prose/history.ts");
+      const agents = describeAgents(activity, repository.workspace.worktree_root, screen);
+      const hasRuns = listing.runs.length + listing.unavailable.length > 0;
+      return hasRuns ? `${await describeRuns(repository, listing, screen)}\n\n${agents}` : agents;
     },
   };
+}
+
+async function describeRuns(repository: Repository, listing: Listing, screen: Screen): Promise<string> {
+  const { runLocator } = await import("../../recovery/location.ts");
+  const { describeListing, describeNoRuns } = await import("../prose/listing.ts");
+  if (listing.runs.length + listing.unavailable.length === 0) {
+    const { hasArchives } = await import("../../query/archives.ts");
+    return describeNoRuns(hasArchives(repository.workspace.worktree_root));
+  }
+  return describeListing(
+    listing,
+    await Promise.all(listing.runs.map(({ run }) => run).map(runLocator(repository))),
+    await unmetChecksOfEach(repository, listing.runs),
+    screen,
+  );
 }

@@ -1,9 +1,11 @@
 // A report's sections on the terminal. Text from a user or an agent is indented, so it cannot look like a heading.
+import wrapAnsi from "wrap-ansi";
 import type { Block, DocumentField, DocumentSection, Entry, Line } from "../../reports/document.ts";
 import { type Screen, textBlock, textLine } from "../screen.ts";
 
 const STEP = "  ";
 const LABEL = " ".repeat(10);
+const MIN_WRAPPED_WIDTH = 30;
 
 export function printSections(sections: DocumentSection[], screen: Screen): string {
   const printed = sections.map(
@@ -32,7 +34,7 @@ function fields(all: DocumentField[], margin: string, screen: Screen): string {
     const bar = isVerbatim ? `${screen.faint("|")} ` : "";
     // An item's further lines are indented, to tell them from the next item.
     const hanging = margin + LABEL + bar + (lines.length > 1 ? STEP : "");
-    const items = lines.map((line) => bar + text(line, hanging, screen));
+    const items = lines.map((line) => bar + text(line, hanging, screen, isVerbatim));
     printed += `\n${margin}${screen.faint(label.padEnd(LABEL.length))}${items.join(`\n${margin}${LABEL}`)}`;
   }
   return printed;
@@ -69,7 +71,8 @@ function table(rows: string[][], screen: Screen): string {
 }
 
 /** Part of a line. Any further lines in it begin with `margin`. */
-function text(line: Line, margin: string, screen: Screen): string {
+function text(line: Line, margin: string, screen: Screen, isVerbatim = false): string {
+  const isProse = screen.isTerminal && !isVerbatim && line.filter(Boolean).length === 1;
   let printed = "";
   for (const phrase of line) {
     if (!phrase) continue;
@@ -77,11 +80,22 @@ function text(line: Line, margin: string, screen: Screen): string {
     if (text === "") continue;
     const paint = tone ? screen[tone] : style === "strong" ? screen.strong : String;
     // A name stays on its line; a status stands out even without colour.
-    const safe = textBlock(text).replaceAll("\n", style ? "\\n" : `\n${margin}`);
+    const laidOut =
+      isProse && !style ? wrapped(textBlock(text), screen.width() - margin.length) : textBlock(text);
+    const safe = laidOut.replaceAll("\n", style ? "\\n" : `\n${margin}`);
     printed += (printed && STEP) + paint(style === "badge" ? `[${safe}]` : safe);
   }
   return printed;
 }
+
+/** Breaks long lines between words, and keeps their indentation. */
+const wrapped = (text: string, width: number): string =>
+  text.replace(/^( *)(.+)$/gm, (_, indent: string, words: string) =>
+    wrapAnsi(words, Math.max(width - indent.length, MIN_WRAPPED_WIDTH), { hard: true }).replace(
+      /^/gm,
+      indent,
+    ),
+  );
 
 /** A paragraph for each thing that qualifies a verdict without changing it. */
 export const printNotices = (notices: { message: string }[], screen: Screen): string[] =>

@@ -17,6 +17,7 @@ const TABLES = `
   CREATE INDEX journals_with_problems ON journals (id) WHERE problem IS NOT NULL;
   CREATE TABLE labels (owner INTEGER, name TEXT, value TEXT, PRIMARY KEY (name, value, owner)) WITHOUT ROWID;
   CREATE INDEX labels_by_owner ON labels (owner);
+  CREATE TABLE usage (owner INTEGER PRIMARY KEY, usage TEXT);
   CREATE TABLE paths (owner INTEGER, id TEXT, path TEXT, moved_from TEXT, is_outside INTEGER);
   CREATE INDEX paths_by_path ON paths (path);
   CREATE INDEX paths_by_owner ON paths (owner);
@@ -50,7 +51,7 @@ const MAX_SEAL = 1024;
  * and a file that does not match its seal is started afresh.
  */
 export class Index implements Disposable {
-  /** Of the store, as of the last complete update. It changes whenever a journal does. */
+  /** That of the store, as of the last update that read every journal. Empty after any other. */
   revision = "";
   readonly #database: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
@@ -107,7 +108,7 @@ export class Index implements Disposable {
     const { disk, file, seal } = this.#place;
     disk.remove(seal);
     using opened = disk.open(seal, "create");
-    opened.write(0, Buffer.from(`${FORMAT} ${stampOf(file)}\n${revision}`));
+    opened.write(0, Buffer.from(`${FORMAT} ${fileStamp(file)}\n${revision}`));
   }
 
   [Symbol.dispose](): void {
@@ -119,7 +120,7 @@ export class Index implements Disposable {
     const { disk, file, seal } = this.#place;
     const [sealed, revision = ""] = String(readSmallFile(disk, seal, MAX_SEAL)).split("\n");
     this.revision = revision;
-    return disk.kind(file) === "file" && sealed === `${FORMAT} ${stampOf(file)}`;
+    return disk.kind(file) === "file" && sealed === `${FORMAT} ${fileStamp(file)}`;
   }
 
   #prepare(sql: string): StatementSync {
@@ -130,7 +131,7 @@ export class Index implements Disposable {
 }
 
 /** Changes whenever the file is appended to, replaced or edited. */
-export function stampOf(path: string): string {
+export function fileStamp(path: string): string {
   const stats = lstatSync(path, { throwIfNoEntry: false });
   return stats ? `${stats.size}:${stats.ctimeMs}` : "missing";
 }

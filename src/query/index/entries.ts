@@ -1,30 +1,53 @@
 // What the index holds of one conversation or Run. It is a function of the journal alone.
 import type { Conversation, Turn } from "../../conversation/conversation.ts";
+import type { ReplyUsage } from "../../conversation/events.ts";
+import type { MeteredConversation, UsageProgress } from "../../conversation/usage.ts";
 import type { History } from "../../engine/scan-history.ts";
+import { namedPaths } from "../../reports/conversation/report.ts";
 import {
   type ConversationSummary,
   type RunSummary,
   summariseConversation,
   summariseRun,
+  wasBusy,
 } from "../../reports/conversation/summary.ts";
 import { decisionsOf } from "../../reports/decisions.ts";
 import { lineageOf, outputPaths } from "../../reports/lineage.ts";
 import type { FieldText } from "../../reports/matching.ts";
+import { type Ledger, ledgerOf } from "../../reports/usage/ledger.ts";
 import { outcomesOf } from "../../run/unresolved.ts";
 
 export interface IndexEntry {
   summary: ConversationSummary | RunSummary;
   /** What it can be found by. A Run's `conversation` is one that worked on it. */
-  labels: [name: "agent" | "branch" | "conversation" | "run", value: string][];
+  labels: [name: "agent" | "branch" | "origin" | "state" | "conversation" | "run", value: string][];
+  /** Without prices, which are put on it when it is read. */
+  usage: IndexedUsage;
   /** `id` is the turn's or the Run's; null for a change before the first turn. */
   paths: { id: string | null; path: string; movedFrom: string | null; isOutside: boolean }[];
   /** When each turn last changed a file in a worktree, or may have. */
   edits: { id: string; worktree: string; at: string }[];
-  passages: Passage[];
+  passages: IndexedPassage[];
 }
 
+/** A conversation's has what is needed to read on in its transcripts, with its maps as lists. */
+export type IndexedUsage =
+  | Ledger
+  | (Omit<MeteredConversation, "usage"> & {
+      usage: {
+        replies: [string, ReplyUsage][];
+        unreadableLines: [string, number][];
+        progress: UsageProgress;
+      };
+    });
+
+export const restoreUsage = ({ usage, ...rest }: Exclude<IndexedUsage, Ledger>): MeteredConversation => ({
+  ...rest,
+  usage: { ...usage, replies: new Map(usage.replies), unreadableLines: new Map(usage.unreadableLines) },
+});
+
 /** What one search can hit: a turn, or a whole Run. */
-export interface Passage {
+export interface IndexedPassage {
   id: string;
   at: string;
   texts: FieldText[];
@@ -34,7 +57,7 @@ const tagged = <Tag>(tag: Tag, texts: (string | null | undefined)[]): [Tag, stri
   [...new Set(texts)].flatMap((text) => (text ? [[tag, text]] : []));
 
 export function conversationEntry(conversation: Conversation): IndexEntry {
-  const { agent, place, turns, changes } = conversation;
+  const { id, agent, place, turns, changes, usage } = conversation;
   const branches = [place?.branch, ...turns.map((turn) => turn.place?.branch)];
   const changed = changes.flatMap(({ turnId, origin, files }) =>
     files.map(({ path, moved_from }) => ({
@@ -47,13 +70,23 @@ export function conversationEntry(conversation: Conversation): IndexEntry {
   const onlyNamed = turns.flatMap((turn) =>
     namedPaths(turn).map((path) => ({ id: turn.id, path, movedFrom: null, isOutside: false })),
   );
+  const summary = summariseConversation(conversation);
+  const { replies, unreadableLines, progress } = usage;
   return {
-    summary: summariseConversation(conversation),
+    summary,
     labels: [
       ["agent", agent],
+      ["origin", summary.origin],
+      ["state", wasBusy(summary) ? "busy" : "quiet"],
       ...tagged("branch" as const, branches),
       ...tagged("run" as const, [...conversation.runs]),
     ],
+    usage: {
+      id,
+      agent,
+      place,
+      usage: { replies: [...replies], unreadableLines: [...unreadableLines], progress },
+    },
     paths: [...changed, ...onlyNamed],
     edits: turns.flatMap((turn) => {
       const latest = new Map(ownChanges(turn).map(({ worktree, at }) => [worktree, at]));
@@ -68,13 +101,6 @@ const ownChanges = ({ changes }: Turn) =>
 
 const changedPaths = (turn: Turn): string[] =>
   ownChanges(turn).flatMap(({ files }) => files.map(({ path }) => path));
-
-/** Those that an edit tool named and no change shows, as in every turn that was imported. */
-function namedPaths(turn: Turn): string[] {
-  const changed = new Set(changedPaths(turn));
-  const named = [...turn.calls.values()].flatMap(({ began }) => (began.kind === "edit" && began.paths) || []);
-  return [...new Set(named)].filter((path) => !changed.has(path));
-}
 
 function textsOfTurn(turn: Turn): FieldText[] {
   const commands = Array.from(turn.calls.values(), ({ began }) => began.command);
@@ -111,6 +137,7 @@ export function runEntry({ run, records }: History): IndexEntry {
       ...tagged("conversation" as const, conversations),
     ],
     paths: paths.map((path) => ({ id: run.id, path, movedFrom: null, isOutside: false })),
+    usage: ledgerOf(run),
     edits: [],
     passages: [{ id: run.id, at: run.updatedAt, texts }],
   };

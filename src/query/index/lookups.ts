@@ -1,5 +1,6 @@
 // Questions for `withIndex` that several use cases ask. The answers say which journals to read.
 import { SHORT_ID } from "../../protocol/fields.ts";
+import type { Link } from "../../reports/report.ts";
 import type { Index } from "./database.ts";
 
 export interface TurnRef {
@@ -33,10 +34,22 @@ export function shortIdOf(index: Index, id: string): string {
   return id.slice(0, length);
 }
 
+/** The latest first. */
+export const conversationsStartingWith = (index: Index, start: string, limit: number): string[] =>
+  index
+    .all<{ id: string }>(
+      "SELECT id FROM journals WHERE id >= ? AND id < ? AND kind = 'conversation' ORDER BY updated_at DESC LIMIT ?",
+      start,
+      `${start}\x7f`,
+      limit,
+    )
+    .map(({ id }) => id);
+
+/** The latest first. */
 export const turnsStartingWith = (index: Index, start: string): TurnRef[] =>
   index.all(
     `SELECT journals.id AS conversationId, passages.id AS turnId FROM passages JOIN journals ON journals.key = owner
-     WHERE passages.id >= ? AND passages.id < ? AND kind = 'conversation'`,
+     WHERE passages.id >= ? AND passages.id < ? AND kind = 'conversation' ORDER BY at DESC`,
     start,
     `${start}\x7f`,
   );
@@ -71,3 +84,28 @@ export function conversationsThatChanged(index: Index, files: string[]): { ids: 
   }
   return { ids: [...ids].sort(), paths: [...paths].sort() };
 }
+
+/** The conversations that worked on a Run, or the Runs that a conversation worked on. Either may name the other. */
+export function linkedTo(index: Index, kind: "run" | "conversation", id: string): Link[] {
+  const other = kind === "run" ? "conversation" : "run";
+  return index.all(
+    `SELECT id, summary ->> 'title' AS title FROM journals WHERE kind = ? AND (
+       key IN (SELECT owner FROM labels WHERE name = ? AND value = ?)
+       OR id IN (SELECT value FROM labels JOIN journals ON key = owner WHERE id = ? AND kind = ? AND name = ?))
+     ORDER BY updated_at, id`,
+    other,
+    kind,
+    id,
+    id,
+    kind,
+    other,
+  );
+}
+
+/** This worktree's before another's. */
+export const latestConversationId = (index: Index, worktree: string): string | undefined =>
+  index.all<{ id: string }>(
+    `SELECT id FROM journals WHERE kind = 'conversation'
+     ORDER BY summary ->> 'worktree' IS ? DESC, updated_at DESC, id LIMIT 1`,
+    worktree,
+  )[0]?.id;

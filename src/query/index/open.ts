@@ -17,12 +17,14 @@ const directoryOf = ({ workspace }: Repository): string =>
  * another reader keeps it for long, the journals are read into one in memory. `ask` may be called again, and must
  * not wait for anything.
  */
-export async function withIndex<T>(repository: Repository, ask: (index: Index) => T): Promise<T> {
+export async function withIndex<T>(
+  repository: Repository,
+  ask: (index: Index, revision: string) => T,
+): Promise<T> {
   const [disk, directory] = [nativeDisk(), directoryOf(repository)];
   const answerFrom = async (place: string | undefined) => {
     using index = new Index(disk, place);
-    await updateIndex(index, repository);
-    return ask(index);
+    return ask(index, await updateIndex(index, repository));
   };
 
   using lock = await lockIndex(disk, directory);

@@ -1,20 +1,34 @@
 // Narrows a search to the passages that may have its words. Whether they do is decided by reading them.
-import { type FieldText, type Scope, searchedText } from "../../reports/matching.ts";
+import { expectBulkWork } from "../../platform/runtime.ts";
+import { type SearchScope, searchedText } from "../../reports/matching.ts";
 import type { Index } from "./database.ts";
 
-const TABLES: Record<Scope, string> = { request: "request_trigrams", all: "all_trigrams" };
+const TABLES: Record<SearchScope, string> = { request: "request_trigrams", all: "all_trigrams" };
 
 /** Words in more passages than this are so common that reading the latest passages finds a page of them sooner. */
 const MAX_CANDIDATES = 5000;
+const BATCH = 5000;
 const MAX_TRIGRAMS = 24;
 const LAST_CHARACTER = "\u{10ffff}";
 
-export function indexTrigrams(index: Index, key: number, texts: FieldText[]): void {
-  if (!index.hasTrigrams) return;
-  for (const [scope, table] of Object.entries(TABLES)) {
-    // Two more characters let the last two of the text begin a trigram.
-    const text = `${searchedText(texts, scope as Scope)}\n\n`;
-    index.run(`INSERT INTO ${table} (rowid, text) VALUES (?, ?)`, key, text);
+/** Takes in the passages that were added since the last search. No other reader needs them, so none waits for this. */
+export function updateTrigrams(index: Index): void {
+  while (index.hasTrigrams) {
+    // A new passage has a higher key than all others.
+    const passages = index.all<{ key: number; texts: string }>(
+      `SELECT key, texts FROM passages WHERE key > (SELECT ifnull(max(id), 0) FROM ${TABLES.all}_docsize)
+       ORDER BY key LIMIT ${BATCH}`,
+    );
+    if (passages.length === 0) return;
+    if (passages.length === BATCH) expectBulkWork();
+    index.write(index.revision, () => {
+      for (const [scope, table] of Object.entries(TABLES))
+        for (const { key, texts } of passages) {
+          // Two more characters let the last two of the text begin a trigram.
+          const text = `${searchedText(JSON.parse(texts), scope as SearchScope)}\n\n`;
+          index.run(`INSERT INTO ${table} (rowid, text) VALUES (?, ?)`, key, text);
+        }
+    });
   }
 }
 
@@ -24,7 +38,7 @@ export function removeTrigrams(index: Index, key: number): void {
 }
 
 /** The keys of the passages that may have all of `words`, as a JSON array. Undefined if any passage may. */
-export function candidateKeys(index: Index, scope: Scope, words: string[]): string | undefined {
+export function candidateKeys(index: Index, scope: SearchScope, words: string[]): string | undefined {
   if (!index.hasTrigrams) return undefined;
   const table = TABLES[scope];
   const few = (select: string, ...values: string[]) => {

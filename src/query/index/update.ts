@@ -9,9 +9,9 @@ import { sha256Hex } from "../../platform/sha256.ts";
 import { isSystemError } from "../../platform/system-error.ts";
 import { SlipwayError } from "../../protocol/errors.ts";
 import { type JournalKind, RUNS, storePaths } from "../../store/kind.ts";
-import { type Index, stampOf } from "./database.ts";
-import { conversationEntry, type IndexEntry, type Passage, runEntry } from "./entries.ts";
-import { indexTrigrams, removeTrigrams } from "./trigrams.ts";
+import { fileStamp, type Index } from "./database.ts";
+import { conversationEntry, type IndexEntry, type IndexedPassage, runEntry } from "./entries.ts";
+import { removeTrigrams } from "./trigrams.ts";
 
 /** Journals in one transaction. It bounds the memory used. */
 const BATCH = 100;
@@ -26,13 +26,15 @@ interface Source {
   read(id: string): Promise<IndexEntry>;
 }
 
-export async function updateIndex(index: Index, repository: Repository): Promise<void> {
+/** Returns the revision of the store, which changes whenever a journal does. */
+export async function updateIndex(index: Index, repository: Repository): Promise<string> {
   const sources = sourcesOf(repository);
   const revision = sha256Hex(sources.map(({ ids, stamps }) => `${ids.join()}\n${stamps.join()}`).join("\n"));
-  if (revision === index.revision) return;
+  if (revision === index.revision) return revision;
   let isComplete = true;
   for (const source of sources) if (!(await updateSource(index, source))) isComplete = false;
   if (isComplete) index.write(revision, () => {});
+  return revision;
 }
 
 function sourcesOf(repository: Repository): Source[] {
@@ -59,7 +61,7 @@ function sourcesOf(repository: Repository): Source[] {
 
 function stampOrFault(path: string): string {
   try {
-    return stampOf(path);
+    return fileStamp(path);
   } catch (error) {
     if (!isSystemError(error)) throw error;
     return error.code;
@@ -118,7 +120,8 @@ const keyOf = (index: Index, kind: string, id: string): number | undefined =>
 
 /** Takes out all but its passages. */
 function removeRows(index: Index, owner: number): void {
-  for (const table of ["labels", "paths", "edits"]) index.run(`DELETE FROM ${table} WHERE owner = ?`, owner);
+  for (const table of ["labels", "usage", "paths", "edits"])
+    index.run(`DELETE FROM ${table} WHERE owner = ?`, owner);
   index.run("DELETE FROM journals WHERE key = ?", owner);
 }
 
@@ -141,6 +144,7 @@ function putJournal(index: Index, kind: string, id: string, stamp: string, entry
     Date.parse(entry.summary.updated_at),
     JSON.stringify(entry.summary),
   );
+  index.run("INSERT INTO usage VALUES (?, ?)", owner, JSON.stringify(entry.usage));
   for (const [name, value] of entry.labels)
     index.run("INSERT OR IGNORE INTO labels VALUES (?, ?, ?)", owner, name, value);
   for (const { id, path, movedFrom, isOutside } of entry.paths)
@@ -150,8 +154,8 @@ function putJournal(index: Index, kind: string, id: string, stamp: string, entry
   putPassages(index, owner, entry.passages);
 }
 
-/** Indexing texts is the slow part, and a conversation that goes on leaves most of its turns as they were. */
-function putPassages(index: Index, owner: number, passages: Passage[]): void {
+/** Indexing trigrams is the slow part, and a conversation that goes on leaves most of its turns as they were. */
+function putPassages(index: Index, owner: number, passages: IndexedPassage[]): void {
   type Row = { key: number; id: string; at: number; texts: string };
   const rows = index.all<Row>("SELECT key, id, at, texts FROM passages WHERE owner = ?", owner);
   const outdated = new Map(rows.map((row) => [row.id, row]));
@@ -159,10 +163,7 @@ function putPassages(index: Index, owner: number, passages: Passage[]): void {
     const [id, at, texts] = [passage.id, Date.parse(passage.at), JSON.stringify(passage.texts)];
     const row = outdated.get(id);
     if (row?.at === at && row.texts === texts) outdated.delete(id);
-    else {
-      const key = index.run("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)", owner, id, at, texts);
-      indexTrigrams(index, key, passage.texts);
-    }
+    else index.run("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)", owner, id, at, texts);
   }
   for (const { key } of outdated.values()) {
     index.run("DELETE FROM passages WHERE key = ?", key);

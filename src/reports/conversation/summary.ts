@@ -2,6 +2,7 @@
 import type { Conversation } from "../../conversation/conversation.ts";
 import { clip, splitFirstLine } from "../../protocol/text.ts";
 import type { Run } from "../../run/run.ts";
+import type { Tone } from "../document.ts";
 import { headerOf } from "../report.ts";
 
 const MAX_TITLE = 300;
@@ -10,11 +11,27 @@ const MAX_TITLE = 300;
 const WORKING_FOR_MS = 15 * 60_000;
 export const WAITING_FOR_MS = 12 * 3_600_000;
 
-export interface Activity {
+export interface AgentState {
   /** `silent`: it was working or waiting when last heard, which is too long ago to tell. */
   state: "working" | "waiting_for_permission" | "waiting_for_answer" | "silent" | "idle" | "closed";
   since: string;
 }
+
+export const ACTIVITY_TONES: Record<AgentState["state"], Tone> = {
+  working: "good",
+  waiting_for_permission: "notable",
+  waiting_for_answer: "notable",
+  silent: "faint",
+  idle: "faint",
+  closed: "faint",
+};
+
+export const activityWords = (state: AgentState["state"]): string =>
+  state === "waiting_for_answer" ? "waiting for an answer" : state.replaceAll("_", " ");
+
+/** Whether it had work in hand when it was last heard. */
+export const wasBusy = ({ activity }: ConversationSummary): boolean =>
+  activity.state !== "closed" && activity.state !== "idle";
 
 const titleOf = (text: string): string => clip(splitFirstLine(text)[0].trim(), MAX_TITLE);
 
@@ -41,7 +58,7 @@ export function summariseConversation(conversation: Conversation) {
 
 export type ConversationSummary = ReturnType<typeof summariseConversation>;
 
-function lastActivity({ isOpen, waiting, turns, updatedAt }: Conversation): Activity {
+function lastActivity({ isOpen, waiting, turns, updatedAt }: Conversation): AgentState {
   if (!isOpen) return { state: "closed", since: updatedAt };
   if (waiting) return { state: `waiting_for_${waiting.reason}`, since: waiting.since };
   const turn = turns.at(-1);
@@ -50,8 +67,9 @@ function lastActivity({ isOpen, waiting, turns, updatedAt }: Conversation): Acti
     : { state: "idle", since: updatedAt };
 }
 
-export function activityAt({ activity, updated_at }: ConversationSummary, now: number): Activity {
-  if (activity.state === "closed" || activity.state === "idle") return activity;
+export function activityAt(summary: ConversationSummary, now: number): AgentState {
+  const { activity, updated_at } = summary;
+  if (!wasBusy(summary)) return activity;
   const limit = activity.state === "working" ? WORKING_FOR_MS : WAITING_FOR_MS;
   return now - Date.parse(updated_at) > limit ? { state: "silent", since: updated_at } : activity;
 }

@@ -41,11 +41,11 @@ ${sections.map(({ title, blocks }) => section(title, blocks.map(blockMarkup)))}
 }
 
 /** A page of sections with no headline figures, for a report that is not of a Run. */
-export const sectionsPage = (heading: string, sections: DocumentSection[], cost: Body["cost"]): string =>
+export const sectionsPage = (heading: string, sections: DocumentSection[], cost?: Body["cost"]): string =>
   page(heading, [
     html`<h1 dir="auto">${heading}</h1>`,
     sections.map(({ title, blocks }) =>
-      section(title, [title === "Cost" && costChart(cost), blocks.map(blockMarkup)]),
+      section(title, [title === "Cost" && cost && costChart(cost), blocks.map(blockMarkup)]),
     ),
   ]);
 

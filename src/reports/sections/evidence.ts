@@ -162,7 +162,7 @@ function outputLines({ number, outputs, observed_since: since, outputs_complete 
   return lines;
 }
 
-export function costSection({ cost }: Pick<Body, "cost">): DocumentSection {
+export function costSection({ cost }: Pick<Body, "cost">, by: "step" | "model" = "step"): DocumentSection {
   const row = (label: string, sum: Subtotal): string[] => [
     label,
     ...(["input", "output", "cache_read", "cache_write"] as const).map((kind) =>
@@ -170,10 +170,14 @@ export function costSection({ cost }: Pick<Body, "cost">): DocumentSection {
     ),
     costWords(sum),
   ];
+  const parts =
+    by === "step"
+      ? cost.by_step.map((sum) => row(sum.step ?? UNKNOWN, sum))
+      : cost.by_model.map((sum) => row(sum.model, sum));
   const table: Block = {
     kind: "table",
-    headings: ["Step", "Input", "Output", "Cache read", "Cache write", "Cost"],
-    rows: [...cost.by_step.map((sum) => row(sum.step ?? UNKNOWN, sum)), row("total", cost)],
+    headings: [by === "step" ? "Step" : "Model", "Input", "Output", "Cache read", "Cache write", "Cost"],
+    rows: [...parts, row("total", cost)],
   };
   const notes = costNotes(cost).map((note) => line(faint(note)));
   const blocks = cost.tokens

@@ -6,11 +6,12 @@ import {
   type DocumentSection,
   documentField,
   faint,
+  type Line,
   listField,
   type Tone,
 } from "../document.ts";
 import { type Integrity, verifiedWords } from "../integrity.ts";
-import type { Header } from "../report.ts";
+import type { Header, Link } from "../report.ts";
 import { timeWords } from "../words.ts";
 
 export const STATE_TONES: Record<RunState, Tone> = {
@@ -27,8 +28,16 @@ export const INTEGRITY_TONES: Record<Integrity["status"], Tone> = {
   damaged: "bad",
 };
 
+export const linkLines = (links: Link[], short: (id: string) => string): Line[] =>
+  links.map(({ id, title }) => [code(short(id)), title]);
+
 /** `header` is as of the last record that verifies, if any does. */
-export function headerSection(id: string, header: Header | undefined, log: string | null): DocumentSection {
+export function headerSection(
+  id: string,
+  header: Header | undefined,
+  log: string | null,
+  conversations: Line[],
+): DocumentSection {
   const known = header && [
     ...documentField("Slug", header.slug),
     ...documentField(
@@ -45,17 +54,22 @@ export function headerSection(id: string, header: Header | undefined, log: strin
   const fields = [
     ...documentField("ID", code(id)),
     ...(known ?? []),
+    ...listField("Worked in", conversations),
     ...documentField("Log", log ? code(log) : faint("none")),
   ];
   return { title: "Run", blocks: [{ kind: "fields", fields }] };
 }
 
 /** The warning at the top of a report whose journal cannot be read to its end. */
-export function bannerOf(id: string, { status, damaged_line: line }: Integrity): string | undefined {
+export function bannerOf(
+  id: string,
+  { status, damaged_line: line }: Integrity,
+  noun: "Run" | "conversation" = "Run",
+): string | undefined {
   if (line === null) return undefined;
   return status === "newer"
-    ? `Line ${line} of this Run's journal was written by a newer slipway. Upgrade to read it; the rest of the report is withheld.`
-    : `The journal is damaged at line ${line}. The header is as of the records that still verify; lineage, cost and the rest are withheld. To salvage it: slipway repair ${id}`;
+    ? `Line ${line} of this ${noun}'s journal was written by a newer slipway. Upgrade to read it; the rest of the report is withheld.`
+    : `The journal is damaged at line ${line}. The header is as of the records that still verify; ${noun === "Run" ? "lineage" : "turns"}, cost and the rest are withheld. To salvage it: slipway repair ${id}`;
 }
 
 export function integritySection(integrity: Integrity): DocumentSection {

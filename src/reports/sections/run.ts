@@ -26,10 +26,16 @@ import {
 } from "../timeline.ts";
 import { durationWords, shortHash } from "../words.ts";
 import { checksSection, costSection, lineageSection } from "./evidence.ts";
-import { headerSection, integritySection } from "./record.ts";
+import { headerSection, integritySection, linkLines } from "./record.ts";
 
-export function outline({ id, log, integrity, header, body }: RunReport): DocumentSection[] {
-  const opening = [headerSection(id, header, log), integritySection(integrity)];
+export function outline(
+  { id, log, integrity, header, body, conversations }: RunReport,
+  short = (id: string) => id,
+): DocumentSection[] {
+  const opening = [
+    headerSection(id, header, log, linkLines(conversations, short)),
+    integritySection(integrity),
+  ];
   if (!body) return opening;
   const name = namerOf(body.timeline);
   return [
