@@ -1,6 +1,7 @@
 // The state of a conversation: what its events add up to.
 import { sha256Hex } from "../platform/sha256.ts";
 import type { ConversationEvent, ConversationEventOf, TranscriptCursor } from "./events.ts";
+import type { EndedUndo, UndoRecord } from "./undos.ts";
 import type { ConversationUsage } from "./usage.ts";
 
 export interface Conversation {
@@ -24,6 +25,8 @@ export interface Conversation {
   usage: ConversationUsage;
   /** How far `import` has read each transcript, by its path. */
   imported: Map<string, TranscriptCursor>;
+  /** Those that took back changes of its turns, oldest first. */
+  undos: EndedUndo[];
   /** Every change and gap, oldest first. Each turn lists its own again. */
   changes: Changes[];
   gaps: Gap[];
@@ -48,6 +51,8 @@ export interface Turn {
   changes: Changes[];
   headMoves: Timed<"head_moved">[];
   gaps: Gap[];
+  /** Only for a turn that `undo` took, and not the agent. */
+  undo?: UndoRecord;
 }
 
 export interface Call {

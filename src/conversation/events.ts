@@ -57,6 +57,9 @@ export const transcriptCursor = v.strictObject({
   directory: v.optional(v.nullable(sealed)),
 });
 
+/** Which changes an undo takes back: those of these turns, in the files that `coversPath` finds. */
+const undoScope = { turn_ids: v.array(sealed), paths: v.array(sealed), includes_ambiguous: flag };
+
 export const conversationEvent = v.variant("type", [
   event("conversation_began", {
     conversation_id: sealed,
@@ -150,6 +153,26 @@ export const conversationEvent = v.variant("type", [
     by: changeOrigin,
     /** Whether it only added commits that were made between the two looks. */
     is_commit: flag,
+  }),
+  /** Part of what an undo is about to write. It counts once an `undo_began` of the same `turn` follows. */
+  event("undo_planned", { turn: sealed, files: v.array(fileChange) }),
+  /** `undo` begins a turn of its own, before it changes any file. It comes again when a killed one is finished. */
+  event("undo_began", {
+    turn: sealed,
+    ...undoScope,
+    worktree: sealed,
+    head: v.nullable(sealed),
+    branch: v.nullable(freeText),
+    /** Those that get its `undo_ended`. */
+    conversation_ids: v.array(sealed),
+  }),
+  /** `turn_id` is that of the undo's own turn, which may be in another conversation. */
+  event("undo_ended", {
+    turn_id: sealed,
+    status: v.picklist(["done", "rolled_back"]),
+    ...undoScope,
+    file_count: count,
+    first_files: v.array(sealed),
   }),
   /** Token counts, copied from the agent's transcripts. `cursors` has only those that moved. */
   event("usage_observed", {

@@ -9,6 +9,7 @@ import {
   turnIdOf,
 } from "./conversation.ts";
 import type { ConversationEvent, ConversationEventOf } from "./events.ts";
+import { foldUndos, type UndoEvent } from "./undos.ts";
 import { addUsage, noUsage } from "./usage.ts";
 
 type LookEvent = Timed<"files_changed" | "head_moved" | "gap_noted">;
@@ -46,6 +47,7 @@ class Fold {
   readonly #looks = new Map<unknown, { event: LookEvent; latest: Turn | undefined }>();
   readonly #ended = new Set<Turn>();
   readonly #confirmed = new Map<string, "edit" | "command">();
+  readonly #undoEvents: UndoEvent[] = [];
   #latest: Turn | undefined;
   /** Empty until the agent is first heard: an import's events are all older than the record that begins it. */
   #heardAt = "";
@@ -65,6 +67,7 @@ class Fold {
       turnsByKey: this.#turns,
       usage: noUsage(),
       imported: new Map(),
+      undos: [],
       changes: [],
       gaps: [],
     };
@@ -136,6 +139,11 @@ class Fold {
       case "changes_confirmed":
         for (const id of event.ids) this.#confirmed.set(id, event.basis);
         return;
+      case "undo_planned":
+      case "undo_began":
+      case "undo_ended":
+        this.#undoEvents.push(event);
+        return;
       case "usage_observed":
         addUsage(conversation.usage, event);
         return;
@@ -148,11 +156,24 @@ class Fold {
   }
 
   finish(): Conversation {
+    this.#addUndos();
     this.#conversation.turns.sort((a, b) => Date.parse(a.startedAt) - Date.parse(b.startedAt));
     for (const [id, { call }] of this.#calls) call.ended = this.#callEnds.get(id);
     const looks = [...this.#looks.values()].sort((a, b) => Date.parse(a.event.at) - Date.parse(b.event.at));
     for (const { event, latest } of looks) this.#addLook(event, latest);
     return this.#conversation;
+  }
+
+  /** An undo is a turn, but it is not the agent's: it neither ends the turn under way nor becomes the latest. */
+  #addUndos(): void {
+    const { turns, ended } = foldUndos(this.#undoEvents, (key) => turnIdOf(this.#conversation.id, key));
+    this.#conversation.undos = ended;
+    for (const { key, startedAt, endedAt, undo } of turns)
+      Object.assign(this.#addTurn(key, startedAt), {
+        status: endedAt ? "finished" : "interrupted",
+        endedAt,
+        undo,
+      });
   }
 
   #addLook(event: LookEvent, latest: Turn | undefined): void {
@@ -203,9 +224,8 @@ class Fold {
     if (event.text !== null && !turn.prompts.includes(event.text)) turn.prompts.push(event.text);
   }
 
-  #begin({ turn, at }: Moment): Turn {
+  #addTurn(key: string, at: string): Turn {
     const { id, place, turns } = this.#conversation;
-    const key = turn ?? at;
     const begun: Turn = {
       id: turnIdOf(id, key),
       key,
@@ -222,6 +242,11 @@ class Fold {
     };
     turns.push(begun);
     this.#turns.set(key, begun);
+    return begun;
+  }
+
+  #begin({ turn, at }: Moment): Turn {
+    const begun = this.#addTurn(turn ?? at, at);
     if (this.#latest && at < this.#latest.startedAt) begun.status = "interrupted";
     else {
       this.#interrupt(at);

@@ -1,10 +1,13 @@
 // The little that a hook must know of a conversation. It is kept in the projection, so that no hook folds the journal.
 import * as v from "valibot";
+import { clip } from "../protocol/text.ts";
 import type { ConversationEvent } from "./events.ts";
 import { NOTHING_READ, progressAfter, usageProgress } from "./usage.ts";
 
 /** Calls whose end is never heard would otherwise pile up. */
 const MAX_CALLS = 48;
+const MAX_UNDONE_FILES = 5;
+const MAX_NAME_BYTES = 120;
 
 const unendedCall = v.object({
   id: v.string(),
@@ -24,6 +27,8 @@ export const conversationProgress = v.object({
   calls: v.array(unendedCall),
   /** The Run that it last took a step in. */
   runId: v.nullable(v.string()),
+  /** What `undo` has changed since the last prompt, which the agent is still to be told. */
+  undone: v.nullable(v.object({ files: v.array(v.string()), hasMore: v.boolean() })),
   usage: usageProgress,
 });
 
@@ -36,6 +41,7 @@ export const NOT_BEGUN: ConversationProgress = {
   turn: null,
   calls: [],
   runId: null,
+  undone: null,
   usage: NOTHING_READ,
 };
 
@@ -58,7 +64,7 @@ function after(progress: ConversationProgress, event: ConversationEvent, at: num
     case "prompt_submitted":
       // An import may add turns that are older than the latest.
       if (event.is_notification || at < (turn?.beganAt ?? 0)) return progress;
-      return { ...progress, turn: { key: event.turn, isOpen: true, beganAt: at } };
+      return { ...progress, turn: { key: event.turn, isOpen: true, beganAt: at }, undone: null };
     case "turn_ended":
     case "session_closed":
       return turn && at >= turn.beganAt ? { ...progress, turn: { ...turn, isOpen: false } } : progress;
@@ -78,6 +84,15 @@ function after(progress: ConversationProgress, event: ConversationEvent, at: num
       };
     case "run_linked":
       return { ...progress, runId: event.run_id };
+    case "undo_ended": {
+      const { file_count, first_files } = event;
+      if (file_count === 0) return progress;
+      const names = first_files.map((path) => clip(path, MAX_NAME_BYTES));
+      const files = [...new Set([...(progress.undone?.files ?? []), ...names])];
+      const hasMore =
+        progress.undone?.hasMore || file_count > names.length || files.length > MAX_UNDONE_FILES;
+      return { ...progress, undone: { files: files.slice(0, MAX_UNDONE_FILES), hasMore } };
+    }
     case "usage_observed":
       return { ...progress, usage: progressAfter(progress.usage, event) };
     default:
