@@ -1,10 +1,9 @@
 // Versions of files that no look has read, rebuilt from Git's objects.
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
+import { blobId } from "../git/blob-id.ts";
 import { type ByteString, toBytes } from "../git/file-names.ts";
 import { GitError } from "../git/git.ts";
-import { createSha1 } from "../platform/sha1.ts";
-import { createSha256 } from "../platform/sha256.ts";
 import { MAX_SNAPSHOT_BYTES } from "../snapshots/snapshots.ts";
 import type { HardenedGit } from "./hardened-git.ts";
 import { type SeenFile, unknownFile } from "./state.ts";
@@ -154,10 +153,7 @@ export async function takenFromGit(
       ? [bytes, toBytes(bytes.toString("latin1").replaceAll("\r\n", "\n"))]
       : [bytes];
     for (const form of forms) {
-      const hasher = idLength === 40 ? createSha1() : createSha256();
-      hasher.update(`blob ${form.length}\0`);
-      hasher.update(form);
-      const id = hasher.digest("hex");
+      const id = blobId(form, idLength);
       if (!pathsById.has(id)) pathsById.set(id, []);
       pathsById.get(id)?.push(path);
     }

@@ -56,6 +56,12 @@ const iso = (time: number): string => new Date(time).toISOString();
 export const pathOf = ({ path, path_hex }: Pick<FileChange, "path" | "path_hex">): ByteString =>
   path_hex === undefined ? toByteString(path) : Buffer.from(path_hex, "hex").toString("latin1");
 
+/** The inverse of `pathOf`. */
+export function recordedPath(path: ByteString): Pick<FileChange, "path" | "path_hex"> {
+  const text = toText(path);
+  return { path: text, path_hex: toByteString(text) === path ? undefined : toBytes(path).toString("hex") };
+}
+
 export function toEvents({ changes, gaps, headMove }: Findings, setting: Setting): AddressedEvent[] {
   const { worktree, head, branch } = setting;
   const events: AddressedEvent[] = [];
@@ -127,10 +133,8 @@ export function toEvents({ changes, gaps, headMove }: Findings, setting: Setting
 }
 
 function toFileChange({ path, before, after, source, movedFrom, is_older, attribution }: Change): FileChange {
-  const text = toText(path);
   return {
-    path: text,
-    path_hex: toByteString(text) === path ? undefined : toBytes(path).toString("hex"),
+    ...recordedPath(path),
     before: before.version,
     after: after.version,
     source: attribution.origin === "undo" ? "undo" : source,

@@ -19,6 +19,7 @@ export async function checkpointTip(root: string, runId: string): Promise<string
 export interface TreeChange {
   path: ByteString;
   baseMode: string;
+  baseBlob: string;
   mode: string;
   blob: string;
 }
@@ -38,8 +39,14 @@ export async function changesIn(root: string, base: string | null, tree: string)
     from,
     tree,
   ]);
-  return [...output.matchAll(/:(\d+) (\d+) \w+ (\w+) \w\0([^\0]+)\0/g)].map(
-    ([, baseMode = "", mode = "", blob = "", path = ""]) => ({ path, baseMode, mode, blob }),
+  return [...output.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g)].map(
+    ([, baseMode = "", mode = "", baseBlob = "", blob = "", path = ""]) => ({
+      path,
+      baseMode,
+      baseBlob,
+      mode,
+      blob,
+    }),
   );
 }
 

@@ -3,12 +3,13 @@ import { closeSync, fsyncSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ancestorsOf } from "../../platform/files.ts";
 import { together } from "../../platform/process.ts";
-import type { RawEdits, RawFiles, RawStat } from "../../platform/raw-file-types.ts";
+import type { RawFiles, RawStat } from "../../platform/raw-file-types.ts";
 import { fileType, rawFiles } from "../../platform/raw-files.ts";
-import { hasCode, systemError } from "../../platform/system-error.ts";
+import { systemError } from "../../platform/system-error.ts";
 import { type ByteString, toText } from "../file-names.ts";
 import { stampOf } from "../inspector.ts";
 import type { DirtyPath } from "../status.ts";
+import { removeEmptyParents, WorktreeLayout } from "../worktree-layout.ts";
 import { contents, type SizedChange, type TreeChange, withSizes } from "./content.ts";
 import { absolutePath, durableGit, lstatIfPresent, MODE, OWNER_EXECUTE } from "./work.ts";
 
@@ -23,7 +24,8 @@ export interface Edits {
 
 /** Writes nothing. HEAD must be the checkpoint's base, and `dirty` what differs from it now. */
 export async function planEdits(root: string, changes: TreeChange[], dirty: DirtyPath[]): Promise<Edits> {
-  const worktree = new WorktreeFiles(root, await rawFiles());
+  const files = await rawFiles();
+  const worktree = new WorktreeLayout(root, files);
   const edited = new Set(dirty.map(({ path }) => path));
   const isAsCommitted = ({ path, baseMode }: TreeChange) => baseMode !== MODE.absent && !edited.has(path);
   const edits: Edits = { deletions: [], directories: [], writes: [], conflicts: [] };
@@ -63,10 +65,21 @@ export async function planEdits(root: string, changes: TreeChange[], dirty: Dirt
   // An interrupted restore leaves files that are already right.
   for await (const [change, bytes] of contents(root, occupied)) {
     const { stat } = worktree.look(change.path);
-    if (!stat || !worktree.holds(change, stat, bytes)) conflicts.add(change.path);
+    if (!stat || !holds(files, absolutePath(root, change.path), change.mode, stat, bytes))
+      conflicts.add(change.path);
     else if (!hasMode(stat, change.mode)) edits.writes.push(change);
   }
   return { ...edits, deletions: [...gone], conflicts: [...conflicts].sort().map(toText) };
+}
+
+function holds(files: RawFiles, absolute: Buffer, mode: string, stat: RawStat, bytes: Buffer): boolean {
+  if (mode === MODE.link) return fileType(stat) === "symlink" && files.readLink(absolute).equals(bytes);
+  if (fileType(stat) !== "file" || stat.size !== bytes.length) return false;
+  using file = files.open(absolute);
+  const found = Buffer.alloc(bytes.length);
+  for (let offset = 0, count = 1; offset < found.length && count > 0; offset += count)
+    count = file.read(found.subarray(offset), offset);
+  return found.equals(bytes);
 }
 
 const hasMode = (stat: RawStat, mode: string): boolean =>
@@ -83,57 +96,6 @@ async function filesAmong(root: string, changes: TreeChange[]): Promise<SizedCha
   return sized.map((change) => (change.mode === MODE.link ? { ...change, mode: MODE.file } : change));
 }
 
-/** The worktree's files, seen without ever passing through a symlink. */
-class WorktreeFiles {
-  readonly #root: string;
-  readonly #files: RawFiles;
-
-  constructor(root: string, files: RawFiles) {
-    this.#root = root;
-    this.#files = files;
-  }
-
-  /** What is at `path`, or else the ancestor that is something other than a directory. */
-  look(path: ByteString): { stat?: RawStat; blocker?: ByteString } {
-    for (const ancestor of ancestorsOf(path)) {
-      const stat = this.#stat(ancestor);
-      if (!stat) return {};
-      if (fileType(stat) !== "directory") return { blocker: ancestor };
-    }
-    return { stat: this.#stat(path) };
-  }
-
-  /** `directory` and those in it, deepest first, unless it holds a file that is not in `gone`. */
-  emptiedBy(gone: Set<ByteString>, directory: ByteString): ByteString[] | undefined {
-    const directories = [directory];
-    for (const parent of directories) {
-      for (const name of this.#files.list(absolutePath(this.#root, parent))) {
-        const path = `${parent}/${name.toString("latin1")}`;
-        const stat = this.#stat(path);
-        if (stat && fileType(stat) === "directory") directories.push(path);
-        else if (!gone.has(path)) return undefined;
-      }
-    }
-    return directories.reverse();
-  }
-
-  holds({ path, mode }: TreeChange, stat: RawStat, bytes: Buffer): boolean {
-    const absolute = absolutePath(this.#root, path);
-    if (mode === MODE.link)
-      return fileType(stat) === "symlink" && this.#files.readLink(absolute).equals(bytes);
-    if (fileType(stat) !== "file" || stat.size !== bytes.length) return false;
-    using file = this.#files.open(absolute);
-    const found = Buffer.alloc(bytes.length);
-    for (let offset = 0, count = 1; offset < found.length && count > 0; offset += count)
-      count = file.read(found.subarray(offset), offset);
-    return found.equals(bytes);
-  }
-
-  #stat(path: ByteString): RawStat | undefined {
-    return lstatIfPresent(this.#files, absolutePath(this.#root, path));
-  }
-}
-
 /**
  * Each path changes in one step, so after a crash it is either as committed or as saved, and
  * `planEdits` finds just what is left to do.
@@ -142,7 +104,7 @@ export async function applyEdits(root: string, tree: string, edits: Edits): Prom
   const files = await rawFiles();
   for (const path of edits.deletions) files.unlink(absolutePath(root, path));
   for (const path of edits.directories) files.rmdir(absolutePath(root, path));
-  for (const path of edits.deletions) removeEmptyParents(files, root, path);
+  removeEmptyParents(files, root, edits.deletions);
 
   // In the worktree, since a rename cannot cross file systems. No tree can hold a name with its own ID in it.
   const draft = join(root, `.slipway-restore-${tree}`);
@@ -174,16 +136,5 @@ function writeDraft(path: string, bytes: Buffer, mode: string): void {
     fsyncSync(fd);
   } finally {
     closeSync(fd);
-  }
-}
-
-function removeEmptyParents(files: RawEdits, root: string, path: ByteString): void {
-  for (const parent of ancestorsOf(path).reverse()) {
-    try {
-      files.rmdir(absolutePath(root, parent));
-    } catch (error) {
-      if (hasCode(error, "ENOTEMPTY", "EEXIST", "EBUSY")) return;
-      if (!hasCode(error, "ENOENT")) throw error;
-    }
   }
 }
