@@ -4,9 +4,9 @@ import {
   type HookAnswer,
   type HookEvent,
   type Payload,
+  stringIn,
   type ToolCall,
   type ToolResult,
-  textIn,
 } from "./hook-event.ts";
 
 /** Where agents of this form differ. */
@@ -25,11 +25,11 @@ export function translateCommon(payload: Payload, dialect: HookDialect): HookEve
   const happening = dialect.ownHappening(payload) ?? commonHappening(payload, dialect);
   return (
     happening && {
-      conversationId: textIn(payload.session_id) ?? "",
-      directory: textIn(payload.cwd),
-      transcript: textIn(payload.transcript_path),
-      turn: textIn(payload[dialect.turnKey]),
-      subagent: textIn(payload.agent_id),
+      conversationId: stringIn(payload.session_id) ?? "",
+      directory: stringIn(payload.cwd),
+      transcript: stringIn(payload.transcript_path),
+      turn: stringIn(payload[dialect.turnKey]),
+      subagent: stringIn(payload.agent_id),
       ...happening,
     }
   );
@@ -39,12 +39,12 @@ function commonHappening(payload: Payload, dialect: HookDialect): Happening | un
   const isQuestion = dialect.askingTools.includes(payload.tool_name as string);
   switch (payload.hook_event_name) {
     case "SessionStart":
-      return { type: "session_opened", reason: textIn(payload.source) ?? "startup" };
+      return { type: "session_opened", reason: stringIn(payload.source) ?? "startup" };
     case "SessionEnd":
-      return { type: "session_closed", reason: textIn(payload.reason) ?? "other" };
+      return { type: "session_closed", reason: stringIn(payload.reason) ?? "other" };
     case "UserPromptSubmit":
       // What a subagent is told is no person's prompt.
-      return payload.agent_id ? undefined : { type: "prompt", text: textIn(payload.prompt) ?? "" };
+      return payload.agent_id ? undefined : { type: "prompt", text: stringIn(payload.prompt) ?? "" };
     case "PreToolUse":
       if (isQuestion) return { type: "wait_began", reason: "answer" };
       return { type: "call_began", call: dialect.callOf(payload) };
@@ -60,12 +60,12 @@ function commonHappening(payload: Payload, dialect: HookDialect): Happening | un
     case "SubagentStop":
       // A compaction fires it too, with no type.
       if (payload.agent_type === "" || !payload.agent_id) return undefined;
-      return { type: "subagent_ended", subagentTranscript: textIn(payload.agent_transcript_path) };
+      return { type: "subagent_ended", subagentTranscript: stringIn(payload.agent_transcript_path) };
     case "Stop":
       return {
         type: "turn_ended",
         status: "finished",
-        reply: textIn(payload.last_assistant_message),
+        reply: stringIn(payload.last_assistant_message),
         isIdle: Array.isArray(payload.background_tasks) && payload.background_tasks.length === 0,
       };
     case "StopFailure":

@@ -73,7 +73,7 @@ export interface HookAnswer {
 
 // Payloads are read with these and not with a schema, whose library takes longer to load than most hooks take to run.
 
-export const textIn = (value: unknown): string | undefined =>
+export const stringIn = (value: unknown): string | undefined =>
   typeof value === "string" && value !== "" ? value : undefined;
 
 export const countIn = (value: unknown): number | undefined =>

@@ -37,13 +37,8 @@ for (const agent of AGENTS) {
       // From the journal alone: a report would read the transcript's end itself.
       const recorded = (kind) =>
         [...usage.replies.values()].reduce((sum, { tokens }) => sum + tokens[kind], 0);
-      const { input, output, cacheRead, cacheWrite5m, cacheWrite1h } = model.served;
-      expect(["input", "output", "cache_read", "cache_write"].map(recorded)).toEqual([
-        input,
-        output,
-        cacheRead,
-        cacheWrite5m + cacheWrite1h,
-      ]);
+      const kinds = ["input", "cache_read", "cache_write_5m", "cache_write_1h", "output"];
+      expect(kinds.map(recorded)).toEqual(Object.values(model.served));
     },
   );
 }

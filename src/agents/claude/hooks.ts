@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { formatCommonAnswer, type HookDialect, translateCommon } from "../common-hooks.ts";
-import { countIn, fieldsIn, type Payload, type ToolCall, type ToolResult, textIn } from "../hook-event.ts";
+import { countIn, fieldsIn, type Payload, stringIn, type ToolCall, type ToolResult } from "../hook-event.ts";
 import type { Hooks } from "../hooks.ts";
 import { claudeHookSettings } from "./hook-settings.ts";
 import { claudeToolKind, notifiedEnds } from "./tools.ts";
@@ -9,17 +9,17 @@ import { claudeToolKind, notifiedEnds } from "./tools.ts";
 function isAnotherAgents(payload: Payload): boolean {
   if (["cursor_version", "workspace_roots", "tool_result"].some((key) => key in payload)) return true;
   // Copilot's have a time. Should claude's get one, its transcript's name still tells it.
-  const transcript = basename(textIn(payload.transcript_path) ?? "");
-  return "timestamp" in payload && transcript !== `${textIn(payload.session_id)}.jsonl`;
+  const transcript = basename(stringIn(payload.transcript_path) ?? "");
+  return "timestamp" in payload && transcript !== `${stringIn(payload.session_id)}.jsonl`;
 }
 
 function callOf({ tool_name, tool_input, tool_use_id }: Payload): ToolCall {
   const input = fieldsIn(tool_input);
-  const tool = textIn(tool_name) ?? "unknown";
-  const call = { id: textIn(tool_use_id), tool, kind: claudeToolKind(tool) };
-  if (call.kind === "shell") return { ...call, command: textIn(input.command) };
+  const tool = stringIn(tool_name) ?? "unknown";
+  const call = { id: stringIn(tool_use_id), tool, kind: claudeToolKind(tool) };
+  if (call.kind === "shell") return { ...call, command: stringIn(input.command) };
   if (call.kind !== "edit") return call;
-  const file = textIn(input.file_path ?? input.notebook_path);
+  const file = stringIn(input.file_path ?? input.notebook_path);
   return file ? { ...call, files: [file] } : { ...call, kind: "other" };
 }
 
@@ -32,7 +32,7 @@ function resultOf(payload: Payload, { kind }: ToolCall): ToolResult {
   if (kind !== "shell") return { durationMs };
 
   if (hasFailed) {
-    const error = textIn(payload.error) ?? "";
+    const error = stringIn(payload.error) ?? "";
     const [line, code] = /^Exit code (\d{1,10})\n?/.exec(error) ?? [];
     return line ? { durationMs, exitCode: Number(code), output: error.slice(line.length) } : { durationMs };
   }
@@ -40,7 +40,7 @@ function resultOf(payload: Payload, { kind }: ToolCall): ToolResult {
   if (response.interrupted) return { durationMs };
   // claude calls exit code 1 a success when the last command is grep, diff, test or the like.
   const isExcused = response.returnCodeInterpretation || response.exitMeaning;
-  return { durationMs, exitCode: isExcused ? 1 : 0, output: textIn(response.stdout) };
+  return { durationMs, exitCode: isExcused ? 1 : 0, output: stringIn(response.stdout) };
 }
 
 /** claude reports text with line feeds alone, and an `Edit` keeps the line ends that the file had. */
@@ -58,7 +58,7 @@ const dialect: HookDialect = {
   ownHappening({ hook_event_name: name, prompt, tool_calls: calls }) {
     if (name === "PostToolBatch" && Array.isArray(calls))
       return { type: "calls_settled", calls: calls.map(fieldsIn).map(callOf) };
-    const ended = name === "UserPromptSubmit" ? notifiedEnds(textIn(prompt) ?? "") : undefined;
+    const ended = name === "UserPromptSubmit" ? notifiedEnds(stringIn(prompt) ?? "") : undefined;
     return ended && { type: "notification", ended };
   },
 };
@@ -67,7 +67,7 @@ export const claudeHooks: Hooks = {
   settings: claudeHookSettings,
   translate(payload) {
     const event = isAnotherAgents(payload) ? undefined : translateCommon(payload, dialect);
-    return event && { ...event, startDirectory: textIn(process.env.CLAUDE_PROJECT_DIR) };
+    return event && { ...event, startDirectory: stringIn(process.env.CLAUDE_PROJECT_DIR) };
   },
   formatAnswer: formatCommonAnswer,
 };

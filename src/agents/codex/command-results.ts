@@ -3,7 +3,7 @@ import { constants, readSync } from "node:fs";
 import { openRegularFile } from "../../platform/files.ts";
 import { jsonObjectIn } from "../../platform/lines.ts";
 import { isSystemError } from "../../platform/system-error.ts";
-import { countIn, fieldsIn, type ToolResult, textIn } from "../hook-event.ts";
+import { countIn, fieldsIn, stringIn, type ToolResult } from "../hook-event.ts";
 
 /** How far back from the rollout's end to look: first a little, since the line is nearly always the last. */
 const REACHES = [64 * 1024, 4 * 1024 * 1024];
@@ -43,7 +43,7 @@ function resultIn(lines: Buffer, id: string): ToolResult | undefined {
       return {
         exitCode: countIn(item.exit_code),
         durationMs: countIn(durationMs),
-        output: textIn(item.aggregated_output),
+        output: stringIn(item.aggregated_output),
       };
     }
     at = lines.subarray(0, start).lastIndexOf(JSON.stringify(id));

@@ -1,5 +1,5 @@
 import { formatCommonAnswer, type HookDialect, translateCommon } from "../common-hooks.ts";
-import { fieldsIn, type Payload, type ToolCall, textIn } from "../hook-event.ts";
+import { fieldsIn, type Payload, stringIn, type ToolCall } from "../hook-event.ts";
 import type { Hooks } from "../hooks.ts";
 import { codexHookSettings } from "./hook-settings.ts";
 import { contentBeforePatch, patchedFiles } from "./patch.ts";
@@ -8,10 +8,10 @@ import { contentBeforePatch, patchedFiles } from "./patch.ts";
 const READING =
   /^(collaboration\w+|(spawn|wait|close|resume)_agent|send_input|update_plan|view_image|web_search|tool_search|request_user_input|read_file|list_dir|grep_files|list_mcp_\w+|read_mcp_resource)$/;
 
-const commandIn = (payload: Payload): string | undefined => textIn(fieldsIn(payload.tool_input).command);
+const commandIn = (payload: Payload): string | undefined => stringIn(fieldsIn(payload.tool_input).command);
 
 function callOf(payload: Payload): ToolCall {
-  const call = { id: textIn(payload.tool_use_id), tool: textIn(payload.tool_name) ?? "unknown" };
+  const call = { id: stringIn(payload.tool_use_id), tool: stringIn(payload.tool_name) ?? "unknown" };
   if (call.tool === "Bash") return { ...call, kind: "shell", command: commandIn(payload) };
   const files = call.tool === "apply_patch" ? patchedFiles(commandIn(payload) ?? "") : [];
   if (files.length > 0) return { ...call, kind: "edit", files };
@@ -25,11 +25,11 @@ const dialect: HookDialect = {
   resultOf: (payload, { kind }) =>
     kind === "edit"
       ? { contentBefore: (file, now) => contentBeforePatch(commandIn(payload) ?? "", file, now) }
-      : { output: textIn(payload.tool_response) },
+      : { output: stringIn(payload.tool_response) },
   // codex applies a patch itself when the model types it as a shell command.
   ownHappening: (payload) =>
     payload.hook_event_name === "PreToolUse" && payload.tool_name === "apply_patch"
-      ? { type: "call_began", call: callOf(payload), replaces: textIn(payload.parent_tool_use_id) }
+      ? { type: "call_began", call: callOf(payload), replaces: stringIn(payload.parent_tool_use_id) }
       : undefined,
 };
 

@@ -8,7 +8,7 @@ import { sha256Hex } from "../../platform/sha256.ts";
 import type { Visit } from "./visit.ts";
 
 /** What to append, with its texts as the agent gave them, and the moments to tell the worktree's observer. */
-export interface Entry {
+export interface HookEntry {
   events: ConversationEvent[];
   looks: Moment[];
 }
@@ -55,7 +55,7 @@ function callEnded(visit: Visit, id: string, result: ToolResult): ConversationEv
   };
 }
 
-export function beginCall(visit: Visit, call: ToolCall): Entry {
+export function beginCall(visit: Visit, call: ToolCall): HookEntry {
   const callId = newId(call);
   const files = visit.files && [...visit.files.keys()];
   return {
@@ -64,7 +64,7 @@ export function beginCall(visit: Visit, call: ToolCall): Entry {
   };
 }
 
-export async function endCall(visit: Visit, call: ToolCall, told: ToolResult): Promise<Entry> {
+export async function endCall(visit: Visit, call: ToolCall, told: ToolResult): Promise<HookEntry> {
   const known = unendedCallOf(visit.progress.calls, call);
   const callId = known?.id ?? newId(call);
   const result = {
@@ -88,7 +88,7 @@ export async function endCall(visit: Visit, call: ToolCall, told: ToolResult): P
 }
 
 /** Ends a call that did nothing itself, if it is still open: it was refused, or another took its place. */
-export function dropCall(visit: Visit, id: string | undefined, files?: string[]): Entry {
+export function dropCall(visit: Visit, id: string | undefined, files?: string[]): HookEntry {
   const call = visit.progress.calls.find((each) => each.id === id && !each.isBackground);
   if (!call) return { events: [], looks: [] };
   const nothingDone = {
@@ -102,7 +102,7 @@ export function dropCall(visit: Visit, id: string | undefined, files?: string[])
   };
 }
 
-export function endBackgroundCall(visit: Visit, id: string, exitCode: number | null): Entry {
+export function endBackgroundCall(visit: Visit, id: string, exitCode: number | null): HookEntry {
   const call = visit.progress.calls.find((each) => each.id === id);
   const durationMs = call && Math.max(Date.parse(visit.moment.at) - call.beganAt, 0);
   return {

@@ -1,11 +1,19 @@
 // What each kind of event adds to its conversation, and when the worktree is looked at.
 import { resolve } from "node:path";
 import type { ConversationEvent } from "../../conversation/events.ts";
-import { actorOf, beginCall, dropCall, type Entry, endBackgroundCall, endCall, untoldEnds } from "./calls.ts";
+import {
+  actorOf,
+  beginCall,
+  dropCall,
+  endBackgroundCall,
+  endCall,
+  type HookEntry,
+  untoldEnds,
+} from "./calls.ts";
 import { lightEvents } from "./light-events.ts";
 import type { Visit } from "./visit.ts";
 
-export async function entryFor(visit: Visit): Promise<Entry> {
+export async function entryFor(visit: Visit): Promise<HookEntry> {
   const { event, moment, progress } = visit;
   const light = lightEvents(event, moment.at);
   if (light) return { events: light, looks: [] };
@@ -69,7 +77,7 @@ export async function entryFor(visit: Visit): Promise<Entry> {
   }
 }
 
-function joined(entries: Entry[]): Entry {
+function joined(entries: HookEntry[]): HookEntry {
   return { events: entries.flatMap(({ events }) => events), looks: entries.flatMap(({ looks }) => looks) };
 }
 

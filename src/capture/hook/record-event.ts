@@ -24,7 +24,7 @@ import { answerFor } from "./answer.ts";
 import { unendedCallOf } from "./calls.ts";
 import { entryFor } from "./entry.ts";
 import { describeFault, noteFault } from "./faults.ts";
-import type { Arrival, Visit } from "./visit.ts";
+import type { Delivery, Visit } from "./visit.ts";
 
 /** Another hook holds the lock for milliseconds. Anything longer is not worth the agent's time. */
 const LOCK_WAIT_MS = 500;
@@ -33,21 +33,21 @@ const LOOK_SHARE = 0.8;
 /** Without an ID for its turn, a prompt that comes this soon after another is taken for the same hook fired twice. */
 const REPEAT_MS = 1000;
 
-export async function recordEvent(arrival: Arrival): Promise<HookAnswer | undefined> {
-  const { agent, event, location, deadline } = arrival;
+export async function recordEvent(delivery: Delivery): Promise<HookAnswer | undefined> {
+  const { agent, event, location, deadline } = delivery;
   const at = new Date().toISOString();
   const journal = conversationJournal(nativeDisk(), location.commonDir, event.conversationId);
   const progress = peekProgress(journal);
-  if (arrival.isLeft && !endsSomething(event, progress)) return undefined;
+  if (delivery.isLeft && !endsSomething(event, progress)) return undefined;
   const moment = { turn: turnOf(event, progress, at), subagent: event.subagent, at };
-  const visit: Visit = { ...arrival, location: locationOf(arrival, progress), journal, progress, moment };
+  const visit: Visit = { ...delivery, location: locationOf(delivery, progress), journal, progress, moment };
 
   // A session in which nothing is ever said leaves no conversation.
   if (progress.hasBegun || !["session_opened", "session_closed", "calls_settled"].includes(event.type)) {
     await beginConversation(journal, { agent: agent.name, origin: "hooks", at }, timeLeft(visit) / 2);
     await record(visit);
   }
-  return arrival.isLeft ? undefined : byDeadline(deadline, answerFor(visit));
+  return delivery.isLeft ? undefined : byDeadline(deadline, answerFor(visit));
 }
 
 const timeLeft = ({ deadline }: Visit): number => deadline - Date.now();
@@ -64,7 +64,10 @@ function turnOf(event: HookEvent, { turn }: ConversationProgress, at: string): s
 }
 
 /** A command that took the agent to another worktree of this repository ends where it began. */
-function locationOf({ event, location, files }: Arrival, { calls }: ConversationProgress): Visit["location"] {
+function locationOf(
+  { event, location, files }: Delivery,
+  { calls }: ConversationProgress,
+): Visit["location"] {
   const began = event.type === "call_ended" && !files && unendedCallOf(calls, event.call)?.worktree;
   const found = began && began !== location.root ? enclosingWorktree(began) : undefined;
   return found?.commonDir === location.commonDir ? found : location;

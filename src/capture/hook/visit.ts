@@ -5,14 +5,14 @@ import type { ConversationProgress } from "../../conversation/progress.ts";
 import type { ConversationJournal } from "../../engine/append-conversation.ts";
 import type { Destination } from "./destinations.ts";
 
-export interface Arrival extends Destination {
+export interface Delivery extends Destination {
   agent: AgentWith<"hooks">;
   event: HookEvent;
   /** When the hook must have ended, in milliseconds. */
   deadline: number;
 }
 
-export interface Visit extends Arrival {
+export interface Visit extends Delivery {
   journal: ConversationJournal;
   /** The conversation before this event. */
   progress: ConversationProgress;
