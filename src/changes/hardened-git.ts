@@ -59,6 +59,11 @@ export class HardenedGit {
     return value === undefined ? byDefault : !/^(false|no|off|0|)$/i.test(value);
   }
 
+  /** Git's `user.email`. */
+  get person(): string | null {
+    return toBytes(this.#settings.get("user.email") ?? "").toString() || null;
+  }
+
   /** The user's own list of ignored files. */
   get excludesFile(): string {
     const { HOME = "", XDG_CONFIG_HOME } = process.env;

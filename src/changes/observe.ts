@@ -43,6 +43,8 @@ export interface MomentResult {
   events: AddressedEvent[];
   /** The calls of agents that are still open in the worktree. */
   openCalls: State["calls"];
+  /** What Git said at this moment, if the whole worktree was looked at. */
+  seen?: { branch: string | null; person: string | null };
   /** Call it once the events are in their journals. Until then, a later look returns them again. */
   acknowledge(): void;
 }
@@ -87,6 +89,7 @@ export async function observeMoment(moment: Moment, options: ObserveOptions): Pr
   return {
     events: all,
     openCalls: state.calls.filter(({ kind }) => kind !== "undo"),
+    seen: state.look?.at === now ? { branch: state.look.branch, person: state.look.person } : undefined,
     acknowledge: () => void (batch && folder.remove(batch)),
   };
 }

@@ -74,6 +74,7 @@ const lookSummary = v.object({
   at: instant,
   head: v.nullable(objectId),
   branch: v.nullable(v.string()),
+  person: v.nullish(v.string(), null),
   /** The files that hold the rest of the look, and the copy of the index. */
   details: fileName,
   index: v.nullable(fileName),

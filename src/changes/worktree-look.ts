@@ -64,6 +64,7 @@ export async function lookAtWorktree(context: LookContext, slowStatusMs: number)
     at: now,
     head: status.head,
     branch: status.branch,
+    person: git.person,
     details: folder.add("look", details),
     index,
     reflogSize: sizeOf(gitDir, "logs/HEAD") ?? null,

@@ -4,6 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 /** The part of Deno's API that this folder calls. Bun's types come from bun-types. */
 interface DenoApi {
   version: { deno: string };
+  stdin: { readable: ReadableStream<Uint8Array> };
   stdout: { write(bytes: Uint8Array): Promise<number> };
   stderr: DenoApi["stdout"];
   dlopen(

@@ -1,6 +1,7 @@
 // `process.stdout` takes milliseconds to set up and can cut a pipe short, so this uses bare descriptors.
-import { constants, fstatSync, read, readSync, writeSync } from "node:fs";
+import { constants, fstatSync, readSync, writeSync } from "node:fs";
 import { openRegularFile } from "./files.ts";
+import { deno } from "./runtime.ts";
 import { hasCode, messageOf } from "./system-error.ts";
 
 export const STDIN = 0;
@@ -43,28 +44,20 @@ export function readAtMost(fd: number, limit: number): Buffer | undefined {
 
 /**
  * The start of standard input, up to about `limit`. The rest is read too, so that the writer meets no broken pipe.
- * After `waitMs` it returns what has come, and the process must then exit by itself.
+ * After `waitMs` it returns what has come. Its timer stays, so the caller must end the process.
  */
-export function drainInput(limit: number, waitMs: number): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  const chunk = Buffer.allocUnsafe(READ_CHUNK);
-  let size = 0;
-  return new Promise((resolve) => {
-    const timer = setTimeout(finish, waitMs);
-    function finish(): void {
-      clearTimeout(timer);
-      resolve(Buffer.concat(chunks));
+export async function drainInput(limit: number, waitMs: number): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  async function drain(): Promise<void> {
+    // A stream is polled on this thread, while an asynchronous `read` would first start another.
+    const reader = (deno?.stdin.readable ?? Bun.stdin.stream()).getReader();
+    for (let size = 0, next = await reader.read(); !next.done; next = await reader.read()) {
+      if (size < limit) chunks.push(next.value);
+      size += next.value.length;
     }
-    const next = () =>
-      read(STDIN, chunk, 0, chunk.length, null, (error, count) => {
-        if (hasCode(error, "EAGAIN")) return void setTimeout(next, 1);
-        if (error || count === 0) return finish();
-        if (size < limit) chunks.push(Buffer.from(chunk.subarray(0, count)));
-        size += count;
-        next();
-      });
-    next();
-  });
+  }
+  await Promise.race([drain(), new Promise((resolve) => setTimeout(resolve, waitMs))]);
+  return Buffer.concat(chunks);
 }
 
 /** `readAtMost` for a regular file that is not a symlink. */

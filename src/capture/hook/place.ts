@@ -3,7 +3,7 @@ import type { WorktreeLocation } from "../../git/locate.ts";
 
 const TIMEOUT_MS = 500;
 
-/** Neither question makes Git read the worktree, or run anything. */
+/** For when no look at the worktree has told them. Neither question makes Git read the worktree, or run anything. */
 export async function branchAndPerson({ root, gitDir }: WorktreeLocation) {
   async function ask(...args: string[]): Promise<string | null> {
     try {

@@ -90,7 +90,7 @@ async function record(visit: Visit): Promise<void> {
       detail,
     });
   }
-  events.unshift(...(await placeEvents(visit)));
+  events.unshift(...(await placeEvents(visit, observations.at(-1)?.seen)));
 
   // A look also finds what other conversations did in this worktree.
   const found = Map.groupBy(
@@ -121,15 +121,17 @@ async function look(visit: Visit, moments: Moment[], observations: MomentResult[
 }
 
 /** Before each prompt, and whenever the agent is first heard in another worktree. */
-async function placeEvents({ agent, event, location, progress }: Visit): Promise<ConversationEvent[]> {
+async function placeEvents(
+  { agent, event, location, progress }: Visit,
+  seen: MomentResult["seen"],
+): Promise<ConversationEvent[]> {
   if (event.type !== "prompt" && progress.worktree === location.root) return [];
-  const { branchAndPerson } = await import("./place.ts");
   return [
     {
       type: "place_observed",
       worktree: location.root,
       directory: resolve(event.startDirectory ?? event.directory ?? "."),
-      ...(await branchAndPerson(location)),
+      ...(seen ?? (await (await import("./place.ts")).branchAndPerson(location))),
       home: homeOf(agent, process.env),
       transcript: event.transcript ?? null,
     },
