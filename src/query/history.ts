@@ -90,7 +90,7 @@ function pageOf(index: Index, { limit, after, ...filter }: HistoryRequest): Jour
   const time = Date.parse(after?.updated_at ?? "");
   const [where, ...values] = allOf([
     ["problem IS NULL"],
-    ...conditionsOf("journals", filter),
+    ...conditionsOf(index, "journals", filter),
     after !== undefined && ["updated_at <= ? AND (updated_at < ? OR id > ?)", time, time, after.id],
   ]);
   const sql = `SELECT key, kind, summary FROM journals WHERE ${where} ORDER BY updated_at DESC, id LIMIT ?`;

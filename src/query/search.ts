@@ -17,6 +17,8 @@ import { withIndex } from "./index/open.ts";
 import { candidateKeys, updateTrigrams } from "./index/trigrams.ts";
 
 const MAX_QUERY = 1000;
+/** Up to this many are looked up and sorted. More are picked out of all passages, which are already in order. */
+const FEW_CANDIDATES = 300;
 
 export interface SearchRequest extends HistoryFilter {
   /** Plain text. White space parts its words. */
@@ -74,10 +76,13 @@ function* matches(index: Index, words: string[], filter: HistoryFilter): Generat
   const given = new Set<string>();
   for (const scope of ["request", "all"] satisfies SearchScope[]) {
     const keys = candidateKeys(index, scope, words);
-    if (keys === "[]") continue;
+    if (keys?.length === 0) continue;
     const [where, ...values] = allOf([
-      keys !== undefined && ["+key IN (SELECT value FROM json_each(?))", keys],
-      ...conditionsOf("passages", filter),
+      keys !== undefined && [
+        `${keys.length > FEW_CANDIDATES ? "+" : ""}key IN (SELECT value FROM json_each(?))`,
+        JSON.stringify(keys),
+      ],
+      ...conditionsOf(index, "passages", filter),
     ]);
     const sql = `SELECT owner, id, at, texts FROM passages WHERE ${where} ORDER BY at DESC, id`;
     for (const row of index.each<Omit<Match, "texts"> & { texts: string }>(sql, ...values)) {

@@ -145,3 +145,35 @@ test("recorded text cannot control a terminal", async () => {
     expect(shown.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\u202e]/u);
   }
 });
+
+test("a directory with thousands of changes filters as one with few does", () => {
+  const box = new Sandbox();
+  const files = Array.from({ length: 2100 }, (_, number) => ({
+    path: `src/${number}.ts`,
+    before: null,
+    after: null,
+  }));
+  const bulk = {
+    type: "files_changed",
+    id: "bulk",
+    worktree: box.root,
+    head: null,
+    branch: null,
+    since: minutesAgo(1),
+    origin: "agent",
+    basis: "command",
+    call_id: null,
+    files,
+  };
+  const { turnIds } = writeConversation(box.root, {
+    id: "bulk",
+    turns: [{ prompt: "Format", events: [bulk] }, "Format"],
+  });
+  writeConversation(box.root, {
+    turns: [{ prompt: "Format", changes: ["src.md", { path: "src/1.ts", origin: "outside" }] }],
+  });
+  expect(box.ok(["history", "src", "--json"]).json.conversations).toMatchObject([{ id: "bulk" }]);
+  expect(box.ok(["search", "format", "--path", "src", "--json"]).json.hits).toMatchObject([
+    { turn_id: turnIds[0] },
+  ]);
+});

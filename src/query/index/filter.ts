@@ -1,4 +1,5 @@
 // The filters that `history` and `search` share, as SQL.
+import type { Index } from "./database.ts";
 
 export interface HistoryFilter {
   /** In milliseconds. */
@@ -18,32 +19,43 @@ export function allOf(conditions: (Condition | false)[]): Condition {
   return [given.map(([sql]) => sql).join(" AND ") || "TRUE", ...given.flatMap(([, ...values]) => values)];
 }
 
+type Table = "journals" | "passages";
+
+/** A path with this many changes is in so many rows that looking at the latest finds a page of them sooner. */
+const MANY_CHANGES = 2000;
+
 // A plus before a column keeps SQLite from looking rows up by it. Rows are read in the order of time instead, which
 // needs no sorting and can stop at the end of a page.
-const COLUMNS = {
-  journals: { time: "updated_at", owner: "+key", changer: "+key", changerOfPath: "owner" },
-  passages: { time: "at", owner: "+owner", changer: "+id", changerOfPath: "id" },
-};
-
-export function conditionsOf(table: keyof typeof COLUMNS, filter: HistoryFilter): (Condition | false)[] {
-  const { time, owner, changer, changerOfPath } = COLUMNS[table];
-  const { since, path } = filter;
+export function conditionsOf(index: Index, table: Table, filter: HistoryFilter): (Condition | false)[] {
+  const [time, owner] = table === "journals" ? ["updated_at", "key"] : ["at", "owner"];
   const labelled = (name: "agent" | "branch"): Condition | false =>
     filter[name] !== undefined && [
-      `${owner} IN (SELECT owner FROM labels WHERE name = '${name}' AND value = ?)`,
+      `+${owner} IN (SELECT owner FROM labels WHERE name = '${name}' AND value = ?)`,
       filter[name],
     ];
-  // "0" is the character after the slash.
-  const [within, ...bounds]: Condition = path
-    ? ["(path = ? OR path > ? AND path < ?)", path, `${path}/`, `${path}0`]
-    : ["TRUE"];
   return [
-    since !== undefined && [`${time} >= ?`, since],
+    filter.since !== undefined && [`${time} >= ?`, filter.since],
     labelled("agent"),
     labelled("branch"),
-    path !== undefined && [
-      `${changer} IN (SELECT ${changerOfPath} FROM paths WHERE NOT is_outside AND ${within})`,
-      ...bounds,
-    ],
+    filter.path !== undefined && hasChanged(index, table, filter.path),
+  ];
+}
+
+function hasChanged(index: Index, table: Table, path: string): Condition {
+  // "0" is the character after the slash.
+  const [where, ...values] = allOf([
+    ["NOT is_outside"],
+    path !== "" && ["(path = ? OR path > ? AND path < ?)", path, `${path}/`, `${path}0`],
+  ]);
+  const isCommon =
+    index.all(`SELECT 1 FROM paths WHERE ${where} LIMIT 1 OFFSET ${MANY_CHANGES}`, ...values).length > 0;
+  if (!isCommon) {
+    const [column, ofPath] = table === "journals" ? ["key", "owner"] : ["id", "id"];
+    return [`+${column} IN (SELECT ${ofPath} FROM paths WHERE ${where})`, ...values];
+  }
+  const isOwn = table === "journals" ? "owner = journals.key" : "owner = passages.owner AND id = passages.id";
+  return [
+    `EXISTS (SELECT 1 FROM paths INDEXED BY paths_by_owner WHERE ${isOwn} AND ${where} LIMIT 1)`,
+    ...values,
   ];
 }

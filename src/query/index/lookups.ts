@@ -103,9 +103,11 @@ export function linkedTo(index: Index, kind: "run" | "conversation", id: string)
 }
 
 /** This worktree's before another's. */
-export const latestConversationId = (index: Index, worktree: string): string | undefined =>
-  index.all<{ id: string }>(
-    `SELECT id FROM journals WHERE kind = 'conversation'
-     ORDER BY summary ->> 'worktree' IS ? DESC, updated_at DESC, id LIMIT 1`,
-    worktree,
-  )[0]?.id;
+export function latestConversationId(index: Index, worktree: string): string | undefined {
+  const latest = (where: string, ...values: string[]) =>
+    index.all<{ id: string }>(
+      `SELECT id FROM journals WHERE kind = 'conversation' AND ${where} ORDER BY updated_at DESC, id LIMIT 1`,
+      ...values,
+    )[0]?.id;
+  return latest("summary ->> 'worktree' = ?", worktree) ?? latest("TRUE");
+}

@@ -37,8 +37,8 @@ export function removeTrigrams(index: Index, key: number): void {
   for (const table of Object.values(TABLES)) index.run(`DELETE FROM ${table} WHERE rowid = ?`, key);
 }
 
-/** The keys of the passages that may have all of `words`, as a JSON array. Undefined if any passage may. */
-export function candidateKeys(index: Index, scope: SearchScope, words: string[]): string | undefined {
+/** The keys of the passages that may have all of `words`. Undefined if any passage may. */
+export function candidateKeys(index: Index, scope: SearchScope, words: string[]): number[] | undefined {
   if (!index.hasTrigrams) return undefined;
   const table = TABLES[scope];
   const few = (select: string, ...values: string[]) => {
@@ -58,7 +58,7 @@ export function candidateKeys(index: Index, scope: SearchScope, words: string[])
       word,
       word + LAST_CHARACTER.repeat(2),
     );
-  return keys;
+  return keys === undefined ? undefined : JSON.parse(keys);
 }
 
 function trigramsOf(word: string): string[] {
