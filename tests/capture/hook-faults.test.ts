@@ -88,6 +88,17 @@ test("under a held lock a record waits, readers see it, and the next hook append
   expect(changesOf((await agent.recorded()).turns[0])).toEqual(["a.txt agent edit"]);
 });
 
+test("a Git that hangs costs the look, and neither the event nor the agent's patience", async () => {
+  const { box, agent } = inTurn({ name: "codex" });
+  const git = box.input("bin/git", "#!/bin/sh\nexec sleep 600\n");
+  box.exec(["chmod", "+x", git]);
+  box.env.PATH = `${join(git, "..")}:${box.env.PATH}`;
+  agent.send("Interrupt");
+  const conversation = await agent.recorded();
+  expect(conversation.turns[0].status).toBe("interrupted");
+  expect(reasonsOf(conversation)).toEqual(["look_missed"]);
+});
+
 test("a damaged journal is left as it is, and what follows waits until it is whole", async () => {
   const { agent, path, faults } = inTurn();
   const whole = readFileSync(path("journal.jsonl"), "utf8");

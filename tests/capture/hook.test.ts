@@ -199,6 +199,23 @@ describe("codex's own ways", () => {
   });
 });
 
+test("without IDs, each prompt begins a turn and each end finds its call", async () => {
+  const agent = new FakeAgent(recordedSandbox());
+  const bash = (command) => ({ tool_name: "Bash", tool_input: { command } });
+  agent.send("UserPromptSubmit", { prompt: "First" });
+  agent.send("UserPromptSubmit", { prompt: "Second" });
+  for (const command of ["lint", "test"]) agent.send("PreToolUse", bash(command));
+  agent.box.write("a.txt", "a\n");
+  agent.endCommand(bash("lint"), 1);
+  agent.endCommand(bash("test"), 2);
+  agent.stop();
+  agent.send("UserPromptSubmit", { prompt: "Second" });
+  const { turns } = await agent.recorded();
+  expect(turns.map(({ status }) => status)).toEqual(["interrupted", "finished", "open"]);
+  expect(commandsOf(turns[1])).toEqual(["lint: 1", "test: 2"]);
+  expect(changesOf(turns[1])).toEqual(["a.txt agent command"]);
+});
+
 describe("what is kept out", () => {
   test("credentials never reach the store, and long texts are cut", async () => {
     const agent = new FakeAgent(recordedSandbox());

@@ -2,9 +2,8 @@
 import type { ToolCall, ToolResult } from "../../agents/hook-event.ts";
 import type { Moment } from "../../changes/moment.ts";
 import type { ConversationEvent } from "../../conversation/events.ts";
-import type { UnendedCall } from "../../conversation/progress.ts";
 import { fromRoot, physical } from "../../platform/files.ts";
-import { sha256Hex } from "../../platform/sha256.ts";
+import { callIdOf, unendedCallOf } from "./ids.ts";
 import type { Visit } from "./visit.ts";
 
 /** What to append, with its texts as the agent gave them, and the moments to tell the worktree's observer. */
@@ -18,15 +17,6 @@ export const actorOf = ({ event, moment: { turn, subagent } }: Visit) => ({
   turn,
   subagent,
 });
-
-/** An ID that we make up starts with this. It is too short to give away a secret in the command. */
-const tagOf = ({ tool, command, files }: ToolCall): string =>
-  `${sha256Hex(JSON.stringify([tool, command, files])).slice(0, 3)}-`;
-
-const newId = (call: ToolCall): string => call.id ?? tagOf(call) + crypto.randomUUID().slice(0, 8);
-
-export const unendedCallOf = (calls: UnendedCall[], call: ToolCall): UnendedCall | undefined =>
-  calls.findLast(({ id }) => (call.id === undefined ? id.startsWith(tagOf(call)) : id === call.id));
 
 function callBegan(visit: Visit, { tool, kind, command }: ToolCall, id: string): ConversationEvent {
   const { moment, files, location } = visit;
@@ -56,7 +46,7 @@ function callEnded(visit: Visit, id: string, result: ToolResult): ConversationEv
 }
 
 export function beginCall(visit: Visit, call: ToolCall): HookEntry {
-  const callId = newId(call);
+  const callId = callIdOf(call, visit.progress, visit.moment.at);
   const files = visit.files && [...visit.files.keys()];
   return {
     events: [callBegan(visit, call, callId)],
@@ -66,7 +56,7 @@ export function beginCall(visit: Visit, call: ToolCall): HookEntry {
 
 export async function endCall(visit: Visit, call: ToolCall, told: ToolResult): Promise<HookEntry> {
   const known = unendedCallOf(visit.progress.calls, call);
-  const callId = known?.id ?? newId(call);
+  const callId = known?.id ?? callIdOf(call, visit.progress, visit.moment.at);
   const result = {
     ...told,
     ...(call.kind === "shell" && (await resultsFromTranscript(visit, [callId])).get(callId)),

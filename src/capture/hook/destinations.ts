@@ -15,15 +15,18 @@ export interface Destination {
 
 /** No tool names more, and each costs a search for its worktree. */
 const MAX_FILES = 2000;
+export const MAX_PATH = 4096;
+
+export function recordedWorktree(directory: string, recorded: RecordedRepositories): Destination | undefined {
+  const location = directory.length <= MAX_PATH ? enclosingWorktree(directory) : undefined;
+  const options = location && recorded.get(location.commonDir);
+  return location && options && { location, options };
+}
 
 export function destinationsOf(event: HookEvent, recorded: RecordedRepositories): Destination[] {
   const known = new Map<string, Destination | undefined>();
   function recordedAt(directory: string): Destination | undefined {
-    if (!known.has(directory)) {
-      const location = enclosingWorktree(directory);
-      const options = location && recorded.get(location.commonDir);
-      known.set(directory, location && options && { location, options });
-    }
+    if (!known.has(directory)) known.set(directory, recordedWorktree(directory, recorded));
     return known.get(directory);
   }
 
@@ -39,7 +42,7 @@ export function destinationsOf(event: HookEvent, recorded: RecordedRepositories)
     for (const name of named) {
       const path = resolve(directory, name);
       const found = recordedAt(dirname(path)) ?? here;
-      if (!found) continue;
+      if (!found || path.length > MAX_PATH) continue;
       const destination = byRoot.get(found.location.root) ?? { ...found, files: new Map() };
       byRoot.set(found.location.root, destination);
       destination.files.set(path, name);

@@ -1,17 +1,19 @@
 // From a hook's input to the conversation that records it. Most hooks end in this file, so it loads the rest lazily.
 import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import type { AgentWith } from "../../agents/agent.ts";
 import type { HookAnswer, HookEvent, Payload } from "../../agents/hook-event.ts";
 import { loadAgent } from "../../agents/registry.ts";
 import { type RecordedRepositories, readRecorded } from "../../config/recorded.ts";
 import { CONVERSATION_ID, conversationJournalPath } from "../../conversation/identity.ts";
 import { leavePending } from "../../store/pending.ts";
-import { type Destination, destinationsOf } from "./destinations.ts";
+import { type Destination, destinationsOf, MAX_PATH, recordedWorktree } from "./destinations.ts";
 import { lightEvents } from "./light-events.ts";
 
 /** Agents wait 30 s for most hooks, but only 3 s for one that a person who has quit or interrupted waits for. */
 const DEADLINE_MS = 10_000;
 const SHORT_DEADLINE_MS = 2400;
+const MAX_ID = 256;
 /** A payload names its conversation near its start. */
 const NAMED_CONVERSATION = /^[^\n]{0,4096}?"(?:session|conversation)_?id"\s*:\s*"([\w-]+)"/i;
 
@@ -35,7 +37,11 @@ export async function receiveHook(name: string, args: string[], input: Buffer): 
   if (!event) return "";
   if (!hasUsableIds(event)) {
     const { conversationId, directory } = event;
-    await refuse(recorded, { agent: name, conversationId, directory }, "an ID is missing or malformed");
+    await refuse(
+      recorded,
+      { agent: name, conversationId, directory },
+      "an ID or a path is missing or malformed",
+    );
     return "";
   }
 
@@ -65,7 +71,12 @@ function hasUsableIds(event: HookEvent): boolean {
   const call = "call" in event ? [event.call.id, event.call.tool] : [];
   const ended = event.type === "notification" ? event.ended.map(({ callId }) => callId) : [];
   const words = [event.turn, event.subagent, "reason" in event ? event.reason : undefined, ...call, ...ended];
-  return CONVERSATION_ID.test(event.conversationId) && words.every((word = "") => word.length <= 256);
+  const paths = [event.directory, event.startDirectory, event.transcript];
+  return (
+    CONVERSATION_ID.test(event.conversationId) &&
+    words.every((word = "") => word.length <= MAX_ID) &&
+    paths.every((path = "") => path.length <= MAX_PATH)
+  );
 }
 
 async function refuse(
@@ -73,7 +84,7 @@ async function refuse(
   { directory, ...source }: { agent: string; conversationId?: string; directory?: string },
   detail: string,
 ): Promise<void> {
-  const [destination] = destinationsOf({ type: "subagent_began", conversationId: "", directory }, recorded);
+  const destination = recordedWorktree(resolve(directory ?? "."), recorded);
   if (!destination) return;
   const { noteFault } = await import("./faults.ts");
   noteFault(destination.location.commonDir, { ...source, reason: "payload_unreadable", detail });

@@ -21,17 +21,15 @@ import { enclosingWorktree } from "../../git/locate.ts";
 import { nativeDisk } from "../../platform/native-disk.ts";
 import { systemError } from "../../platform/system-error.ts";
 import { answerFor } from "./answer.ts";
-import { unendedCallOf } from "./calls.ts";
 import { entryFor } from "./entry.ts";
 import { describeFault, noteFault } from "./faults.ts";
+import { turnKeyOf, unendedCallOf } from "./ids.ts";
 import type { Delivery, Visit } from "./visit.ts";
 
 /** Another hook holds the lock for milliseconds. Anything longer is not worth the agent's time. */
 const LOCK_WAIT_MS = 500;
 /** Of the time that is left, a look may take this share. The rest is for the append. */
 const LOOK_SHARE = 0.8;
-/** Without an ID for its turn, a prompt that comes this soon after another is taken for the same hook fired twice. */
-const REPEAT_MS = 1000;
 
 export async function recordEvent(delivery: Delivery): Promise<HookAnswer | undefined> {
   const { agent, event, location, deadline } = delivery;
@@ -39,7 +37,7 @@ export async function recordEvent(delivery: Delivery): Promise<HookAnswer | unde
   const journal = conversationJournal(nativeDisk(), location.commonDir, event.conversationId);
   const progress = peekProgress(journal);
   if (delivery.isLeft && !endsSomething(event, progress)) return undefined;
-  const moment = { turn: turnOf(event, progress, at), subagent: event.subagent, at };
+  const moment = { turn: turnKeyOf(event, progress, at), subagent: event.subagent, at };
   const visit: Visit = { ...delivery, location: locationOf(delivery, progress), journal, progress, moment };
 
   // A session in which nothing is ever said leaves no conversation.
@@ -55,12 +53,6 @@ const timeLeft = ({ deadline }: Visit): number => deadline - Date.now();
 function endsSomething(event: HookEvent, { calls, turn }: ConversationProgress): boolean {
   if (event.type === "call_ended") return unendedCallOf(calls, event.call) !== undefined;
   return event.type === "session_closed" ? turn !== null : turn?.isOpen === true;
-}
-
-function turnOf(event: HookEvent, { turn }: ConversationProgress, at: string): string | null {
-  if (event.turn !== undefined) return event.turn;
-  const isRepeat = turn?.isOpen && Date.parse(at) - turn.beganAt < REPEAT_MS;
-  return event.type === "prompt" && !isRepeat ? at : (turn?.key ?? null);
 }
 
 /** A command that took the agent to another worktree of this repository ends where it began. */
