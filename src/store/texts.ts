@@ -43,8 +43,15 @@ interface SchemaFields extends Schema {
 
 const LEAVES = new Set(["string", "number", "boolean", "literal", "picklist", "null", "custom"]);
 
+const shapes = new WeakMap<Schema, Shape>();
+
 /** Throws on any other kind of schema: a text inside it would be sealed, and could never be redacted. */
 export function shapeOf(schema: Schema): Shape {
+  if (!shapes.has(schema)) shapes.set(schema, classify(schema));
+  return shapes.get(schema) as Shape;
+}
+
+function classify(schema: Schema): Shape {
   const { type, freeText, pipe, entries, item, wrapped, key, options } = schema as SchemaFields;
   if (pipe?.slice(1).some(({ kind }) => kind === "schema"))
     throw new TypeError("Texts cannot be found in a pipe of several schemas");
@@ -78,13 +85,12 @@ export function extractTexts(schema: Schema, value: unknown, texts: SaltedText[]
       return extractTexts(shape.wrapped, value, texts);
     case "array":
       return (value as unknown[]).map((each) => extractTexts(shape.item, each, texts));
-    case "object":
-      return Object.fromEntries(
-        Object.entries(shape.entries).map(([name, field]) => [
-          name,
-          extractTexts(field, fields[name], texts),
-        ]),
-      );
+    case "object": {
+      const copy: Record<string, unknown> = {};
+      for (const name in shape.entries)
+        copy[name] = extractTexts(shape.entries[name] as Schema, fields[name], texts);
+      return copy;
+    }
     case "variant": {
       const option = optionFor(shape, fields[shape.key]);
       if (!option) throw new TypeError(`No schema has the ${shape.key} ${fields[shape.key]}`);
