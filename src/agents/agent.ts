@@ -2,12 +2,15 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Hooks } from "./hooks.ts";
+import type { Past } from "./past.ts";
 import type { Headless, Terminal } from "./program.ts";
 import type { Transcripts } from "./transcripts.ts";
 
 export interface AgentParts {
   /** For counting its tokens, and for finding and moving its conversations. */
   transcripts: Transcripts;
+  /** For `import`, which needs `transcripts` too. */
+  past: Past;
   /** For `drive`, which needs `transcripts` too. */
   headless: Headless;
   /** For `session`, which needs `transcripts` too. */

@@ -1,6 +1,7 @@
 // Where an agent keeps its conversations, and how they are read and moved.
 import { statSync } from "node:fs";
 import * as v from "valibot";
+import { isSystemError } from "../platform/system-error.ts";
 import type { Tokens } from "../protocol/tokens.ts";
 
 export interface Transcripts {
@@ -75,4 +76,14 @@ export const lineTime = v.pipe(v.string(), v.transform(Date.parse), v.number());
 export function wasWrittenSince(path: string, time: number): boolean {
   const stats = statSync(path, { throwIfNoEntry: false });
   return stats?.isFile() === true && stats.mtimeMs >= time;
+}
+
+/** Undefined on a system error. An agent's files may vanish, or be another user's. */
+export function unlessUnreadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (isSystemError(error)) return undefined;
+    throw error;
+  }
 }

@@ -40,17 +40,40 @@ export function peekProgress(journal: ConversationJournal): ConversationProgress
   return waiting.reduce(advanceProgress, summariser.parse(summary) ?? { ...NOT_BEGUN, hasBegun: true });
 }
 
-/** Creates the journal, unless it exists. */
+interface Beginning {
+  agent: string;
+  origin: "hooks" | "import";
+  at?: string;
+}
+
+/** Creates the journal, with `first` in its first record. False, with nothing added, if it exists. */
 export async function beginConversation(
   journal: ConversationJournal,
-  began: { agent: string; origin: "hooks" | "import"; at?: string },
+  began: Beginning,
   waitMs = LOCK_WAIT_MS,
+  first: ConversationEvent[] = [],
+): Promise<boolean> {
+  if (hasJournal(journal)) return false;
+  let isNew = false;
+  await appendRecord(journal, { summariser, waitMs }, ({ hasBegun }) => {
+    isNew = !hasBegun;
+    const event = { type: "conversation_began" as const, conversation_id: journal.id, ...began };
+    return { at: new Date().toISOString(), events: isNew ? [event, ...first] : [] };
+  });
+  return isNew;
+}
+
+/** `beginConversation` and then `appendEvents`, in half the syncs where the journal is new. */
+export async function beginOrAppend(
+  journal: ConversationJournal,
+  began: Beginning,
+  events: ConversationEvent[],
 ): Promise<void> {
-  if (hasJournal(journal)) return;
-  await appendRecord(journal, { summariser, waitMs }, ({ hasBegun }) => ({
-    at: new Date().toISOString(),
-    events: hasBegun ? [] : [{ type: "conversation_began" as const, conversation_id: journal.id, ...began }],
-  }));
+  const [first = []] = hasJournal(journal) ? [] : inBatches(events);
+  const rest = (await beginConversation(journal, began, LOCK_WAIT_MS, first))
+    ? events.slice(first.length)
+    : events;
+  if (rest.length > 0) await appendEvents(journal, rest);
 }
 
 /**

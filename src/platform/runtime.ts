@@ -47,14 +47,18 @@ export const runtimeName = (): string => (deno ? `deno ${deno.version.deno}` : `
 export const platformName = (): string =>
   `${process.platform === "win32" ? "windows" : process.platform}-${process.arch}`;
 
-const BETWEEN_COLLECTIONS = 8 * 1024 * 1024;
-
+let betweenCollections = 8 * 1024 * 1024;
 let sinceCollection = 0;
+
+/** For a command that decodes gigabytes, and would otherwise spend much of its time collecting. */
+export function tolerateGarbage(bytes: number): void {
+  betweenCollections = bytes;
+}
 
 /** For a loop that decodes much and keeps little: left to itself, Bun lets hundreds of megabytes pile up. */
 export function noteGarbage(bytes: number): void {
   sinceCollection += bytes;
-  if (deno || sinceCollection < BETWEEN_COLLECTIONS) return;
+  if (deno || sinceCollection < betweenCollections) return;
   sinceCollection = 0;
   Bun.gc(true);
 }

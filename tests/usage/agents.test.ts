@@ -3,31 +3,7 @@ import { expect } from "bun:test";
 import { MockModel } from "../support/mock-model.ts";
 import { AGENTS, connectAgents, runAgent } from "../support/real-agents.ts";
 import { testWith } from "../support/tools.ts";
-import { UsageSandbox } from "./support.ts";
-
-const DELEGATE = {
-  claude: [
-    {
-      tool: {
-        name: "Agent",
-        input: { description: "Look", prompt: "Look", subagent_type: "general-purpose" },
-      },
-    },
-  ],
-  codex: [
-    {
-      tool: {
-        namespace: "collaboration",
-        name: "spawn_agent",
-        input: { task_name: "look", message: "Look", fork_turns: "none" },
-      },
-    },
-    { tool: { namespace: "collaboration", name: "wait_agent", input: {} } },
-  ],
-};
-
-const forkOf = (agent, id) =>
-  agent === "claude" ? { resume: id, args: ["--fork-session"] } : { args: ["fork", id] };
+import { DELEGATE, forkOf, UsageSandbox } from "./support.ts";
 
 for (const agent of AGENTS) {
   testWith(agent)(

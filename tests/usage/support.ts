@@ -96,3 +96,28 @@ export class UsageSandbox extends Sandbox {
     return this.slipway(["usage", "record", state.run_id, "--json", ...args]);
   }
 }
+
+/** The replies with which the scripted model has a real agent start a subagent. */
+export const DELEGATE = {
+  claude: [
+    {
+      tool: {
+        name: "Agent",
+        input: { description: "Look", prompt: "Look", subagent_type: "general-purpose" },
+      },
+    },
+  ],
+  codex: [
+    {
+      tool: {
+        namespace: "collaboration",
+        name: "spawn_agent",
+        input: { task_name: "look", message: "Look", fork_turns: "none" },
+      },
+    },
+    { tool: { namespace: "collaboration", name: "wait_agent", input: {} } },
+  ],
+};
+
+export const forkOf = (agent, id) =>
+  agent === "claude" ? { resume: id, args: ["--fork-session"] } : { args: ["fork", id] };

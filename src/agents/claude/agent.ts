@@ -11,6 +11,7 @@ export const claude: Agent = {
   isSandboxed: false,
   parts: {
     transcripts: async () => (await import("./transcripts.ts")).claudeTranscripts,
+    past: async () => (await import("./past.ts")).claudePast,
     headless: async () => (await import("./program.ts")).claudeHeadless,
     terminal: async () => (await import("./program.ts")).claudeTerminal,
     hooks: async () => (await import("./hooks.ts")).claudeHooks,

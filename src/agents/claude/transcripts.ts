@@ -6,6 +6,7 @@ import { pathsIn } from "../../platform/files.ts";
 import { jsonObjectIn, linesOf } from "../../platform/lines.ts";
 import { hasCode } from "../../platform/system-error.ts";
 import { modelName, type Tokens, tokenCount, tokenCountOrZero } from "../../protocol/tokens.ts";
+import { fieldsIn, type Payload, stringIn } from "../hook-event.ts";
 import {
   type AgentPlace,
   isConversationId,
@@ -59,21 +60,16 @@ const callLine = v.object({
   attachment: v.optional(v.object({ sent: v.optional(v.object({ model: modelName })) })),
 });
 
-/** claude wrote it itself, as it does for an API error. */
-const syntheticLine = v.object({ message: v.object({ model: v.literal("<synthetic>") }) });
+/** A message's content is a text, or a list of blocks. */
+export function blocksIn(content: unknown): Payload[] {
+  if (typeof content === "string") return [{ type: "text", text: content }];
+  return Array.isArray(content) ? content.map(fieldsIn) : [];
+}
 
-/** Tool results and summaries are `user` lines too. */
+/** Notices and summaries are `user` lines too. */
 const turnLine = v.object({
   isMeta: v.optional(v.literal(false)),
   isCompactSummary: v.optional(v.literal(false)),
-  message: v.object({
-    content: v.union([
-      v.string(),
-      v.array(
-        v.object({ type: v.pipe(v.string(), v.notValue("tool_result")), text: v.optional(v.string()) }),
-      ),
-    ]),
-  }),
   timestamp: lineTime,
   isSidechain: v.optional(v.boolean()),
   promptSource: v.optional(v.string()),
@@ -91,12 +87,13 @@ const isCopy = ({ forkedFrom, requestSessionId, sessionId }: Record<string, unkn
   Boolean(forkedFrom) || (typeof requestSessionId === "string" && requestSessionId !== sessionId);
 
 function turnStartIn(line: Record<string, unknown>): TurnStart | undefined {
+  const blocks = blocksIn(fieldsIn(line.message).content);
+  if (blocks.length === 0 || blocks.some(({ type }) => type === "tool_result")) return undefined;
   const { success, output } = v.safeParse(turnLine, line, { abortEarly: true });
   if (!success) return undefined;
-  const { timestamp: at, message, promptId, turnPromptId } = output;
+  const { timestamp: at, promptId, turnPromptId } = output;
   const kind = output.isSidechain || output.promptSource === "system" ? "task" : "prompt";
-  const text = typeof message.content === "string" ? message.content : message.content[0]?.text;
-  if (text?.startsWith(INTERRUPTION)) return { kind, at };
+  if (stringIn(blocks[0]?.text)?.startsWith(INTERRUPTION)) return { kind, at };
   return {
     kind,
     at,
@@ -109,7 +106,8 @@ function turnStartIn(line: Record<string, unknown>): TurnStart | undefined {
 
 const readConversation: LineReader = (line) => {
   if (line.type === "user") return turnStartIn(line);
-  if (line.type !== "assistant" || v.is(syntheticLine, line)) return undefined;
+  // claude writes a synthetic reply itself, as it does for an API error.
+  if (line.type !== "assistant" || fieldsIn(line.message).model === "<synthetic>") return undefined;
   const { timestamp: at, message } = v.parse(replyLine, line);
   return {
     kind: "reply",

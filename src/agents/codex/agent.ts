@@ -10,6 +10,7 @@ export const codex: Agent = {
   isSandboxed: true,
   parts: {
     transcripts: async () => (await import("./transcripts.ts")).codexTranscripts,
+    past: async () => (await import("./past.ts")).codexPast,
     headless: async () => (await import("./program.ts")).codexHeadless,
     terminal: async () => (await import("./program.ts")).codexTerminal,
     hooks: async () => (await import("./hooks.ts")).codexHooks,

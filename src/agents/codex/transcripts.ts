@@ -5,6 +5,7 @@ import * as v from "valibot";
 import { pathsIn } from "../../platform/files.ts";
 import { jsonObjectIn, linesOf } from "../../platform/lines.ts";
 import { modelName, tokenCount, tokenCountOrZero } from "../../protocol/tokens.ts";
+import { fieldsIn } from "../hook-event.ts";
 import {
   lineTime,
   type ModelReply,
@@ -39,8 +40,6 @@ const turnLine = v.object({
   }),
 });
 
-const taskStarted = v.object({ payload: v.object({ type: v.literal("task_started") }) });
-
 /** `task_started` begins a turn, and the `turn_context` after it says where. */
 function turnStartIn(line: unknown, kind: TurnStart["kind"]): TurnStart | undefined {
   const { success, output } = v.safeParse(turnLine, line);
@@ -63,7 +62,7 @@ function replyOf(line: unknown): ModelReply {
   return { kind: "reply", id: payload.response_id, at: timestamp, model: payload.model, tokens };
 }
 
-const rollouts = (home: string): string[] =>
+export const rollouts = (home: string): string[] =>
   pathsIn(join(home, "sessions"), { recursive: true }).filter((path) => path.endsWith(".jsonl"));
 
 const isThread = (path: string, id: string): boolean => path.endsWith(`-${id}.jsonl`);
@@ -97,7 +96,9 @@ export const codexTranscripts: Transcripts = {
   reader: () => (line) => {
     if (line.type === "token_usage_record") return replyOf(line);
     if (line.type === "turn_context") return turnStartIn(line, "task");
-    return line.type === "event_msg" && v.is(taskStarted, line) ? turnStartIn(line, "prompt") : undefined;
+    return line.type === "event_msg" && fieldsIn(line.payload).type === "task_started"
+      ? turnStartIn(line, "prompt")
+      : undefined;
   },
 
   transplant(id, from, to) {
@@ -128,11 +129,13 @@ const firstLine = v.object({
     id: v.string(),
     session_id: v.optional(v.string()),
     cwd: v.string(),
+    git: v.nullish(v.object({ commit_hash: v.nullish(v.string()), branch: v.nullish(v.string()) })),
+    subagent_history_start_ordinal: v.nullish(v.number()),
     history_base: v.nullish(v.object({ thread_id: v.string() })),
   }),
 });
 
-function sessionMeta(path: string) {
+export function sessionMeta(path: string) {
   const [line] = linesOf(path);
   const { success, output } = v.safeParse(firstLine, line?.bytes && jsonObjectIn(line.bytes));
   return success ? output.payload : undefined;

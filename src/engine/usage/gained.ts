@@ -1,10 +1,10 @@
 // What a conversation's transcripts have gained since they were last read. Hooks record it, and reports add it.
 import { existsSync, statSync } from "node:fs";
 import { loadAgent } from "../../agents/registry.ts";
+import { unlessUnreadable } from "../../agents/transcripts.ts";
 import type { ConversationEventOf } from "../../conversation/events.ts";
 import { addUsage, type MeteredConversation, type UsageProgress } from "../../conversation/usage.ts";
 import { enclosingRoot, type RepositoryPaths, worktreeRoots } from "../../git/worktrees.ts";
-import { isSystemError } from "../../platform/system-error.ts";
 import { MTIME_SLACK_MS } from "../../store/store.ts";
 import { followTranscript } from "./follow.ts";
 
@@ -73,13 +73,4 @@ export async function addUnreadUsage(
   const source = { agent, id, transcripts: place?.transcript ? [place.transcript] : [], repository };
   for (const event of await gainedUsage(source, usage.progress, Number.POSITIVE_INFINITY))
     addUsage(usage, event);
-}
-
-function unlessUnreadable<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (isSystemError(error)) return undefined;
-    throw error;
-  }
 }

@@ -1,0 +1,135 @@
+// Finds the agents' conversations in this repository that have something which the store lacks. It writes nothing.
+import { statSync } from "node:fs";
+import { type AgentWith, type Environment, homeOf } from "../../agents/agent.ts";
+import type { PastConversation, TranscriptOrigin } from "../../agents/past.ts";
+import { agentsWith, loadAgent } from "../../agents/registry.ts";
+import { unlessUnreadable } from "../../agents/transcripts.ts";
+import { CONVERSATIONS, type ConversationStore, readConversation } from "../../engine/conversations.ts";
+import type { Forgotten } from "../../engine/forgotten.ts";
+import type { RepositoryPaths } from "../../git/worktrees.ts";
+import { jsonObjectIn, linesOf } from "../../platform/lines.ts";
+import { isSystemError, messageOf } from "../../platform/system-error.ts";
+import { SlipwayError } from "../../protocol/errors.ts";
+import { findPlaces, type Places, wasEverHere } from "./places.ts";
+
+export interface FoundConversation extends PastConversation {
+  agent: AgentWith<"transcripts" | "past">;
+  home: string;
+  origin: TranscriptOrigin | undefined;
+}
+
+export interface PendingConversation extends FoundConversation {
+  /** Those with something unread: its own, and then its subagents'. */
+  files: { path: string; subagent?: string }[];
+  bytes: number;
+}
+
+export interface ImportProblem {
+  conversation_id: string;
+  code: string;
+  detail: string;
+}
+
+export interface ImportPlan {
+  pending: PendingConversation[];
+  /** How many have nothing new. */
+  unchanged: number;
+  pruned: number;
+  problems: ImportProblem[];
+  places: Places;
+}
+
+export interface ImportScope {
+  repository: RepositoryPaths;
+  store: ConversationStore;
+  forgotten: Forgotten;
+  env: Environment;
+  /** Conversations that were silent from then on are left out. The others are taken whole. */
+  since: number | undefined;
+  progress(doing: string): void;
+}
+
+/** One conversation's failure does not stop the others. Anything but a refusal or a system error is thrown again. */
+export function problemOf(conversation_id: string, error: unknown): ImportProblem {
+  if (error instanceof SlipwayError) return { conversation_id, code: error.code, detail: error.message };
+  if (!isSystemError(error)) throw error;
+  return { conversation_id, code: "transcript_unreadable", detail: messageOf(error) };
+}
+
+export async function planImport(scope: ImportScope): Promise<ImportPlan> {
+  const { repository, since, progress } = scope;
+  const found = await everyConversation(scope);
+  const places = await findPlaces(
+    repository,
+    found.flatMap(({ origin }) => origin ?? []),
+  );
+  const plan: ImportPlan = { pending: [], unchanged: 0, pruned: 0, problems: [], places };
+  for (const [index, conversation] of found.entries()) {
+    const { id, own, origin } = conversation;
+    progress(`Looking through ${index + 1} of ${found.length} conversations`);
+    try {
+      if (since !== undefined && own.every((path) => lastActiveAt(path) < since)) continue;
+      const beganHere = origin && places.rootOf(origin.directory);
+      if (!beganHere && !own.some((path) => wasEverHere(path, places))) continue;
+      if (scope.forgotten.isPruned(id)) {
+        plan.pruned++;
+        continue;
+      }
+      const pending = await withUnreadFiles(conversation, scope);
+      if (pending.files.length > 0) plan.pending.push(pending);
+      else plan.unchanged++;
+    } catch (error) {
+      plan.problems.push(problemOf(id, error));
+    }
+  }
+  return plan;
+}
+
+async function everyConversation({ env, progress }: ImportScope): Promise<FoundConversation[]> {
+  const found: FoundConversation[] = [];
+  for (const { name } of agentsWith("transcripts", "past")) {
+    const agent = (await loadAgent(name, "transcripts", "past")) as FoundConversation["agent"];
+    const home = homeOf(agent, env);
+    for (const conversation of agent.past.conversations(home)) {
+      progress(`Looking for ${name}'s conversations`);
+      const [first] = conversation.own;
+      if (first === undefined || !CONVERSATIONS.idPattern.test(conversation.id)) continue;
+      found.push({
+        ...conversation,
+        agent,
+        home,
+        origin: unlessUnreadable(() => agent.past.originOf(first)),
+      });
+    }
+  }
+  return found;
+}
+
+async function withUnreadFiles(
+  found: FoundConversation,
+  { store }: ImportScope,
+): Promise<PendingConversation> {
+  const imported = store.has(found.id) ? (await readConversation(store, found.id)).imported : undefined;
+  const files = [
+    ...found.own.map((path) => ({ path })),
+    ...found.subagents().map(({ id, path }) => ({ path, subagent: id })),
+  ]
+    .map((file) => {
+      const [size, read] = [statSync(file.path).size, imported?.get(file.path)?.offset ?? 0];
+      // A file that has shrunk was replaced, and is read again.
+      return { ...file, unread: size < read ? size : size - read };
+    })
+    .filter(({ unread }) => unread > 0);
+  return { ...found, files, bytes: files.reduce((sum, { unread }) => sum + unread, 0) };
+}
+
+const TAIL_BYTES = 256 * 1024;
+
+/** By its last lines, since copying a home to a new machine makes every file look new. */
+function lastActiveAt(path: string): number {
+  const { size, mtimeMs } = statSync(path);
+  let latest = 0;
+  for (const { bytes } of linesOf(path, Math.max(size - TAIL_BYTES, 0)))
+    latest = Math.max(latest, Date.parse(String(bytes && jsonObjectIn(bytes)?.timestamp)) || 0);
+  return latest || mtimeMs;
+}
