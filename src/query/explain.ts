@@ -183,7 +183,6 @@ const linkedTo =
     turns.some(
       ({ conversation, turn }) =>
         (conversation.runs.has(run.id) ||
-          conversation.runs.has(run.id) ||
           run.conversations.values().some(({ id }) => id === conversation.id)) &&
         Date.parse(run.createdAt) <= Date.parse(turn.endedAt ?? conversation.updatedAt) &&
         (run.state !== "ended" || Date.parse(run.updatedAt) >= Date.parse(turn.startedAt)),
