@@ -24,7 +24,7 @@ export interface RecordedChange {
   by: Authorship;
 }
 
-export interface Step {
+export interface AppliedChange {
   change: RecordedChange;
   /** Undefined where the snapshot is gone. */
   before: Version | undefined;
@@ -36,7 +36,7 @@ const ABSENT: Version = { lines: NO_LINES, authorships: [], since: 0, place: "" 
 export class FileHistory {
   readonly table = new LineTable();
   /** Oldest first. */
-  readonly steps: Step[] = [];
+  readonly steps: AppliedChange[] = [];
   readonly #versions = new Versions(this.table);
   readonly #readSnapshot: (sha256: string) => Buffer | undefined;
   /** By worktree and path: the last content, even if it was then deleted, and the content when a turn first changed it. */
@@ -60,13 +60,40 @@ export class FileHistory {
     return this.#versions.recall(lines, wanted, deadline);
   }
 
+  /**
+   * Corrects authorships that were found commit by commit. Git takes one `}` or blank line for any other, so those are
+   * looked up in the content as a whole, and count if their writer has other lines there.
+   */
+  reconcile(lines: Lines, authorships: Authorship[]): Authorship[] {
+    const whole = this.attribute(lines, [...lines.ids.keys()], Infinity);
+    const works = this.#worksIn(lines, authorships);
+    const corrected = authorships.map((each, line) => {
+      const other = whole[line] as Authorship;
+      if (other === each || !this.table.isPunctuation(lines.ids[line] as number)) return each;
+      return works.has(workOf(other)) ? other : UNKNOWN_AUTHORSHIP;
+    });
+    return this.#withoutLeftovers(lines, corrected);
+  }
+
   /** A diff keeps a `}` or a blank line when all around it is rewritten. That does not make it the first author's. */
-  withoutLeftovers({ ids }: Lines, authorships: Authorship[]): Authorship[] {
-    const present = new Set(authorships.filter((_, line) => !this.table.isCommon(ids[line] as number)));
-    const works = new Set(Array.from(present, workOf));
-    return authorships.map((each) =>
-      this.#substantial.has(each) && !works.has(workOf(each)) ? UNKNOWN_AUTHORSHIP : each,
+  #withoutLeftovers(lines: Lines, authorships: Authorship[]): Authorship[] {
+    const works = this.#worksIn(lines, authorships);
+    const isLeftover = (each: Authorship) => this.#substantial.has(each) && !works.has(workOf(each));
+    return authorships.map((each, line) =>
+      this.table.isCommon(lines.ids[line] as number) && isLeftover(each) ? UNKNOWN_AUTHORSHIP : each,
     );
+  }
+
+  /** The turns and changes that have more than common lines here. */
+  #worksIn({ ids }: Lines, authorships: Authorship[]): Set<unknown> {
+    const works = new Set();
+    let previous: Authorship | undefined;
+    for (let line = 0; line < ids.length; line++) {
+      if (authorships[line] === previous || this.table.isCommon(ids[line] as number)) continue;
+      previous = authorships[line] as Authorship;
+      works.add(workOf(previous));
+    }
+    return works;
   }
 
   #apply(change: RecordedChange): void {
@@ -136,7 +163,7 @@ export class FileHistory {
       this.#versions.noteWritten(id, authorship, change.since);
       if (!this.table.isCommon(id)) this.#substantial.add(authorship);
     }
-    return hasDeleted ? this.withoutLeftovers(lines, authorships) : authorships;
+    return hasDeleted ? this.#withoutLeftovers(lines, authorships) : authorships;
   }
 
   /** The lines that the file had when this turn first changed it. An agent often takes some out to try something. */

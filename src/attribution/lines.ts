@@ -82,6 +82,11 @@ export class LineTable {
     return this.#isCommon[id];
   }
 
+  /** Whether it has no word at all. */
+  isPunctuation(id: number): boolean {
+    return this.squeezed(id).search(WORD) < 0;
+  }
+
   #idOf(text: string): number {
     const squeezed = text.replace(IGNORED, "");
     const known = this.#ids.get(squeezed);

@@ -40,10 +40,11 @@ class Pairer implements Pairing {
     const end = next.ids.length - tail;
     this.#pairUnique(start, tail);
     // Where an insertion could be placed in several ways, indentation and blank lines tell which `}` is the new one.
+    for (let line = start; line < end; line++) this.#pairCloser(line);
     for (let line = start; line < end; line++) this.#extend(line, 1);
     for (let line = end - 1; line >= start; line--) this.#extend(line, -1);
-    for (const gap of this.#gaps(start, end)) if (!this.#pairRewrapped(...gap)) this.#diff(...gap);
-    for (const gap of this.#gaps(start, end)) this.#pairRewrapped(...gap);
+    for (const gap of this.#gaps(start, end)) if (!this.#pairRewrapped(...gap)) this.#diff(...gap, true);
+    for (const gap of this.#gaps(start, end)) if (!this.#pairRewrapped(...gap)) this.#diff(...gap, false);
   }
 
   #pair(source: number, line: number): void {
@@ -77,6 +78,18 @@ class Pairer implements Pairing {
       const source = old?.get(id);
       if (line !== undefined && source !== undefined && !this.#table.isCommon(id)) this.#pair(source, line);
     }
+  }
+
+  /** A line that closes a block is the one that closed the same block before. */
+  #pairCloser(line: number): void {
+    const [old, next] = [this.#old, this.#next];
+    const id = next.ids[line] as number;
+    if (this.sources[line] !== ADDED || id === BLANK || !this.#table.isCommon(id)) return;
+    const opener = outerLine(next, line, -1);
+    const oldOpener = this.sources[opener] ?? ADDED;
+    if (oldOpener < 0 || opener === line - 1 || next.indents[opener] !== next.indents[line]) return;
+    const source = outerLine(old, oldOpener, 1);
+    if (this.kept[source] === 0 && old.ids[source] === id) this.#pair(source, line);
   }
 
   /** Pairs a line by the one before it (`step` 1) or after it (-1), within a paragraph and the blank lines that end it. */
@@ -132,18 +145,18 @@ class Pairer implements Pairing {
     return true;
   }
 
-  #diff(allSources: number[], allLines: number[]): void {
-    const [old, next] = [this.#old.ids, this.#next.ids];
+  #diff(allSources: number[], allLines: number[], countsIndents: boolean): void {
+    const keyIn =
+      ({ ids, indents }: Lines) =>
+      (line: number) =>
+        (ids[line] as number) * 256 + (countsIndents ? (indents[line] as number) : 0);
+    const [old, next] = [keyIn(this.#old), keyIn(this.#next)];
     // A line that the other side lacks can be in no pair, and would only make the diff longer.
-    const oldIds = new Set(allSources.map((source) => old[source]));
-    const lines = allLines.filter((line) => oldIds.has(next[line]));
-    const nextIds = new Set(lines.map((line) => next[line]));
-    const sources = allSources.filter((source) => nextIds.has(old[source]));
-    const parts = diffArrays(
-      sources.map((source) => old[source]),
-      lines.map((line) => next[line]),
-      { maxEditLength: MAX_EDITS },
-    );
+    const oldIds = new Set(allSources.map(old));
+    const lines = allLines.filter((line) => oldIds.has(next(line)));
+    const nextIds = new Set(lines.map(next));
+    const sources = allSources.filter((source) => nextIds.has(old(source)));
+    const parts = diffArrays(sources.map(old), lines.map(next), { maxEditLength: MAX_EDITS });
     if (!parts) for (const line of lines) this.sources[line] = UNDECIDED;
     let [source, line] = [0, 0];
     for (const { count, added, removed } of parts ?? []) {
@@ -153,4 +166,11 @@ class Pairer implements Pairing {
       if (!removed) line += count;
     }
   }
+}
+
+/** The nearest line before (`step` -1) or after (1) that is indented no deeper. It may be past an end. */
+function outerLine({ ids, indents }: Lines, from: number, step: 1 | -1): number {
+  let line = from + step;
+  while (ids[line] === BLANK || (indents[line] ?? 0) > (indents[from] as number)) line += step;
+  return line;
 }

@@ -87,7 +87,7 @@ export async function blameFile(repository: Repository, path: string, revision?:
     ),
   );
   const texts = textLines(bytes);
-  const lines = history.withoutLeftovers(content, authorships).map((authorship, index) => ({
+  const lines = history.reconcile(content, authorships).map((authorship, index) => ({
     line: index + 1,
     text: texts[index] ?? "",
     authorship,

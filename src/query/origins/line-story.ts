@@ -1,5 +1,5 @@
 // What happened to one line after it was written.
-import type { Step } from "../../attribution/file-history.ts";
+import type { AppliedChange } from "../../attribution/file-history.ts";
 import { pairLines } from "../../attribution/pairing.ts";
 import type { Blame, BlamedLine } from "./blame.ts";
 import type { TurnInConversation } from "./record.ts";
@@ -32,7 +32,7 @@ export function laterTurns(blame: Blame, line: BlamedLine) {
 
 /** Undefined if the line was not there before the step. */
 function touchOf(
-  { change, before, after }: Step,
+  { change, before, after }: AppliedChange,
   { history, content }: Blame,
   line: BlamedLine,
 ): Touch | undefined {
