@@ -38,14 +38,20 @@ async function buildRows(lab: Lab): Promise<Row[]> {
 }
 
 /** What was measured of a row besides its time, each with whether it keeps its limit. */
-function findings({ work, limit, memory, calls }: Row, times: Map<Work | "floor", number>, scratch: string) {
+function findings(
+  { work, limit, milliseconds, memory, calls }: Row,
+  times: Map<Work | "floor", number>,
+  scratch: string,
+) {
   const found: [text: string, holds: boolean][] = [];
   if (limit) {
-    const ratio =
-      Number(times.get(work)) / Number(times.get(limit.of === "floor" ? limit.of : limit.of.work));
-    const measured = `${ratio.toFixed(2)} × ${limit.of === "floor" ? "floor" : limit.of.name}`;
+    const { beyond } = limit;
+    const own = Number(times.get(work)) - (beyond ? Number(times.get(beyond.work)) : 0);
+    const ratio = own / Number(times.get(limit.of === "floor" ? limit.of : limit.of.work));
+    const measured = `${beyond ? `${beyond.name} + ` : ""}${ratio.toFixed(2)} × ${limit.of === "floor" ? "floor" : limit.of.name}`;
     found.push(limit.times ? [`${measured} (${limit.times})`, ratio <= limit.times] : [measured, true]);
   }
+  if (milliseconds) found.push([`(${milliseconds} ms)`, Number(times.get(work)) <= milliseconds]);
   if (memory) {
     const peak = peakMegabytes(work, scratch);
     found.push(
@@ -76,6 +82,7 @@ try {
   for (const { work, limit } of [...rows, ...others]) {
     samplers.set(work, samplerOf(work));
     if (limit && limit.of !== "floor") samplers.set(limit.of.work, samplerOf(limit.of.work));
+    if (limit?.beyond) samplers.set(limit.beyond.work, samplerOf(limit.beyond.work));
   }
   Bun.spawnSync(["sync"]);
   const times = medians(samplers, Number(values.rounds));

@@ -16,7 +16,14 @@ export interface Row {
   name: string;
   work: Work;
   /** Its median may be at most `times` that of `of`. Without `times`, the two are only compared. */
-  limit?: { times?: number; of: "floor" | { name: string; work: Work } };
+  limit?: {
+    times?: number;
+    of: "floor" | { name: string; work: Work };
+    /** Work that it has to do too, whose time is taken off first. */
+    beyond?: { name: string; work: Work };
+  };
+  /** The most that its median may be. */
+  milliseconds?: number;
   /** The most megabytes it may hold at once. */
   memory?: number;
   /** The most Git processes and syncs it may take. */
