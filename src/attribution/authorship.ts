@@ -27,9 +27,12 @@ export const UNKNOWN_AUTHORSHIP: Authorship = {
 
 export const isKnown = ({ origin }: Authorship): boolean => origin !== "unknown";
 
-/** The same for lines that were written together: in one turn, or else in one change. */
-export const workOf = (authorship: Authorship): unknown =>
-  (authorship.origin === "agent" && authorship.authors[0]?.turnId) || authorship;
+/** The same for lines that were written together: in one turn, by the same candidates, or else in one change. */
+export function workOf(authorship: Authorship): unknown {
+  const { origin, authors } = authorship;
+  if (origin === "ambiguous") return `any of ${authors.map(({ turnId }) => turnId)}`;
+  return authors[0]?.turnId ?? authorship;
+}
 
 /** Whether one conversation wrote both, or none did. */
 export const haveOneWriter = (a: Authorship, b: Authorship): boolean =>
