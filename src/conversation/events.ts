@@ -2,6 +2,7 @@
 // the journal, so an event may be repeated or come late, and the fold sorts that out.
 import * as v from "valibot";
 import { count, event, flag, freeText, sealed, time } from "../protocol/fields.ts";
+import { REPAIR_EVENTS } from "../protocol/repair-events.ts";
 import { cursorFields, entryFields } from "../protocol/usage-fields.ts";
 
 /** Where in a conversation something happened. */
@@ -190,6 +191,7 @@ export const conversationEvent = v.variant("type", [
     paths: v.optional(v.array(sealed)),
     detail: v.optional(freeText),
   }),
+  ...REPAIR_EVENTS,
 ]);
 
 export type ConversationEvent = v.InferOutput<typeof conversationEvent>;

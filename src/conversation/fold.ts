@@ -77,6 +77,9 @@ class Fold {
     const conversation = this.#conversation;
     switch (event.type) {
       case "conversation_began":
+      case "texts_redacted":
+      case "texts_lost":
+      case "journal_repaired":
         return;
       case "place_observed": {
         const { type: _, at: __, ...place } = event;

@@ -11,6 +11,7 @@ import { type Disk, LOCK_WAIT_MS, readSmallFile } from "../platform/disk.ts";
 import { notFound } from "../store/failures.ts";
 import { type Located, locate, MAX_PROJECTION, openFolder, parseProjection } from "../store/held.ts";
 import { leavePending } from "../store/pending.ts";
+import type { JournalRecord } from "../store/record.ts";
 import { appendRecord, type Summariser } from "../store/tail.ts";
 import { CONVERSATIONS, pendingRecords } from "./conversations.ts";
 
@@ -22,6 +23,11 @@ const summariser: Summariser<ConversationEvent, ConversationProgress> = {
   add: advanceProgress,
   parse: (stored) => (v.is(conversationProgress, stored) ? stored : undefined),
 };
+
+/** For a journal that is replaced whole, so that the next hook still knows what is going on. */
+export const projectionAfter = (records: JournalRecord<ConversationEvent>[]) => ({
+  summary: records.reduce(advanceProgress, NOT_BEGUN),
+});
 
 export type ConversationJournal = Located<ConversationEvent>;
 

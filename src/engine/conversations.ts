@@ -8,7 +8,7 @@ import { type Disk, readSmallFile } from "../platform/disk.ts";
 import { MAX_RECORD } from "../protocol/limits.ts";
 import { runCommand } from "../protocol/next.ts";
 import { invalid } from "../store/failures.ts";
-import { type Located, scanRun } from "../store/held.ts";
+import { type HeldJournal, type Located, scanRun } from "../store/held.ts";
 import { requireIntact } from "../store/journal.ts";
 import type { JournalKind } from "../store/kind.ts";
 import { type PendingFile, pendingFiles } from "../store/pending.ts";
@@ -61,14 +61,11 @@ export function* pendingRecords({ disk, paths }: Located<ConversationEvent>): Ge
 }
 
 /** Verifies and folds the whole journal, and what waits beside it. */
-export async function readConversation(store: ConversationStore, id: string): Promise<Conversation> {
-  const conversation = foldConversation(
-    await store.hold(id, "shared", (held) => [
-      ...requireIntact(scanRun(held)).records,
-      ...pendingRecords(held),
-    ]),
-  );
-  if (conversation?.id !== id)
-    throw invalid({ kind: CONVERSATIONS, id }, "it does not begin this conversation");
+export const readConversation = (store: ConversationStore, id: string): Promise<Conversation> =>
+  store.hold(id, "shared", foldHeld);
+
+export function foldHeld(held: HeldJournal<ConversationEvent>): Conversation {
+  const conversation = foldConversation([...requireIntact(scanRun(held)).records, ...pendingRecords(held)]);
+  if (conversation?.id !== held.id) throw invalid(held, "it does not begin this conversation");
   return conversation;
 }

@@ -41,6 +41,9 @@ export const REPAIR_EVENTS = [
 
 export type RepairEvent = v.InferOutput<(typeof REPAIR_EVENTS)[number]>;
 
+export const isRepairEvent = (event: { type: string }): event is RepairEvent =>
+  REPAIR_EVENTS.some(({ entries }) => entries.type.literal === event.type);
+
 /** As many events as it takes to fit them in records; none if all three lists are empty. */
 export function redactionEvents(
   texts: RemovedText[],

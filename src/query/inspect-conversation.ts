@@ -4,7 +4,7 @@ import { foldConversation } from "../conversation/fold.ts";
 import { openConversations } from "../engine/conversations.ts";
 import type { Repository } from "../engine/repository.ts";
 import { nativeDisk } from "../platform/native-disk.ts";
-import { type Integrity, journalIntegrity } from "../reports/integrity.ts";
+import { amendmentsIn, type Integrity, journalIntegrity } from "../reports/integrity.ts";
 import { scanRun } from "../store/held.ts";
 import { damageAt } from "../store/journal.ts";
 import { countSkipped } from "../store/record.ts";
@@ -30,7 +30,10 @@ export async function inspectConversation(
   const damage = scan.damage ?? (conversation ? undefined : damageAt(1, "does not begin this conversation"));
   return {
     conversation,
-    integrity: journalIntegrity(conversation && head && { ...scan, head }, damage),
+    integrity: {
+      ...journalIntegrity(conversation && head && { ...scan, head }, damage),
+      amendments: amendmentsIn(scan.records),
+    },
     skippedEvents: countSkipped(scan.records),
   };
 }

@@ -2,7 +2,7 @@ import { GitError } from "../git/git.ts";
 import { isSystemError } from "../platform/system-error.ts";
 import { refusalsOf } from "../protocol/errors.ts";
 
-/** The refusals of `relocate`, `checkpoint` and `prune`; docs/relocation.md explains each. */
+/** The refusals of `relocate`, `checkpoint`, `prune` and `redact`; docs/relocation.md and docs/repair.md explain them. */
 type RecoveryCode =
   | `workdir_${"not_found" | "not_worktree"}`
   | "another_repository"
@@ -10,7 +10,8 @@ type RecoveryCode =
   | "take_over_required"
   | `checkpoint_${"not_found" | "unreadable" | "base_mismatch" | "too_large" | "failed"}`
   | `restore_${"conflict" | "failed"}`
-  | "prune_failed";
+  | "prune_failed"
+  | "redact_failed";
 
 export const { failure: refuseRecovery } = refusalsOf<RecoveryCode>();
 

@@ -2,13 +2,21 @@
 // and what replaces them. The caller says what its own events derive from their texts.
 
 import { join } from "node:path";
+import type { Disk } from "../platform/disk.ts";
 import { MAX_RECORD } from "../protocol/limits.ts";
 import { type Amendment, REMOVED_TEXT, type RemovedText } from "../protocol/removals.ts";
 import { type Cut, type KnownSecret, MAX_SECRET } from "../secrets/known-secret.ts";
 import { filesUnder } from "../store/directory.ts";
 import type { HeldJournal } from "../store/held.ts";
 import { type Frame, splitLine } from "../store/line.ts";
-import { type StoredRecord, type TextPlace, textsOf } from "../store/record.ts";
+import {
+  type JournalRecord,
+  type StoredRecord,
+  type TextPlace,
+  textsOf,
+  withoutTexts,
+} from "../store/record.ts";
+import { encodeAll } from "../store/replace.ts";
 import type { Store } from "../store/store.ts";
 
 type TypedEvent = Amendment & { type: string };
@@ -47,6 +55,36 @@ export interface TextToRemove {
   /** It does not hold the secret itself, but could give it away. */
   isDerived: boolean;
 }
+
+/** What a redaction finds in a journal's directory. */
+export interface JournalRemovals {
+  texts: TextToRemove[];
+  /** Deleted whole. By their paths in the directory. */
+  files: string[];
+  /** The lines whose sealed part holds the secret. */
+  sealedLines: number[];
+  /** The damaged journals that repairs kept, and that stay. */
+  originals: string[];
+}
+
+/** A place where the secret may remain. */
+export interface OutOfReach {
+  place:
+    | "sealed_fields"
+    | "other_runs"
+    | "rest_of_store"
+    | "checkpoints"
+    | "damaged_originals"
+    | "digests"
+    | "worktree"
+    | "transcripts"
+    | "copies";
+  detail: string;
+}
+
+export const placesThatApply = (
+  places: [OutOfReach["place"], applies: boolean, detail: string][],
+): OutOfReach[] => places.flatMap(([place, applies, detail]) => (applies ? [{ place, detail }] : []));
 
 /** What only the kind of journal knows about its texts. */
 export interface TextRules<Event> {
@@ -106,6 +144,20 @@ function cleanedCopy({ commitment, value }: TextPlace, secret: KnownSecret, cut:
     : { commitment, cleaned: clean(value) };
 }
 
+/** The journal without those texts, and with the `record` that accounts for them. */
+export function redactedLines<Event>(
+  held: HeldJournal<Event>,
+  records: StoredRecord<Event>[],
+  removals: RemovedText[],
+  record: JournalRecord<Event>,
+): StoredRecord<Event>[] {
+  const gone = new Set(removals.map(({ commitment }) => commitment));
+  return [
+    ...records.map((each) => withoutTexts(each, gone)),
+    ...encodeAll(held, record.events.length > 0 ? [record] : [], records.at(-1)),
+  ];
+}
+
 /** The lines whose sealed part holds the secret, as in a path. No redaction can change those. */
 export const sealedLinesHolding = (records: StoredRecord<unknown>[], secret: KnownSecret): number[] =>
   records
@@ -115,16 +167,24 @@ export const sealedLinesHolding = (records: StoredRecord<unknown>[], secret: Kno
 /** Files are searched in pieces that overlap by the longest secret, with every character of it escaped. */
 const OVERLAP = 6 * MAX_SECRET;
 
-/** By their paths in the journal's directory. */
-export function filesHolding({ disk, paths }: HeldJournal<unknown>, secret: KnownSecret): string[] {
-  return filesUnder(disk, paths.directory).filter((name) => {
-    using file = disk.open(join(paths.directory, name), "read");
-    for (let offset = 0, size = file.size(); offset < size; offset += MAX_RECORD) {
-      if (secret.isInFile(file.read(offset, Math.min(MAX_RECORD + OVERLAP, size - offset)))) return true;
-    }
-    return false;
-  });
+export function* piecesOf(disk: Disk, path: string): Generator<Buffer> {
+  using file = disk.open(path, "read");
+  for (let offset = 0, size = file.size(); offset < size; offset += MAX_RECORD)
+    yield file.read(offset, Math.min(MAX_RECORD + OVERLAP, size - offset));
 }
+
+export const fileHolds = (disk: Disk, path: string, secret: KnownSecret): boolean =>
+  piecesOf(disk, path).some((piece) => secret.isInFile(piece));
+
+/** By their paths in the journal's directory. */
+export const filesHolding = ({ disk, paths }: HeldJournal<unknown>, secret: KnownSecret): string[] =>
+  filesUnder(disk, paths.directory).filter((name) => fileHolds(disk, join(paths.directory, name), secret));
+
+export const keptOriginals = ({ disk, paths }: HeldJournal<unknown>): string[] =>
+  disk
+    .list(paths.directory)
+    .filter((name) => name.startsWith("journal.damaged-"))
+    .sort();
 
 export function deleteFiles({ disk, paths }: HeldJournal<unknown>, names: string[]): void {
   for (const name of names) disk.remove(join(paths.directory, name));

@@ -1,11 +1,36 @@
 // The part of a repair that is the same for every kind of journal: which records and texts can be kept.
 import { join } from "node:path";
-import type { Amendment, RemovedText } from "../protocol/removals.ts";
+import { type Amendment, materialReplacements, type RemovedText } from "../protocol/removals.ts";
+import { inBatches, type RepairEvent, redactionEvents } from "../protocol/repair-events.ts";
+import { invalid } from "../store/failures.ts";
 import { type HeldJournal, openJournal } from "../store/held.ts";
+import type { Damage } from "../store/journal.ts";
 import type { Head, StoredRecord } from "../store/record.ts";
-import { textsOf } from "../store/record.ts";
+import { NewerRecordError, textsOf } from "../store/record.ts";
 import { salvage } from "../store/salvage.ts";
 import { addressOf, type TextAddress } from "./journal-redaction.ts";
+
+/** Another copy of a journal, which may supply what this one has lost. It need not be trusted. */
+interface JournalCopy {
+  /** A path or a ref. */
+  name: string;
+  bytes: Buffer;
+}
+
+export interface RepairOptions {
+  /** Without it, nothing is written. */
+  apply: boolean;
+  findCopies(id: string): Promise<JournalCopy[]>;
+}
+
+export interface JournalRepair extends RecordCounts {
+  damage: Damage;
+  lostTexts: TextAddress[];
+  /** The indexes of the copies that are of another journal, or went another way. */
+  divergent: number[];
+  /** The path at which the damaged bytes are kept; null if the journal was missing. */
+  original: string | null;
+}
 
 /** Undefined if the journal is missing. */
 export function readJournalFile(held: HeldJournal<unknown>): Buffer | undefined {
@@ -14,7 +39,7 @@ export function readJournalFile(held: HeldJournal<unknown>): Buffer | undefined 
   return file.read(0, file.size());
 }
 
-export interface RecordCounts {
+interface RecordCounts {
   kept: number;
   lost: number;
   /** How many of those kept came from a copy. */
@@ -33,19 +58,19 @@ export interface RecoveredRecords<Event> extends RecordCounts {
 
 /** `countUsable` says how many of the records that verify also make sense in that order. The rest are lost. */
 export function recoverRecords<Event extends Amendment>(
-  { codec }: HeldJournal<Event>,
+  held: HeldJournal<Event>,
   bytes: Buffer,
   acknowledged: Head | undefined,
   copies: Buffer[],
   countUsable: (verified: StoredRecord<Event>[]) => number,
 ): RecoveredRecords<Event> {
-  const {
-    records: verified,
-    restored,
-    known,
-    amendments,
-    divergent,
-  } = salvage(bytes, acknowledged, copies, codec);
+  let salvaged: ReturnType<typeof salvage<Event>>;
+  try {
+    salvaged = salvage(bytes, acknowledged, copies, held.codec);
+  } catch (error) {
+    throw error instanceof NewerRecordError ? invalid(held, `a record ${error.message}`) : error;
+  }
+  const { records: verified, restored, known, amendments, divergent } = salvaged;
   const records = verified.slice(0, countUsable(verified));
   const kept = records.length;
   const wasReplaced =
@@ -66,11 +91,49 @@ export function recoverRecords<Event extends Amendment>(
   };
 }
 
+/** They name each text that the kept records lack, repeat the redactions in lost records, and tell of the repair. */
+export function repairEvents(
+  {
+    records,
+    amendments,
+    lost,
+    restored,
+  }: Pick<RecoveredRecords<Amendment>, "records" | "amendments" | "lost" | "restored">,
+  {
+    acknowledged,
+    damage,
+    original,
+  }: { acknowledged: Head | undefined; damage: Damage; original: string | null },
+): { events: RepairEvent[]; lostTexts: TextAddress[] } {
+  const redactions = amendments.filter(({ type }) => type === "texts_redacted");
+  const texts = unexplainedTexts(records, redactions);
+  const replaced = materialReplacements(records.flatMap(({ events }) => events));
+  const materials = [...materialReplacements(redactions)]
+    .filter(([first, cleaned]) => replaced.get(first) !== cleaned)
+    .map(([material_sha256, cleaned_sha256]) => ({ material_sha256, cleaned_sha256 }));
+  const commitments = texts.lost.map(({ commitment }) => ({ commitment }));
+  return {
+    events: [
+      ...redactionEvents(texts.redacted, materials, []),
+      ...inBatches(commitments).map((removed_texts): RepairEvent => ({ type: "texts_lost", removed_texts })),
+      {
+        type: "journal_repaired",
+        supersedes: acknowledged ?? null,
+        line: damage.line,
+        lost_records: lost,
+        restored_records: restored,
+        original,
+      },
+    ],
+    lostTexts: texts.lost.map(({ address }) => address),
+  };
+}
+
 /**
  * The texts that `kept` lacks, and that none of its events names as removed. Each was either `redacted`
  * by one of `redactions`, in a record that is lost, or is `lost` itself.
  */
-export function unexplainedTexts(
+function unexplainedTexts(
   kept: StoredRecord<Amendment & { type: string }>[],
   redactions: Amendment[],
 ): { redacted: RemovedText[]; lost: { commitment: string; address: TextAddress }[] } {

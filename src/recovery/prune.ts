@@ -13,6 +13,7 @@ import {
 } from "../git/refs.ts";
 import { failure, SlipwayError, usageError } from "../protocol/errors.ts";
 import { inspectRun, listRuns } from "../protocol/next.ts";
+import { purgeIndex } from "../query/index/open.ts";
 import { isLive, type Run } from "../run/run.ts";
 import { isGoFormat, runNotFound } from "../store/failures.ts";
 import { failingAs } from "./errors.ts";
@@ -86,7 +87,7 @@ export async function pruneRuns(
   if (apply) await repository.store.sweepRemovals();
   const plan = await planPrune(repository, selection);
   for (const { run } of plan.runs) if (run) await requireDeletable?.(run);
-  if (apply) await deleteRuns(repository, plan);
+  if (apply) await deleteRuns(repository, plan).finally(() => purgeIndex(repository));
   return plan;
 }
 

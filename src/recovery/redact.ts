@@ -2,6 +2,7 @@
 
 import { basename, join } from "node:path";
 import { ARRIVAL_FILE } from "../engine/arrival.ts";
+import { openConversations } from "../engine/conversations.ts";
 import { foldJournal } from "../engine/load.ts";
 import type { Repository } from "../engine/repository.ts";
 import { selectRun } from "../engine/select.ts";
@@ -16,6 +17,7 @@ import {
 import { redactionEvents } from "../protocol/repair-events.ts";
 import { materialDigest } from "../protocol/source/catalog.ts";
 import { byteSize } from "../protocol/text.ts";
+import { purgeIndex } from "../query/index/open.ts";
 import { decideStop } from "../run/decide/stop.ts";
 import type { EventOf, RunEvent } from "../run/events.ts";
 import { replay } from "../run/evolve.ts";
@@ -26,40 +28,31 @@ import { during, notKnownDurable } from "../store/failures.ts";
 import { type HeldJournal, projectionOf, scanRun } from "../store/held.ts";
 import { reloadJournal, requireIntact } from "../store/journal.ts";
 import { storeMaterials } from "../store/materials.ts";
-import { withoutTexts } from "../store/record.ts";
-import { encodeAll, replaceJournal } from "../store/replace.ts";
+import { replaceJournal } from "../store/replace.ts";
 import {
   deleteFiles,
   filesHolding,
+  type JournalRemovals,
   joinFirst,
   journalsHolding,
+  type OutOfReach,
+  placesThatApply,
   planTexts,
+  redactedLines,
   sealedLinesHolding,
   type TextRules,
-  type TextToRemove,
 } from "./journal-redaction.ts";
 import { type RunLocation, runLocator } from "./location.ts";
 
-/** A place where the secret may remain. */
-interface OutOfReach {
-  place: "sealed_fields" | "other_runs" | "checkpoints" | "damaged_originals" | "digests" | "copies";
-  detail: string;
-}
-
-interface Removals {
+export interface RunRemovals extends JournalRemovals {
   /** As it is, or would be, afterwards. */
   run: Run;
-  texts: TextToRemove[];
   materials: ReplacedMaterial[];
-  /** Deleted whole. By their paths in the Run's directory. */
-  files: string[];
   /** Whether the Run was stopped, because a destructive scope that it waited on or held lost a text. */
   wasStopped: boolean;
-  /** The lines whose sealed part holds the secret. */
-  sealedLines: number[];
 }
 
-export interface Redaction extends Removals {
+export interface Redaction extends RunRemovals {
   outOfReach: OutOfReach[];
   location: RunLocation;
 }
@@ -73,24 +66,27 @@ export async function redactRun(
   const { store } = repository;
   const id = await selectRun(repository, reference);
   const removals = await store.hold(id, dryRun ? "shared" : "exclusive", (held) =>
-    removeSecret(held, secret, dryRun, repository.now()),
+    removeFromRun(held, secret, dryRun, repository.now()),
   );
+  if (!dryRun) await purgeIndex(repository);
   // A fork copies texts from its parent.
   const otherRuns = await journalsHolding(
     store,
     store.ids().filter((each) => each !== id),
     secret,
   );
+  const conversations = openConversations(repository.disk, repository.workspace.git_common_dir);
+  const inConversations = await journalsHolding(conversations, conversations.ids(), secret);
   const location = await runLocator(repository)(removals.run);
-  return { ...removals, outOfReach: outOfReach(removals, otherRuns), location };
+  return { ...removals, outOfReach: outOfReach(removals, otherRuns, inConversations), location };
 }
 
-function removeSecret(
+export function removeFromRun(
   held: HeldJournal<RunEvent>,
   secret: KnownSecret,
   dryRun: boolean,
   at: string,
-): Removals {
+): RunRemovals {
   const { records, acknowledged, torn } = requireIntact(scanRun(held));
   const before = foldJournal(held.id, records);
   const rules = runTextRules(secret);
@@ -108,11 +104,7 @@ function removeSecret(
     ...(wasStopped ? decideStop(before) : []),
   ];
 
-  const gone = new Set(removals.map(({ commitment }) => commitment));
-  const lines = [
-    ...records.map((record) => withoutTexts(record, gone)),
-    ...encodeAll(held, events.length > 0 ? [{ at, events }] : [], records.at(-1)),
-  ];
+  const lines = redactedLines(held, records, removals, { at, events });
   const run = replay(reloadJournal(lines, held.codec).records);
 
   // An interrupted append may hold the secret, and an interrupted redaction may not be durable yet.
@@ -125,7 +117,19 @@ function removeSecret(
     );
     during("file_remove", notKnownDurable(held), () => deleteFiles(held, toDelete));
   }
-  return { run, texts, materials, files, wasStopped, sealedLines: sealedLinesHolding(records, secret) };
+  const deleted = [...files, ...named];
+  const originals = run.amendments
+    .flatMap(({ event }) => (event.type === "journal_repaired" ? (event.original ?? []) : []))
+    .filter((name) => !deleted.includes(name));
+  return {
+    run,
+    texts,
+    materials,
+    files,
+    wasStopped,
+    originals,
+    sealedLines: sealedLinesHolding(records, secret),
+  };
 }
 
 const deletedFiles = (run: Run): string[] => redactionsOf(run).flatMap((event) => event.deleted_files);
@@ -201,12 +205,12 @@ function planFiles(held: HeldJournal<RunEvent>, run: Run, secret: KnownSecret) {
   return plan;
 }
 
-function outOfReach({ run, sealedLines, files }: Removals, otherRuns: string[]): OutOfReach[] {
-  const deleted = [...files, ...deletedFiles(run)];
-  const originals = run.amendments
-    .flatMap(({ event }) => (event.type === "journal_repaired" ? (event.original ?? []) : []))
-    .filter((name) => !deleted.includes(name));
-  const places: [OutOfReach["place"], applies: boolean, detail: string][] = [
+function outOfReach(
+  { run, sealedLines, originals }: RunRemovals,
+  otherRuns: string[],
+  conversations: string[],
+): OutOfReach[] {
+  return placesThatApply([
     [
       "sealed_fields",
       sealedLines.length > 0,
@@ -216,6 +220,11 @@ function outOfReach({ run, sealedLines, files }: Removals, otherRuns: string[]):
       "other_runs",
       otherRuns.length > 0,
       `Other Runs hold it, or could not be searched: ${otherRuns.join(", ")}`,
+    ],
+    [
+      "rest_of_store",
+      conversations.length > 0,
+      "Conversations hold it too, or could not be searched: slipway redact --all",
     ],
     [
       "checkpoints",
@@ -237,6 +246,5 @@ function outOfReach({ run, sealedLines, files }: Removals, otherRuns: string[]):
       true,
       "Copies made elsewhere stay: in the worktree, commits, archives, remotes and agents' transcripts.",
     ],
-  ];
-  return places.flatMap(([place, applies, detail]) => (applies ? [{ place, detail }] : []));
+  ]);
 }

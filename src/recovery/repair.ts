@@ -7,8 +7,6 @@ import { foldPrefix, type History, historyFromGo, historyFromScan } from "../eng
 import { DAMAGED, selectRun } from "../engine/select.ts";
 import { refusalsOf } from "../protocol/errors.ts";
 import { listRuns } from "../protocol/next.ts";
-import { materialReplacements } from "../protocol/removals.ts";
-import { inBatches, redactionEvents } from "../protocol/repair-events.ts";
 import { decideStop } from "../run/decide/stop.ts";
 import { hasTrait } from "../run/events/traits.ts";
 import type { RunEvent } from "../run/events.ts";
@@ -23,45 +21,25 @@ import {
   readProjection,
 } from "../store/held.ts";
 import { bytesOf, type Damage, reloadJournal, scanJournal } from "../store/journal.ts";
-import { type Head, NewerRecordError, type StoredRecord } from "../store/record.ts";
 import { encodeAll, keepOriginal, replaceJournal } from "../store/replace.ts";
-import type { TextAddress } from "./journal-redaction.ts";
 import {
+  type JournalRepair,
   nameForOriginal,
-  type RecordCounts,
   type RecoveredRecords,
+  type RepairOptions,
   readJournalFile,
   recoverRecords,
-  unexplainedTexts,
+  repairEvents,
 } from "./journal-repair.ts";
 import { type RunLocation, runLocator } from "./location.ts";
 import { acknowledgeJournal, GO_ORIGINAL, migratedAt } from "./migrate.ts";
 
 const { failure } = refusalsOf<"run_unrepairable">();
 
-/** Another copy of a journal, which may supply what this one has lost. It need not be trusted. */
-interface JournalCopy {
-  /** A path or a ref. */
-  name: string;
-  bytes: Buffer;
-}
-
-interface RepairOptions {
-  /** Without it, nothing is written. */
-  apply: boolean;
-  findCopies(runId: string): Promise<JournalCopy[]>;
-}
-
-export interface Repair extends RecordCounts {
-  damage: Damage;
-  lostTexts: TextAddress[];
-  /** The indexes of the copies that are of another Run, or went another way. */
-  divergent: number[];
+export interface Repair extends JournalRepair {
   wasGoRun: boolean;
   /** A copy supplied commands or paths that nothing here confirms, so the Run counts as fetched. */
   needsTakeOver: boolean;
-  /** The path at which the damaged bytes are kept; null if the journal was missing. */
-  original: string | null;
 }
 
 export interface RepairResult {
@@ -120,7 +98,7 @@ function repairHeld(
 
   const { records, amendments, unconfirmed, ...found } = wasGoRun
     ? recoverGoRecords(held, bytes, history, damage, at)
-    : recoverRunRecords(held, bytes, acknowledged, copies);
+    : recoverRecords(held, bytes, acknowledged, copies, (verified) => foldPrefix(verified, id).count);
   if (records.length === 0) {
     const message = `Nothing of Run ${id} can be saved: ${damage.message}, and its first record does not verify. If you have another copy of its journal, give it with --from. To delete the Run: slipway prune ${id}`;
     throw failure("run_unrepairable", message, listRuns);
@@ -131,17 +109,9 @@ function repairHeld(
   const before = replay(records);
   const earlierRepairs = before.amendments.filter(({ event }) => event.type === "journal_repaired").length;
   const original = file ? (wasGoRun ? GO_ORIGINAL : nameForOriginal(held, earlierRepairs)) : null;
-  const texts = accountForTexts(records, amendments);
+  const account = repairEvents({ records, amendments, ...found }, { acknowledged, damage, original });
   const events: RunEvent[] = [
-    ...texts.events,
-    {
-      type: "journal_repaired",
-      supersedes: acknowledged ?? null,
-      line: damage.line,
-      lost_records: found.lost,
-      restored_records: found.restored,
-      original,
-    },
+    ...account.events,
     // What the agent was doing may rest on records that are lost, so it must start again from a resume.
     ...(before.state === "ended" ? [] : decideStop(before)),
   ];
@@ -165,23 +135,10 @@ function repairHeld(
       damage,
       wasGoRun,
       needsTakeOver,
-      lostTexts: texts.lost,
+      lostTexts: account.lostTexts,
       original: original && join(paths.directory, original),
     },
   };
-}
-
-function recoverRunRecords(
-  held: HeldJournal<RunEvent>,
-  bytes: Buffer,
-  acknowledged: Head | undefined,
-  copies: Buffer[],
-): RecoveredRecords<RunEvent> {
-  try {
-    return recoverRecords(held, bytes, acknowledged, copies, (records) => foldPrefix(records, held.id).count);
-  } catch (error) {
-    throw error instanceof NewerRecordError ? journalInvalid(held.id, `a record ${error.message}`) : error;
-  }
 }
 
 /** We write no journal in the Go tool's format, so the records before the damage are migrated. */
@@ -203,26 +160,5 @@ function recoverGoRecords(
     kept: count(0, damage.line - 1),
     lost: count(damage.line - 1),
     restored: 0,
-  };
-}
-
-/** The events that name each text which `kept` lacks, and that repeat the redactions in lost records. */
-function accountForTexts(
-  kept: StoredRecord<RunEvent>[],
-  amendments: RunEvent[],
-): { events: RunEvent[]; lost: TextAddress[] } {
-  const redactions = amendments.filter(({ type }) => type === "texts_redacted");
-  const { redacted, lost } = unexplainedTexts(kept, redactions);
-  const replaced = materialReplacements(kept.flatMap(({ events }) => events));
-  const materials = [...materialReplacements(redactions)]
-    .filter(([original, cleaned]) => replaced.get(original) !== cleaned)
-    .map(([material_sha256, cleaned_sha256]) => ({ material_sha256, cleaned_sha256 }));
-  const commitments = lost.map(({ commitment }) => ({ commitment }));
-  return {
-    events: [
-      ...redactionEvents(redacted, materials, []),
-      ...inBatches(commitments).map((removed_texts): RunEvent => ({ type: "texts_lost", removed_texts })),
-    ],
-    lost: lost.map(({ address }) => address),
   };
 }

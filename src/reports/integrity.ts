@@ -1,8 +1,9 @@
 // Whether a journal is intact, and which repairs, redactions and migrations it has had.
 
+import { isRepairEvent } from "../protocol/repair-events.ts";
 import { plural } from "../protocol/text.ts";
 import type { Run } from "../run/run.ts";
-import { describeEvent, type TimedEvents } from "./timeline.ts";
+import { describeAmendment, describeEvent, type TimedEvents } from "./timeline.ts";
 
 interface Chain {
   head: { sequence: number; hash: string };
@@ -47,6 +48,16 @@ const amendmentsOf = (run: Run) =>
     type: event.type,
     summary: describeEvent(event, run)?.summary ?? event.type,
   }));
+
+/** For a kind of journal whose state does not keep them. */
+export const amendmentsIn = (
+  records: { at: string; events: { type: string }[] }[],
+): Integrity["amendments"] =>
+  records.flatMap(({ at, events }) =>
+    events
+      .filter(isRepairEvent)
+      .map((event) => ({ at, type: event.type, summary: describeAmendment(event).summary })),
+  );
 
 /** What can be said of a journal of any kind. `journal` is its records that verify, if any do. */
 export const journalIntegrity = (journal: Chain | undefined, damage: InspectedRun["damage"]): Integrity => ({

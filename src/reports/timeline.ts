@@ -1,6 +1,7 @@
 // A Run's Actions and other events in order, each with a one-line summary. Nothing here is escaped.
 
 import type { Outcome } from "../protocol/outcome.ts";
+import type { RepairEvent } from "../protocol/repair-events.ts";
 import { commandWords, plural } from "../protocol/text.ts";
 import type { ActionKind } from "../protocol/vocabulary.ts";
 import { checkLabel } from "../run/decide/check.ts";
@@ -208,17 +209,25 @@ const DESCRIBERS: Describers = {
     `Forked from Run ${parent_run_id}${parent_head ? `, as of its line ${parent_head.sequence}` : ""}`,
   run_migrated: () =>
     notable("Converted from the Go tool's format. The earlier records were first sealed at this time"),
-  texts_redacted: ({ removed_texts, replaced_materials }) =>
-    notable(
-      `Redacted: ${plural(removed_texts.length, "text")} removed, ${plural(replaced_materials.length, "chapter")} replaced`,
-    ),
-  texts_lost: ({ removed_texts }) =>
-    bad(`A repair found ${plural(removed_texts.length, "text")} changed or missing`),
-  journal_repaired: ({ line, lost_records, restored_records }) =>
-    bad(
-      `Repaired after damage at line ${line}: ${plural(lost_records, "record")} lost, ${restored_records} restored from a copy`,
-    ),
+  texts_redacted: describeAmendment,
+  texts_lost: describeAmendment,
+  journal_repaired: describeAmendment,
 };
+
+export function describeAmendment(event: RepairEvent): EventWords {
+  switch (event.type) {
+    case "texts_redacted":
+      return notable(
+        `Redacted: ${plural(event.removed_texts.length, "text")} removed, ${plural(event.replaced_materials.length, "chapter")} replaced`,
+      );
+    case "texts_lost":
+      return bad(`A repair found ${plural(event.removed_texts.length, "text")} changed or missing`);
+    case "journal_repaired":
+      return bad(
+        `Repaired after damage at line ${event.line}: ${plural(event.lost_records, "record")} lost, ${event.restored_records} restored from a copy`,
+      );
+  }
+}
 
 /** Undefined for an event that has no line of its own. */
 export function describeEvent(event: RunEvent, run: Run): EventWords | undefined {

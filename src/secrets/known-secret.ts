@@ -17,8 +17,10 @@ const unescapeJson = (text: string): string =>
     code ? String.fromCharCode(Number.parseInt(code, 16)) : (ESCAPES[character] ?? character),
   );
 
-/** What `clip` leaves where it has cut a text short. */
-const CUT = "…";
+/** What `clip` leaves where it has cut a text short, and what follows the part that is kept of a conversation's text. */
+const CUT_END = /…|\n\[\d+ characters cut\]/g;
+/** What goes before the end of a command's output in a conversation. */
+const CUT_START = /\[\d+ characters cut\]\n/g;
 
 /** The length of the longest end of `left` with which `right` starts; 0 if that could be chance. */
 function overlap(left: string, right: string): number {
@@ -69,7 +71,14 @@ export class KnownSecret {
       const rest = isTail ? overlap(needle, text) : 0;
       if (rest > 0) yield [0, rest];
     }
-    for (let at = text.indexOf(CUT); at >= 0; at = text.indexOf(CUT, at + 1)) {
+    for (const { 0: mark, index } of text.matchAll(CUT_START)) {
+      const at = index + mark.length;
+      for (const needle of this.#needles) {
+        const rest = overlap(needle, text.slice(at, at + needle.length));
+        if (rest > 0) yield [at, at + rest];
+      }
+    }
+    for (const { index: at } of text.matchAll(CUT_END)) {
       for (const needle of this.#needles) {
         const kept = overlap(text.slice(0, at), needle);
         if (kept > 0) yield [at - kept, at];
@@ -81,6 +90,15 @@ export class KnownSecret {
   isInFile(bytes: Buffer): boolean {
     const text = bytes.toString();
     return this.isIn(text) || this.isIn(unescapeJson(text));
+  }
+
+  /** For a file that we never cut, so that only the whole counts. It may be JSON, or UTF-16 in either byte order. */
+  isInUsersFile(bytes: Buffer): boolean {
+    const text = bytes.toString();
+    const wide = bytes.includes(0) ? [bytes.toString("utf16le"), bytes.toString("utf16le", 1)] : [];
+    return [text, unescapeJson(text), ...wide].some((each) =>
+      this.#needles.some((needle) => each.includes(needle)),
+    );
   }
 
   /** `text` with a mark for each stretch of the secret; undefined if the result is too long, or still holds it. */

@@ -110,6 +110,20 @@ export class Snapshots {
     if (isDigest(sha256)) this.#disk.remove(this.#path("objects", sha256));
   }
 
+  /** `remove` beside running hooks. False if one has used it at `time` or later, in which case it stays. */
+  removeUnlessUsedSince(sha256: string, time: number): boolean {
+    const found = this.#describe(sha256);
+    if (!found || found.usedAt >= time) return false;
+    // Once it is out of the way a hook stores it afresh, and one that came just before has left its time on it.
+    const [path, aside] = [this.#path("objects", sha256), this.#path("drafts", uniqueName())];
+    this.#create();
+    this.#disk.rename(path, aside);
+    const wasUsed = Math.round(lstatSync(aside, { throwIfNoEntry: false })?.mtimeMs ?? 0) >= time;
+    if (wasUsed) this.#disk.rename(aside, path);
+    else this.#disk.remove(aside);
+    return !wasUsed;
+  }
+
   /** Deletes it, and refuses those bytes from now on. */
   ban(sha256: string): void {
     if (!isDigest(sha256)) return;
@@ -120,6 +134,10 @@ export class Snapshots {
     this.remove(sha256);
     this.#disk.syncDirectory(this.#path("objects"));
     this.removeDrafts();
+  }
+
+  banned(): string[] {
+    return this.#names("banned");
   }
 
   isBanned(sha256: string): boolean {

@@ -133,11 +133,12 @@ export class RecordCodec<Event> {
   }
 
   /** `decode` without the record before it, whose sequence and hash are taken from the line itself. */
-  decodeAlone(line: Buffer): StoredRecord<Event> {
+  decodeAlone(line: Buffer, removals?: ReadonlyMap<string, RemovedText>): StoredRecord<Event> {
     const position = chainPosition(line.subarray(SEALED_START));
     return this.decode(
       line,
       position?.previous ? { sequence: position.sequence - 1, hash: position.previous } : undefined,
+      removals,
     );
   }
 }

@@ -104,7 +104,10 @@ export class Store<Event extends Amendment> {
   }
 
   /** Deletes a journal whole or not at all, unless `confirm` throws. That runs under the lock, and may read the journal. */
-  async remove(id: string, confirm?: (read: () => Scan<Event>) => void | Promise<void>): Promise<void> {
+  async remove(
+    id: string,
+    confirm?: (read: () => Scan<Event>, held: HeldJournal<Event>) => void | Promise<void>,
+  ): Promise<void> {
     const { directory } = this.#locate(id).paths;
     const kind = this.#inspect(() => this.#folder.disk.kind(directory));
     // A file or symlink under a journal's name has no lock to take. What a link leads to is not ours.
@@ -114,7 +117,7 @@ export class Store<Event extends Amendment> {
       );
     await lockJournal(this.#locate(id), "exclusive", async (held) => {
       using _ = held.lock;
-      await confirm?.(() => scanRun(held));
+      await confirm?.(() => scanRun(held), held);
       removeJournal(held);
     });
   }

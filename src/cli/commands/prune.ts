@@ -14,21 +14,27 @@ import { type Screen, textLine } from "../screen.ts";
 const SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
 
 export default defineCommand({
-  description: "Delete Runs and their refs, or list what would go",
-  examples: ["prune --ended --older-than 90d", "prune --ended --yes", "prune 3f2a9c1e --yes"],
+  description: "Delete Runs and their refs, or conversations and their snapshots, or list what would go",
+  examples: [
+    "prune --ended --older-than 90d",
+    "prune --ended --yes",
+    "prune 3f2a9c1e --yes",
+    "prune --conversations --older-than 90d --yes",
+  ],
   args: {
     runs: {
       type: "positional",
       required: false,
       multiple: true,
-      description: "Runs' IDs, or their starts",
+      description: "IDs, or their starts",
       completes: "run",
     },
-    ended: { type: "boolean", description: "Runs that have ended" },
+    conversations: { type: "boolean", description: "Delete conversations instead of Runs" },
+    ended: { type: "boolean", description: "Those that have ended" },
     "older-than": {
       type: "string",
       valueHint: "AGE",
-      description: "Stopped or ended Runs with no record for this long, such as 12h, 30d or 8w",
+      description: "Those not at work, with no record for this long, such as 12h, 30d or 8w",
     },
     yes: { type: "boolean", description: "Delete; without it, only list" },
     "dry-run": { type: "boolean", description: "Only list, even with --yes" },
@@ -37,6 +43,12 @@ export default defineCommand({
     const selection = selectionOf(args.runs, args.ended, args["older-than"]);
     const deletes = args.yes && !args["dry-run"];
     const repository = await context.repository();
+    if (args.conversations)
+      return (await import("../conversation/prune.ts")).pruneConversationsReply(
+        repository,
+        selection,
+        deletes,
+      );
     // Only the journal knows where a session is, so after a deletion its agent could never be reached again.
     const requireDeletable = args.yes ? (run: Run) => requireNobodyAtWork(repository, run) : undefined;
     const plan = await pruneRuns(repository, selection, { apply: deletes, requireDeletable });

@@ -1,34 +1,33 @@
 import { isUtf8 } from "node:buffer";
 import { isTerminal, readInput, STDIN } from "../../platform/stdio.ts";
-import { refusalsOf } from "../../protocol/errors.ts";
+import { refusalsOf, usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { describeEncoding, plural } from "../../protocol/text.ts";
+import { conversationNamed } from "../../query/named-conversation.ts";
 import { joinFirst, listAddresses } from "../../recovery/journal-redaction.ts";
 import { type Redaction, redactRun } from "../../recovery/redact.ts";
 import { KnownSecret, MAX_SECRET, MIN_SECRET } from "../../secrets/known-secret.ts";
 import { type Context, defineCommand } from "../command.ts";
-import { namedRun, RUN_REFERENCE } from "../input/flags.ts";
+import { JOURNAL_REFERENCE, namedRun } from "../input/flags.ts";
+import { REDACTION_WARNINGS, reachLines, textsJson } from "../journal-redaction.ts";
 import { fieldLines } from "../prose/fields.ts";
 import { onwardLines } from "../prose/next.ts";
 import { type Screen, textLine } from "../screen.ts";
 
-const WARNINGS = [
-  "This is no secure erase: the disk and its backups may still hold the old bytes.",
-  "If the secret is a credential, rotate it.",
-];
-
 export default defineCommand({
-  description: "Remove a secret from a Run, which still verifies and goes on",
+  description: "Remove a secret from a Run, a conversation or all, which still verify and go on",
   examples: [
     "redact add-a-csv-export --secret-file leaked.txt --dry-run",
     "redact add-a-csv-export --secret-stdin",
+    "redact --all --secret-file leaked.txt",
   ],
   args: {
     run: {
-      ...RUN_REFERENCE,
+      ...JOURNAL_REFERENCE,
       ifFollowed:
         "A secret is never taken as an argument, which others can see. Use --secret-stdin or --secret-file.",
     },
+    all: { type: "boolean", description: "Search every Run, conversation and snapshot" },
     "secret-file": {
       type: "string",
       valueHint: "FILE",
@@ -42,11 +41,22 @@ export default defineCommand({
     "dry-run": { type: "boolean", description: "Say what would be removed, and change nothing" },
   },
   async run(args, context) {
-    const reference = namedRun(args.run, "redact");
+    if (args.all && args.run !== undefined)
+      throw usageError(
+        "invalid_usage",
+        "--all takes no argument. The secret goes in --secret-stdin or --secret-file.",
+      );
+    const reference = args.all ? undefined : namedRun(args.run, "redact");
     const secret = readSecret(args["secret-file"], args["secret-stdin"]);
     const dryRun = args["dry-run"];
 
-    const redaction = await redactRun(await context.repository(), reference, secret, dryRun);
+    const repository = await context.repository();
+    const conversationId = await conversationNamed(repository, reference);
+    if (reference === undefined || conversationId !== undefined) {
+      const { redactStoreReply } = await import("../conversation/redact.ts");
+      return redactStoreReply(repository, { conversationId, secret, dryRun });
+    }
+    const redaction = await redactRun(repository, reference, secret, dryRun);
     const { run, texts, materials, files, sealedLines, outOfReach } = redaction;
     return {
       json: () => ({
@@ -55,11 +65,11 @@ export default defineCommand({
         dry_run: dryRun,
         found: texts.length + materials.length + files.length + sealedLines.length > 0,
         state: run.state,
-        texts: texts.map(({ address, isDerived }) => ({ ...address, derived: isDerived })),
+        texts: textsJson(texts),
         materials,
         deleted_files: files,
         out_of_reach: outOfReach,
-        warnings: WARNINGS,
+        warnings: REDACTION_WARNINGS,
       }),
       prose: (screen) => describeRedaction(redaction, dryRun, screen, context),
       committedTo: dryRun ? undefined : run.id,
@@ -114,11 +124,7 @@ function describeRedaction(redaction: Redaction, dryRun: boolean, screen: Screen
         wasStopped ? "Its destructive scope held the secret, so it has to be asked for again." : null,
       ],
     ]),
-    "",
-    screen.strong("Out of reach"),
-    ...outOfReach.map(({ detail }) => `- ${textLine(detail)}`),
-    "",
-    ...WARNINGS.map(screen.notable),
+    ...reachLines(outOfReach, screen),
     ...(wasStopped && !dryRun ? onwardLines(run, location, context) : []),
   ].join("\n");
 }

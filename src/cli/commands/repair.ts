@@ -1,12 +1,12 @@
 import { readInput } from "../../platform/stdio.ts";
 import { refusalsOf } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
-import { plural } from "../../protocol/text.ts";
-import { listAddresses } from "../../recovery/journal-redaction.ts";
+import { conversationNamed } from "../../query/named-conversation.ts";
 import { type Repair, type RepairResult, repairRun } from "../../recovery/repair.ts";
 import { spareJournals } from "../../share/spare-journals.ts";
 import { type Context, defineCommand } from "../command.ts";
-import { checkRunReference, RUN_REFERENCE } from "../input/flags.ts";
+import { checkRunReference, JOURNAL_REFERENCE } from "../input/flags.ts";
+import { journalRepairFields, repairJson } from "../journal-repair.ts";
 import { type Field, fieldLines } from "../prose/fields.ts";
 import { onwardLines, rootFlag, shellCommand } from "../prose/next.ts";
 import { type Screen, textLine } from "../screen.ts";
@@ -14,10 +14,10 @@ import { type Screen, textLine } from "../screen.ts";
 const MAX_COPY = 256 * 1024 * 1024;
 
 export default defineCommand({
-  description: "Say what is damaged in a Run's journal, and keep all of it that verifies",
+  description: "Say what is damaged in a Run's or conversation's journal, and keep all of it that verifies",
   examples: ["repair add-a-csv-export", "repair add-a-csv-export --from backup/journal.jsonl --yes"],
   args: {
-    run: RUN_REFERENCE,
+    run: JOURNAL_REFERENCE,
     from: {
       type: "string",
       multiple: true,
@@ -34,6 +34,16 @@ export default defineCommand({
     const apply = args.yes && !args["dry-run"];
 
     const repository = await context.repository();
+    const conversationId = await conversationNamed(repository, reference);
+    if (conversationId !== undefined) {
+      const { repairConversationReply } = await import("../conversation/repair.ts");
+      return repairConversationReply(
+        repository,
+        conversationId,
+        { apply, findCopies: async () => given },
+        context,
+      );
+    }
     const findCopies = async (id: string) => [...given, ...(await spareJournals(repository, id))];
     const result = await repairRun(repository, reference, { apply, findCopies });
     const { run, repair, copies, chapters } = result;
@@ -41,16 +51,8 @@ export default defineCommand({
       json: () => ({
         contract_version: CONTRACT_VERSION,
         run_id: run.id,
-        repaired: apply && repair !== undefined,
-        damage: repair ? { line: repair.damage.line, message: repair.damage.message } : null,
-        kept_records: repair?.kept ?? null,
-        lost_records: repair?.lost ?? 0,
-        restored_records: repair?.restored ?? 0,
-        lost_texts: repair?.lostTexts ?? [],
-        copies,
-        unused_copies: repair?.divergent.map((index) => copies[index]) ?? [],
+        ...repairJson(repair, copies, apply),
         needs_take_over: repair?.needsTakeOver ?? false,
-        original: repair?.original ?? null,
         chapter_problems: chapters,
         state: run.state,
       }),
@@ -92,34 +94,17 @@ function describeRepair(report: RepairReport, screen: Screen, context: Context):
 }
 
 function repairFields(repair: Repair, { run, apply, copies }: RepairReport): Field[] {
-  const { damage, kept, lost, restored, lostTexts, divergent, wasGoRun, original } = repair;
   const last = run.latest && `, up to step ${run.latest.index + 1} (${run.latest.kind})`;
-  return [
-    ["Damage", damage.message],
-    ["Kept", `${plural(kept, "record")}${last ?? ""}${restored > 0 ? `; ${restored} from a copy` : ""}`],
-    ["Lost", lost > 0 ? `${plural(lost, "record")}. Files in the worktree are not touched.` : "No record"],
-    [
-      "Texts",
-      lostTexts.length > 0 ? `Lost from the records that are kept:\n${listAddresses(lostTexts)}` : null,
-    ],
-    ["Copies", restored > 0 ? copies.filter((_, index) => !divergent.includes(index)).join("\n") : null],
-    [
-      "Secrets",
-      restored > 0 && lost > 0
-        ? "If a lost record was a redaction, the copy brings its secret back. Redact it again."
-        : null,
-    ],
+  return journalRepairFields(repair, { apply, copies, keptUpTo: last }, [
     [
       "Foreign",
       repair.needsTakeOver
         ? "Only the copy vouches for commands or paths that it restores, so the Run must be taken over."
         : null,
     ],
-    ...divergent.map((index): Field => ["Unused", `${copies[index]} is not a copy of this journal.`]),
     [
       "Format",
-      wasGoRun ? "The repair also migrates the Run, so the Go tool cannot open it afterwards." : null,
+      repair.wasGoRun ? "The repair also migrates the Run, so the Go tool cannot open it afterwards." : null,
     ],
-    ["Original", original && `${apply ? "Kept" : "To be kept"} as ${original}`],
-  ];
+  ]);
 }

@@ -1,10 +1,11 @@
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
+import { conversationNamed } from "../../query/named-conversation.ts";
 import { verifyRun } from "../../query/verify.ts";
 import { checksSection } from "../../reports/sections/evidence.ts";
 import { integritySection } from "../../reports/sections/record.ts";
 import { defineCommand } from "../command.ts";
-import { checkNameFlag, checkRunReference, RUN_REFERENCE } from "../input/flags.ts";
+import { checkNameFlag, checkRunReference, JOURNAL_REFERENCE } from "../input/flags.ts";
 import { printNotices, printSections } from "../prose/document.ts";
 
 const NOT_JUDGED = { checks: null, passes_checks: null, check_problems: null, tree: null };
@@ -13,7 +14,7 @@ const invalid = (message: string) => usageError("invalid_usage", message);
 
 export default defineCommand({
   description:
-    "Verify a Run's journal and with --checks its checks, or a signed attestation against a commit",
+    "Verify a Run and with --checks its checks, a conversation, or a signed attestation against a commit",
   examples: [
     "verify add-a-csv-export",
     "verify add-a-csv-export --checks",
@@ -21,7 +22,7 @@ export default defineCommand({
     "verify --attestation csv.json --commit HEAD --allowed-signers allowed_signers",
   ],
   args: {
-    run: RUN_REFERENCE,
+    run: JOURNAL_REFERENCE,
     checks: {
       type: "boolean",
       description: "Also exit 3 unless every observed or required check passed on the Run's tree",
@@ -78,11 +79,20 @@ export default defineCommand({
       throw invalid("--commit, --base, --require and --allowed-signers go with --attestation.");
 
     const reference = checkRunReference(args.run);
-    const { id, verified, integrity, checks, notices } = await verifyRun(
-      await context.repository(),
-      reference,
-      { checks: args.checks },
-    );
+    const repository = await context.repository();
+    const conversationId = await conversationNamed(repository, reference);
+    if (conversationId !== undefined) {
+      if (args.checks)
+        throw invalid("--checks is for a Run. A conversation's checks are only witnessed: see slipway show.");
+      return (await import("../conversation/verify.ts")).verifyConversationReply(
+        repository,
+        conversationId,
+        context,
+      );
+    }
+    const { id, verified, integrity, checks, notices } = await verifyRun(repository, reference, {
+      checks: args.checks,
+    });
     return {
       json: () => ({
         contract_version: CONTRACT_VERSION,

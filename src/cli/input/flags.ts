@@ -14,6 +14,12 @@ export const RUN_REFERENCE = {
   completes: "run",
 } as const;
 
+export const JOURNAL_REFERENCE = {
+  ...RUN_REFERENCE,
+  description: "A Run's or conversation's ID, the start of one, or a Run's slug; also as --run",
+  completes: "subject",
+} as const;
+
 /** For a command whose positionals are something else. */
 export const RUN_FLAG = {
   type: "string",
