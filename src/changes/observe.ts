@@ -1,5 +1,6 @@
 // The way in: a caller says what moment it is, and gets the events that tell what changed and whose it is.
 import * as v from "valibot";
+import { configuredSnapshotCap } from "../config/snapshot-cap.ts";
 import { conversationEvent } from "../conversation/events.ts";
 import type { ByteString } from "../git/file-names.ts";
 import type { WorktreeLocation } from "../git/locate.ts";
@@ -119,7 +120,9 @@ async function advance(
       findings.gaps.push({ reason: "slow_status", owners: [actor] });
   } else {
     try {
-      snapshots = options.keepsFiles ? new Snapshots(disk, location.commonDir, options.capBytes) : undefined;
+      snapshots = options.keepsFiles
+        ? new Snapshots(disk, location.commonDir, options.capBytes ?? (await configuredSnapshotCap()))
+        : undefined;
       const readingEnds = Date.now() + (deadline - Date.now()) * READING_SHARE;
       const files = new WorktreeFiles(location.root, await rawFiles(), snapshots, readingEnds);
       let git: Promise<HardenedGit> | undefined;

@@ -6,6 +6,7 @@ const MAX_CHECKS = 100;
 
 const COMMAND = 'must be a command, such as "npm test" or ["npm", "test"]';
 const TIMEOUT = `must be a whole number of seconds from 1 to ${MAX_CHECK_TIMEOUT_SEC}`;
+const CAP = "must be a whole number of MiB, at least 1";
 const NAMES = "must be a list of check names";
 
 /** What only a shell would understand: quotes, operators, patterns, variables. */
@@ -74,6 +75,7 @@ export const config = keys({
   ),
   track_usage: toggle,
   checkpoint: toggle,
+  snapshot_cap_mib: v.optional(v.pipe(v.number(CAP), v.safeInteger(CAP), v.minValue(1, CAP))),
 });
 
 export type Config = v.InferOutput<typeof config>;
