@@ -1,6 +1,7 @@
 // The hook under the real agents.
 import { expect } from "bun:test";
 import { delimiter, dirname, join } from "node:path";
+import { byKind, Stage, THEN_IMPLEMENT } from "../drive/stage.ts";
 import { MockModel } from "../support/mock-model.ts";
 import { AGENTS, connectAgents, runAgent } from "../support/real-agents.ts";
 import { BINARY } from "../support/sandbox.ts";
@@ -42,3 +43,16 @@ for (const agent of AGENTS) {
     },
   );
 }
+
+testWith("claude")("what drive does is recorded and linked to its Run", async () => {
+  using stage = new Stage(
+    byKind({ orient: [THEN_IMPLEMENT], implement: [{ run: "echo hello > greeting" }] }),
+  );
+  stage.env.PATH = dirname(BINARY) + delimiter + stage.env.PATH;
+  stage.ok(["record", "--tool", "claude", "--yes"]);
+  const { last } = await stage.drive(["--agent", "claude", "--allow-shell", "--", "Greet the world"]);
+  const { conversations } = stage.ok(["show", last.run_id, "--json"]).json;
+  const recorded = await Promise.all(conversations.map(({ id }) => conversationIn(stage.root, id)));
+  expect(recorded.map(({ runs }) => [...runs])).toEqual([[last.run_id], [last.run_id]]);
+  expect(recorded.flatMap(({ turns }) => turns.flatMap(changesOf))).toEqual(["greeting agent command"]);
+});

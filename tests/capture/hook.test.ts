@@ -241,6 +241,20 @@ describe("what is kept out", () => {
     expect(readdirSync(join(agent.box.root, ".git/slipway"))).not.toContain("snapshots");
   });
 
+  test("the user's cap deletes the oldest snapshots, and a repository's does not", () => {
+    const box = recordedSandbox();
+    const agent = new FakeAgent(box);
+    const stored = () => readdirSync(join(box.root, ".git/slipway/snapshots/objects")).length;
+    const edit = (name) => agent.edit(name, crypto.getRandomValues(Buffer.alloc(200_000)).toString("hex"));
+    box.commit({ ".slipway/config.json": '{"snapshot_cap_mib": 1}' });
+    agent.prompt("Fill it");
+    for (const name of "abcdef") edit(name);
+    expect(stored()).toBe(6);
+    box.input("home/.config/slipway/config.json", '{"snapshot_cap_mib": 1}');
+    edit("g");
+    expect(stored()).toBeLessThan(6);
+  });
+
   test("in a repository that is not recorded, and outside any, nothing is run or written", () => {
     const box = new Sandbox();
     const git = box.input("bin/git", `#!/bin/sh\ntouch "${box.base}/ran"\n`);
@@ -318,8 +332,8 @@ describe("Runs", () => {
     const { run_id } = box.ok(["run", "--json", "Export"], { env: agent.env }).json;
     box.ok(["done", "-m", "Read"], { env: agent.env });
     agent.stop();
-    const { runs } = await agent.recorded();
-    expect([...runs]).toEqual([run_id]);
+    expect(box.ok(["show", agent.id, "--json"]).json.runs).toMatchObject([{ id: run_id }]);
+    expect(box.ok(["show", run_id, "--json"]).json.conversations).toMatchObject([{ id: agent.id }]);
     expect(readFileSync(box.runPath(run_id, "journal.jsonl"), "utf8")).not.toContain(agent.id);
   });
 
