@@ -6,7 +6,7 @@ export interface Past {
   /** What the start of a transcript says of the repository that it began in. */
   originOf(path: string): TranscriptOrigin | undefined;
   /** For one transcript, whose lines it is given in order, though not always from the first. */
-  activityReader(path: string): (line: Record<string, unknown>) => Activity[];
+  activityReader(path: string): (line: Record<string, unknown>) => PastActivity[];
 }
 
 export interface PastConversation {
@@ -24,7 +24,7 @@ export interface TranscriptOrigin {
 }
 
 /** Calls have the IDs that the agent's hooks give them. */
-export type Activity = { at: number } & (
+export type PastActivity = { at: number } & (
   | { kind: "prompt"; text: string; branch: string | null }
   | { kind: "notification"; callId?: string }
   | { kind: "call"; id: string; tool: string; use: ToolCall["kind"]; command?: string; paths?: string[] }

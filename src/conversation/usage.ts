@@ -1,8 +1,12 @@
 // A conversation's tokens: which replies its journal holds, and how far its transcripts have been read.
 import * as v from "valibot";
 import { addTokens, excessTokens } from "../protocol/tokens.ts";
-import type { Conversation, Turn } from "./conversation.ts";
-import { type ConversationEvent, type ReplyUsage, transcriptCursor } from "./events.ts";
+import {
+  type ConversationEvent,
+  type ConversationEventOf,
+  type ReplyUsage,
+  transcriptCursor,
+} from "./events.ts";
 
 /** All that the next read needs to know. It stays small, so that a hook can keep it beside the journal. */
 export const usageProgress = v.object({
@@ -45,7 +49,12 @@ export interface ConversationUsage {
 }
 
 /** The part of a conversation that its totals need. */
-export type MeteredConversation = Pick<Conversation, "id" | "agent" | "place" | "usage">;
+export interface MeteredConversation {
+  id: string;
+  agent: string;
+  place: Pick<ConversationEventOf<"place_observed">, "transcript"> | undefined;
+  usage: ConversationUsage;
+}
 
 export const noUsage = (): ConversationUsage => ({
   replies: new Map(),
@@ -62,11 +71,15 @@ export function addUsage(usage: ConversationUsage, event: ConversationEvent): vo
 }
 
 /** Under `undefined` are the replies of no recorded turn, such as those from before recording began. */
-export const repliesByTurn = ({
+export const repliesByTurn = <Turn extends { startedAt: string }>({
   usage,
   turns,
   turnsByKey,
-}: Conversation): Map<Turn | undefined, ReplyUsage[]> =>
+}: {
+  usage: ConversationUsage;
+  turns: Turn[];
+  turnsByKey: ReadonlyMap<string, Turn>;
+}): Map<Turn | undefined, ReplyUsage[]> =>
   Map.groupBy(usage.replies.values(), ({ turn, at }) =>
     turn === null ? turns.findLast(({ startedAt }) => startedAt <= at) : turnsByKey.get(turn),
   );

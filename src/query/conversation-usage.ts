@@ -2,7 +2,6 @@
 import type { Conversation } from "../conversation/conversation.ts";
 import { repliesByTurn } from "../conversation/usage.ts";
 import { openConversations, readConversation } from "../engine/conversations.ts";
-import { addUnreadUsage } from "../engine/usage/gained.ts";
 import type { RepositoryPaths } from "../git/worktrees.ts";
 import { nativeDisk } from "../platform/native-disk.ts";
 import { SlipwayError } from "../protocol/errors.ts";
@@ -11,6 +10,7 @@ import { type Totals, totalsWithCost } from "../reports/usage/cost.ts";
 import type { LedgerPart } from "../reports/usage/groups.ts";
 import { conversationLedger, replyLedger } from "../reports/usage/ledger.ts";
 import { pricesFor, type UserPrices } from "../reports/usage/prices.ts";
+import { addUnreadUsage } from "./gained-usage.ts";
 
 export interface ConversationTotals extends Totals {
   /** For every turn, by its ID. Replies from before recording began are in no turn. */

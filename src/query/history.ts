@@ -1,7 +1,6 @@
 // Conversations and Runs, the latest first, and what the agents are doing now.
 import { readRecorded } from "../config/recorded.ts";
 import type { Repository } from "../engine/repository.ts";
-import { addUnreadUsage } from "../engine/usage/gained.ts";
 import {
   type AgentState,
   activityAt,
@@ -12,6 +11,7 @@ import {
 import { type Totals, totalsWithCost } from "../reports/usage/cost.ts";
 import { conversationLedger, type Ledger } from "../reports/usage/ledger.ts";
 import { pricesFor, type UserPrices } from "../reports/usage/prices.ts";
+import { addUnreadUsage } from "./gained-usage.ts";
 import type { Index } from "./index/database.ts";
 import { type IndexedUsage, restoreUsage } from "./index/entries.ts";
 import { allOf, conditionsOf, type HistoryFilter } from "./index/filter.ts";

@@ -2,7 +2,6 @@
 import type { Conversation, Turn } from "../conversation/conversation.ts";
 import { repliesByTurn } from "../conversation/usage.ts";
 import type { Repository } from "../engine/repository.ts";
-import { addUnreadUsage } from "../engine/usage/gained.ts";
 import {
   type ConversationBody,
   type ConversationReport,
@@ -13,6 +12,7 @@ import { activityAt, summariseConversation } from "../reports/conversation/summa
 import { costReport, totalsWithCost } from "../reports/usage/cost.ts";
 import { conversationLedger, replyLedger } from "../reports/usage/ledger.ts";
 import { pricesFor, type UserPrices } from "../reports/usage/prices.ts";
+import { addUnreadUsage } from "./gained-usage.ts";
 import { linkedTo } from "./index/lookups.ts";
 import { withIndex } from "./index/open.ts";
 import { inspectConversation } from "./inspect-conversation.ts";

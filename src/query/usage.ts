@@ -2,7 +2,6 @@
 import type { Turn } from "../conversation/conversation.ts";
 import { repliesByTurn } from "../conversation/usage.ts";
 import type { Repository } from "../engine/repository.ts";
-import { addUnreadUsage } from "../engine/usage/gained.ts";
 import type { Unavailable } from "../reports/stats/report.ts";
 import { totalsWithCost } from "../reports/usage/cost.ts";
 import { entryRows, type Grouping, type LedgerPart, usageReport } from "../reports/usage/groups.ts";
@@ -11,6 +10,7 @@ import { pricesFor, type UserPrices } from "../reports/usage/prices.ts";
 import type { Run } from "../run/run.ts";
 import { storedRepliesOf } from "../run/usage.ts";
 import { listConversationLedgers } from "./conversation-usage.ts";
+import { addUnreadUsage } from "./gained-usage.ts";
 import { listKnownRuns, type RunSource, readKnownRun } from "./known-runs.ts";
 import { readSubject, type Subject, selectSubject } from "./subject.ts";
 

@@ -2,7 +2,7 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { addUsage, noUsage } from "../../src/conversation/usage.ts";
-import { gainedUsage } from "../../src/engine/usage/gained.ts";
+import { gainedUsage } from "../../src/query/gained-usage.ts";
 import { append, claudeReply, codexHeader, codexReply, UsageSandbox } from "./support.ts";
 
 /** Returns a function that reads as a hook would, and gives the output tokens of each reply so far. */

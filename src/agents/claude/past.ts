@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { pathsIn } from "../../platform/files.ts";
 import { jsonObjectIn, linesOf } from "../../platform/lines.ts";
 import { fieldsIn, type Payload, stringIn } from "../hook-event.ts";
-import type { Activity, CallEnd, Past, TranscriptOrigin } from "../past.ts";
+import type { CallEnd, Past, PastActivity, TranscriptOrigin } from "../past.ts";
 import { isConversationId } from "../transcripts.ts";
 import { claudeToolKind, notifiedEnds, tagIn } from "./tools.ts";
 import { blocksIn, claudeTranscripts, INTERRUPTION } from "./transcripts.ts";
@@ -17,12 +17,12 @@ const branchIn = ({ gitBranch }: Payload): string | null =>
 /** claude writes these as the user, for its own commands and for those that follow a `!`. */
 const NOT_A_PROMPT = /^<(command-name|local-command-\w+|bash-(input|stdout|stderr))>/;
 
-function userSaid(text: string, at: number, line: Payload): Activity[] {
+function userSaid(text: string, at: number, line: Payload): PastActivity[] {
   if (text.startsWith(INTERRUPTION)) return [{ kind: "end", at, status: "interrupted", reply: null }];
   const ends = notifiedEnds(text);
   if (ends) {
     const results = ends.map(
-      ({ callId, exitCode }): Activity => ({ kind: "result", at, id: callId, exitCode }),
+      ({ callId, exitCode }): PastActivity => ({ kind: "result", at, id: callId, exitCode }),
     );
     return [{ kind: "notification", at, callId: ends[0]?.callId }, ...results];
   }
@@ -53,7 +53,7 @@ function endOf(result: Payload, report: Payload, command: string | undefined): C
   return { exitCode: EXCUSED.test(command) ? null : 0 };
 }
 
-function callOf(block: Payload, at: number): Activity & { kind: "call" } {
+function callOf(block: Payload, at: number): PastActivity & { kind: "call" } {
   const [tool, input] = [String(block.name), fieldsIn(block.input)];
   const use = claudeToolKind(tool);
   const path = use === "edit" && stringIn(input.file_path ?? input.notebook_path);
@@ -64,8 +64,8 @@ function callOf(block: Payload, at: number): Activity & { kind: "call" } {
 function activityReader(): ReturnType<Past["activityReader"]> {
   const commands = new Map<string, string | undefined>();
 
-  function results(blocks: Payload[], at: number, line: Payload): Activity[] {
-    const ended = blocks.map((block): Activity => {
+  function results(blocks: Payload[], at: number, line: Payload): PastActivity[] {
+    const ended = blocks.map((block): PastActivity => {
       const id = String(block.tool_use_id);
       const end = endOf(block, fieldsIn(line.toolUseResult), commands.get(id));
       commands.delete(id);

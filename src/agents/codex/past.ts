@@ -3,7 +3,7 @@
 import * as v from "valibot";
 import { jsonObjectIn } from "../../platform/lines.ts";
 import { fieldsIn } from "../hook-event.ts";
-import type { Activity, Past, PastConversation } from "../past.ts";
+import type { Past, PastActivity, PastConversation } from "../past.ts";
 import { isConversationId, lineTime, unlessUnreadable } from "../transcripts.ts";
 import { rollouts, sessionMeta } from "./transcripts.ts";
 
@@ -58,7 +58,7 @@ function completed(
   { item, started_at_ms }: Payload<"item_completed">,
   at: number,
   branch: string | null,
-): Activity[] {
+): PastActivity[] {
   if (item.type === "UserMessage")
     return [{ kind: "prompt", at, branch, text: item.content.flatMap(({ text }) => text ?? []).join("\n") }];
   const call = { kind: "call", at: started_at_ms ?? at, id: item.id } as const;
@@ -85,7 +85,7 @@ function completed(
 function requested(
   { call_id: id, name, namespace, arguments: json }: Payload<"function_call">,
   at: number,
-): Activity[] {
+): PastActivity[] {
   // It only polls a command that is running, and fires no hook.
   if (name === "write_stdin") return [];
   const command = name === "exec_command" ? jsonObjectIn(Buffer.from(json))?.cmd : undefined;

@@ -84,7 +84,7 @@ function joined(entries: HookEntry[]): HookEntry {
 /** What only the agent's transcripts tell: tokens, and the ends of some commands. */
 async function leftBehind(visit: Visit, subagentTranscript?: string): Promise<ConversationEvent[]> {
   const { agent, event, location, progress } = visit;
-  const { gainedUsage } = await import("../../engine/usage/gained.ts");
+  const { gainedUsage } = await import("../../query/gained-usage.ts");
   const transcripts = [event.transcript, subagentTranscript].filter((path) => path !== undefined);
   const repository = { worktree_root: location.root, git_common_dir: location.commonDir };
   const source = { agent: agent.name, id: event.conversationId, transcripts, repository };

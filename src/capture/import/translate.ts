@@ -1,6 +1,6 @@
 // From what a transcript says to the events that a hook would have recorded, less those that the journal has.
 import { isAbsolute, resolve } from "node:path";
-import type { Activity } from "../../agents/past.ts";
+import type { PastActivity } from "../../agents/past.ts";
 import type { Call, Conversation, Place } from "../../conversation/conversation.ts";
 import type { ConversationEvent, ConversationEventOf } from "../../conversation/events.ts";
 import { fromRoot } from "../../platform/files.ts";
@@ -11,7 +11,7 @@ export interface LinePlace extends Omit<Place, "branch"> {
   subagent: string | undefined;
 }
 
-type Of<Kind> = Extract<Activity, { kind: Kind }>;
+type Of<Kind> = Extract<PastActivity, { kind: Kind }>;
 
 const isoTime = (at: number): string => new Date(at).toISOString();
 
@@ -35,7 +35,7 @@ export class Translator {
     this.#knownCalls = new Map(known?.turns.flatMap(({ calls }) => [...calls]));
   }
 
-  add(activity: Activity, place: LinePlace): void {
+  add(activity: PastActivity, place: LinePlace): void {
     const { turn, subagent } = place;
     const moment = { turn, subagent, at: isoTime(activity.at) };
     if (!this.latest || moment.at >= this.latest.at)

@@ -2,11 +2,11 @@
 import { type Authorship, countByOrigin } from "../../attribution/authorship.ts";
 import { repliesByTurn } from "../../conversation/usage.ts";
 import type { Repository } from "../../engine/repository.ts";
-import { addUnreadUsage } from "../../engine/usage/gained.ts";
 import { summariseConversation } from "../../reports/conversation/summary.ts";
 import { totalsWithCost } from "../../reports/usage/cost.ts";
 import { conversationLedger, type Ledger } from "../../reports/usage/ledger.ts";
 import { pricesFor, type UserPrices } from "../../reports/usage/prices.ts";
+import { addUnreadUsage } from "../gained-usage.ts";
 import type { FileRecords, TurnInConversation } from "./record.ts";
 
 export interface FileLines {

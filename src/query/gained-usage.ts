@@ -1,12 +1,12 @@
 // What a conversation's transcripts have gained since they were last read. Hooks record it, and reports add it.
 import { existsSync, statSync } from "node:fs";
-import { loadAgent } from "../../agents/registry.ts";
-import { unlessUnreadable } from "../../agents/transcripts.ts";
-import type { ConversationEventOf } from "../../conversation/events.ts";
-import { addUsage, type MeteredConversation, type UsageProgress } from "../../conversation/usage.ts";
-import { enclosingRoot, type RepositoryPaths, worktreeRoots } from "../../git/worktrees.ts";
-import { MTIME_SLACK_MS } from "../../store/store.ts";
-import { followTranscript } from "./follow.ts";
+import { loadAgent } from "../agents/registry.ts";
+import { unlessUnreadable } from "../agents/transcripts.ts";
+import type { ConversationEventOf } from "../conversation/events.ts";
+import { addUsage, type MeteredConversation, type UsageProgress } from "../conversation/usage.ts";
+import { followTranscript } from "../engine/usage/follow.ts";
+import { enclosingRoot, type RepositoryPaths, worktreeRoots } from "../git/worktrees.ts";
+import { MTIME_SLACK_MS } from "../store/store.ts";
 
 export interface UsageSource {
   agent: string;
