@@ -2,6 +2,8 @@
 // reformats the lines around an edit, so that adding and then removing would not give the same text.
 import { applyEdits, createScanner, type Node } from "jsonc-parser";
 
+const COMMENTS = /\/\*[\s\S]*?\*\/|\/\/.*/g;
+
 const endOf = ({ offset, length }: Node): number => offset + length;
 const inside = (text: string, container: Node): string =>
   text.slice(container.offset + 1, endOf(container) - 1);
@@ -42,12 +44,11 @@ export function removeItem(text: string, item: Node): string {
   const siblings = item.parent?.children ?? [];
   const previous = siblings[siblings.indexOf(item) - 1];
   const comma = commaAfter(text, item) ?? (previous && commaAfter(text, previous));
-  // The line end before it stays if a comment needs it.
-  const before = text.slice(0, item.offset).trimEnd();
-  const endsComment =
-    before.slice(before.lastIndexOf("\n") + 1).includes("//") &&
-    !/^,?[ \t]*\r?\n/.test(text.slice(endOf(item)));
-  const offset = endsComment ? item.offset : before.length;
+  const gapStart = previous ? endOf(previous) : (item.parent?.offset ?? 0);
+  const gap = text.slice(gapStart, item.offset).trimEnd();
+  // The white space before it goes too, unless that is all that ends a comment.
+  const endsComment = gap.replace(COMMENTS, (comment) => (comment.startsWith("//") ? "#" : "")).endsWith("#") && !/^,?[ \t]*\r?\n/.test(text.slice(endOf(item)));
+  const offset = endsComment ? item.offset : gapStart + gap.length;
   return applyEdits(text, [
     { offset, length: endOf(item) - offset, content: "" },
     ...(comma === undefined ? [] : [{ offset: comma, length: 1, content: "" }]),
