@@ -30,6 +30,9 @@ export interface Conversation {
   /** Every change and gap, oldest first. Each turn lists its own again. */
   changes: Changes[];
   gaps: Gap[];
+  pinnedChecks: ConversationEventOf<"checks_pinned"> | undefined;
+  /** Oldest first. */
+  checkRuns: Timed<"check_witnessed">[];
 }
 
 export type Place = Omit<ConversationEventOf<"place_observed">, "type">;

@@ -1,9 +1,11 @@
 // Every fact that a conversation's journal can hold; docs/journal.md describes each. A hook appends without reading
 // the journal, so an event may be repeated or come late, and the fold sorts that out.
+
 import * as v from "valibot";
 import { count, event, flag, freeText, sealed, time } from "../protocol/fields.ts";
 import { REPAIR_EVENTS } from "../protocol/repair-events.ts";
 import { cursorFields, entryFields } from "../protocol/usage-fields.ts";
+import { CHECK_EVENTS } from "./checks.ts";
 
 /** Where in a conversation something happened. */
 const moment = {
@@ -192,6 +194,7 @@ export const conversationEvent = v.variant("type", [
     detail: v.optional(freeText),
   }),
   ...REPAIR_EVENTS,
+  ...CHECK_EVENTS,
 ]);
 
 export type ConversationEvent = v.InferOutput<typeof conversationEvent>;

@@ -70,6 +70,8 @@ class Fold {
       undos: [],
       changes: [],
       gaps: [],
+      pinnedChecks: undefined,
+      checkRuns: [],
     };
   }
 
@@ -152,6 +154,22 @@ class Fold {
         return;
       case "transcript_imported":
         conversation.imported.set(event.cursor.path, event.cursor);
+        return;
+      case "checks_pinned":
+        conversation.pinnedChecks ??= event;
+        return;
+      case "check_began":
+        return;
+      case "check_witnessed":
+        if (
+          !conversation.checkRuns.some(
+            ({ call_id, name }) => call_id === event.call_id && name === event.name,
+          )
+        )
+          conversation.checkRuns.push(event);
+        return;
+      case "agent_sent_back":
+        Object.assign(this.#turnAt(event), { status: "open", endedAt: null });
         return;
       default:
         event satisfies never;

@@ -1,6 +1,7 @@
 // The little that a hook must know of a conversation. It is kept in the projection, so that no hook folds the journal.
 import * as v from "valibot";
 import { clip } from "../protocol/text.ts";
+import { checkProgress, checksAfter, NO_CHECKS } from "./check-progress.ts";
 import type { ConversationEvent } from "./events.ts";
 import { NOTHING_READ, progressAfter, usageProgress } from "./usage.ts";
 
@@ -30,6 +31,7 @@ export const conversationProgress = v.object({
   /** What `undo` has changed since the last prompt, which the agent is still to be told. */
   undone: v.nullable(v.object({ files: v.array(v.string()), hasMore: v.boolean() })),
   usage: usageProgress,
+  checks: checkProgress,
 });
 
 export type ConversationProgress = v.InferOutput<typeof conversationProgress>;
@@ -43,6 +45,7 @@ export const NOT_BEGUN: ConversationProgress = {
   runId: null,
   undone: null,
   usage: NOTHING_READ,
+  checks: NO_CHECKS,
 };
 
 export const advanceProgress = (
@@ -50,7 +53,10 @@ export const advanceProgress = (
   { at, events }: { at: string; events: readonly ConversationEvent[] },
 ): ConversationProgress =>
   events.reduce(
-    (before, event) => after(before, event, Date.parse(("at" in event && event.at) || at)),
+    (before, event) => ({
+      ...after(before, event, Date.parse(("at" in event && event.at) || at)),
+      checks: checksAfter(before.checks, event, before.turn?.key),
+    }),
     progress,
   );
 
@@ -68,6 +74,8 @@ function after(progress: ConversationProgress, event: ConversationEvent, at: num
     case "turn_ended":
     case "session_closed":
       return turn && at >= turn.beganAt ? { ...progress, turn: { ...turn, isOpen: false } } : progress;
+    case "agent_sent_back":
+      return { ...progress, turn: turn && { ...turn, isOpen: true } };
     case "call_began": {
       const { call_id: id, kind } = event;
       if (kind === "read" || calls.some((call) => call.id === id)) return progress;

@@ -10,6 +10,7 @@ import { storePaths } from "../store/kind.ts";
 import { checkAdapters } from "./adapters.ts";
 import { checksNamed, type DoctorCheck } from "./check.ts";
 import { checkCodexSandbox, checkGit, checkGitHub, checkPrograms } from "./programs.ts";
+import { checkRecording } from "./recording.ts";
 import { checkRuns } from "./runs.ts";
 import { checkAccess, checkDurability, checkModes, checkResidue, checkSpace } from "./store.ts";
 
@@ -23,6 +24,7 @@ export async function diagnose(
   try {
     // Before gh starts: verifying a large store blocks the event loop, which would use up gh's time limit.
     const runs = await checkRuns(openRepository);
+    const recording = await checkRecording(workspace, openRepository);
     const [git, programs, github] = await Promise.all([checkGit(root), checkPrograms(), checkGitHub(root)]);
     const storage = probeStorage(paths.runs);
     return [
@@ -36,6 +38,7 @@ export async function diagnose(
       checkModes(paths),
       checkSpace(storage),
       ...runs,
+      ...recording,
       ...programs,
       ...checkCodexSandbox(root, paths.store),
       ...github,

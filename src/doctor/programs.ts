@@ -36,7 +36,7 @@ export async function checkPrograms(): Promise<DoctorCheck[]> {
       ? own.ok("program_found", `Agents will run ${slipway}.`)
       : own.warning(
           "slipway_not_on_path",
-          "The capabilities call slipway by name, but it is not on PATH. Add its directory.",
+          "The capabilities and hooks call slipway by name, but it is not on PATH. Add its directory.",
         ),
     ...Object.entries(OPTIONAL).map(([program, purpose]) => {
       const { ok } = checksNamed(program);

@@ -18,14 +18,21 @@ const OVERRIDES = [
   "core.safecrlf=false",
 ].flatMap((setting) => ["-c", setting]);
 
+type RunGit = (args: string[], options: GitOptions) => Promise<Buffer>;
+
 export class ScratchIndex implements Disposable {
   readonly workspace: WorkspaceIdentity;
   readonly #directory: string;
   readonly #env: { GIT_INDEX_FILE: string } & Record<string, string>;
+  readonly #run: RunGit;
   #overrides = OVERRIDES;
 
   /** Starts as a copy of the worktree's index. The repository's objects are readable; new ones stay here. */
-  constructor(workspace: WorkspaceIdentity) {
+  constructor(
+    workspace: WorkspaceIdentity,
+    run: RunGit = (...call) => git(workspace.worktree_root, ...call),
+  ) {
+    this.#run = run;
     this.workspace = workspace;
     this.#directory = asGitError(() => mkdtempSync(join(tmpdir(), "slipway-")));
     const objects = join(this.#directory, "objects");
@@ -49,7 +56,7 @@ export class ScratchIndex implements Disposable {
 
   git(args: string[], options: GitOptions = {}): Promise<Buffer> {
     const env = { ...this.#env, ...options.env };
-    return git(this.workspace.worktree_root, [...this.#overrides, ...args], { ...options, env });
+    return this.#run([...this.#overrides, ...args], { ...options, env });
   }
 
   list(args: string[]): Promise<Buffer> {

@@ -16,7 +16,7 @@ const MAX_SUBMODULE_DEPTH = 8;
 const TREE_MODE = "40000";
 const STATUS = [...STATUS_ARGS, "--no-renames"];
 
-interface WorkingTree {
+export interface WorkingTree {
   id: string;
   /** A digest of what the tree cannot show: edits in submodules, and nested repositories. */
   nested: string | null;
@@ -28,6 +28,33 @@ export async function workingTree(workspace: WorkspaceIdentity, depth = 0): Prom
   const dirty = (await dirtyPaths(index)).filter(({ path }) => !path.startsWith(ARCHIVE));
   await stage(index, dirty);
   return { id: await writeTree(index), nested: await nestedDigest(workspace, dirty, depth) };
+}
+
+/**
+ * `workingTree` with no Git run inside a submodule: the files of each are stamped, like a nested repository's.
+ * `hashed` are the paths whose content Git had to read.
+ */
+export async function treeWithoutRecursion(
+  index: ScratchIndex,
+): Promise<{ tree: WorkingTree; hashed: ByteString[] }> {
+  const listed = await dirtyPaths(index, [...STATUS, "--ignore-submodules=dirty"]);
+  const dirty = listed.filter(({ path }) => !path.startsWith(ARCHIVE));
+  const entries = `\0${(await index.list(["ls-files", "--stage", "-z"])).toString("latin1")}`;
+  const submodules = Array.from(entries.matchAll(/\0(?:160000) [^\t]+\t([^\0]+)/g), ([, path = ""]) => ({
+    path,
+    category: "",
+    state: "",
+    isGone: false,
+    isDirtySubmodule: true,
+  }));
+  await stage(index, dirty);
+  const nested = await nestedDigest(
+    index.workspace,
+    [...dirty.filter(isNestedRepository), ...submodules],
+    MAX_SUBMODULE_DEPTH,
+  );
+  const hashed = pathsOf(dirty.filter(({ isGone, state }) => !isGone && !/^.\.$/.test(state)));
+  return { tree: { id: await writeTree(index), nested }, hashed };
 }
 
 /** The ID to compare with `workingTree`'s, for a commit or a tree. */
@@ -75,10 +102,10 @@ async function hashTree(root: string, entries: Entry[]): Promise<string> {
   return String(await git(root, ["hash-object", "-t", "tree", "--literally", "--stdin"], { input })).trim();
 }
 
-async function dirtyPaths(index: ScratchIndex): Promise<DirtyPath[]> {
+async function dirtyPaths(index: ScratchIndex, args = STATUS): Promise<DirtyPath[]> {
   // Few indexes hide anything, so the slow question is asked without waiting to learn that.
-  const [status, revealed] = await together([index.list(STATUS), index.revealEdits()]);
-  const output = revealed ? await index.list(STATUS) : status;
+  const [status, revealed] = await together([index.list(args), index.revealEdits()]);
+  const output = revealed ? await index.list(args) : status;
   return parseStatus(output, index.workspace.worktree_root, await rawFiles()).paths;
 }
 

@@ -62,13 +62,17 @@ export const succeeded = ({ exit_code, cut_short }: Pick<CheckRan, "exit_code" |
 export const isSameTree = (a: Tree, b: Tree): boolean => a.id === b.id && a.nested === b.nested;
 
 /** What one run of a check says about `tree`. */
-export function judgeRun(ran: CheckRan, tree: Tree | null): Verdict {
+export function judgeRun(
+  ran: Pick<CheckRan, "exit_code" | "signal" | "cut_short" | "tree_before" | "tree_after">,
+  tree: Tree | null,
+  whose = "the Run's",
+): Verdict {
   const { tree_before: before, tree_after: after } = ran;
   const ending = endingWords(ran);
   if (!before || !after) return { status: "unknown", reason: `${ending}, but its tree could not be read` };
   if (!isSameTree(before, after))
     return { status: "stale", reason: `${ending}, but the tree changed while it ran` };
-  if (!tree) return { status: "unknown", reason: `${ending}, but the Run's tree could not be read` };
+  if (!tree) return { status: "unknown", reason: `${ending}, but ${whose} tree could not be read` };
   if (!isSameTree(after, tree)) return { status: "stale", reason: `${ending}, but on another tree` };
   return { status: succeeded(ran) ? "passed" : "failed", reason: ending };
 }

@@ -12,6 +12,9 @@ export async function answerFor(visit: Visit): Promise<HookAnswer | undefined> {
       return { context: await (await import("./live-run.ts")).recapOfLiveRun(visit) };
     case "prompt":
       return visit.progress.undone ? { context: wordOfUndo(visit.progress.undone) } : undefined;
+    case "turn_ended":
+      if (!visit.options.gate || event.status !== "finished") return undefined;
+      return { sendBack: await (await import("../checks/gate.ts")).gateRequest(visit) };
     default:
       return undefined;
   }

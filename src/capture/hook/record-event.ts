@@ -20,6 +20,7 @@ import { CONVERSATIONS } from "../../engine/conversations.ts";
 import { enclosingWorktree } from "../../git/locate.ts";
 import { nativeDisk } from "../../platform/native-disk.ts";
 import { systemError } from "../../platform/system-error.ts";
+import { checkEvents } from "../checks/witness.ts";
 import { answerFor } from "./answer.ts";
 import { entryFor } from "./entry.ts";
 import { describeFault, noteFault } from "./faults.ts";
@@ -68,6 +69,7 @@ function locationOf(
 async function record(visit: Visit): Promise<void> {
   const { looks, ...entry } = await entryFor(visit);
   const events = await withStorableTexts(entry.events, visit.options.text);
+  events.push(...(await checkEvents(visit, entry.events)));
   if (events.length === 0 && looks.length === 0) return;
   const observations: MomentResult[] = [];
   try {

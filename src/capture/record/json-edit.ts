@@ -47,7 +47,9 @@ export function removeItem(text: string, item: Node): string {
   const gapStart = previous ? endOf(previous) : (item.parent?.offset ?? 0);
   const gap = text.slice(gapStart, item.offset).trimEnd();
   // The white space before it goes too, unless that is all that ends a comment.
-  const endsComment = gap.replace(COMMENTS, (comment) => (comment.startsWith("//") ? "#" : "")).endsWith("#") && !/^,?[ \t]*\r?\n/.test(text.slice(endOf(item)));
+  const endsComment =
+    gap.replace(COMMENTS, (comment) => (comment.startsWith("//") ? "#" : "")).endsWith("#") &&
+    !/^,?[ \t]*\r?\n/.test(text.slice(endOf(item)));
   const offset = endsComment ? item.offset : gapStart + gap.length;
   return applyEdits(text, [
     { offset, length: endOf(item) - offset, content: "" },

@@ -4,12 +4,13 @@ import type { Refuse } from "../../config/load.ts";
 import { appendItem, isHollow, removeItem, replaceNode, sourceOf } from "./json-edit.ts";
 
 /**
- * The empty things that the user had before hooks went into them, as they were written: the file under "", `hooks`,
- * or `hooks.EVENT`. They are put back when the hooks go; anything else that is left empty was ours, and goes too.
+ * The empty things that the user had before hooks went into them, as they were written: the whole `file`, or a
+ * container by its path, such as `hooks.Stop`. They are put back when the hooks go; anything else that is left empty was ours, and goes too.
  */
 export type Placeholders = Record<string, string>;
 
-const FILE = "";
+const FILE = "file";
+const NEW_FILE = "{}\n";
 const isEmptyFile = (text: string): boolean => /^(\{\s*\})?$/.test(text.trim());
 
 export class SharedFileText {
@@ -40,11 +41,11 @@ export class SharedFileText {
     const placeholders: Placeholders = {};
     const present = this.events();
     if (this.text !== undefined && isEmptyFile(this.text)) placeholders[FILE] = this.text;
-    if (!this.text?.trim()) this.text = "{}\n";
+    if (!this.text?.trim()) this.text = NEW_FILE;
 
     const append = (path: string[], value: unknown, key?: string) => {
       const [text, container] = [this.text as string, this.#find(path) as Node];
-      if (path.length > 0 && isHollow(text, container))
+      if (this.text !== NEW_FILE && isHollow(text, container))
         placeholders[path.join(".")] = sourceOf(text, container);
       this.text = appendItem(text, container, value, key);
     };
@@ -68,6 +69,7 @@ export class SharedFileText {
       for (const path of [["hooks", event], ["hooks"]]) this.#tidy(path, placeholders[path.join(".")]);
     }
     if (isEmptyFile(this.text as string)) this.text = placeholders[FILE];
+    else if (placeholders[""]) this.#tidy([], placeholders[""]);
   }
 
   #tidy(path: string[], placeholder: string | undefined): void {

@@ -1,0 +1,38 @@
+import { expect, test } from "bun:test";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Sandbox } from "../support/sandbox.ts";
+import { FakeAgent } from "./support.ts";
+
+test("doctor follows recording from consent to damage", () => {
+  const box = new Sandbox();
+  const findings = () =>
+    Object.fromEntries(
+      box
+        .ok(["doctor", "--json"])
+        .json.checks.filter(({ name }) => /^(recording|conversations|claude hooks)$/.test(name))
+        .map(({ code, detail }) => [code, detail]),
+    );
+  expect(findings()).toEqual({});
+  box.ok(["record", "--tool", "claude", "--yes"]);
+  expect(findings().hooks_installed).toContain("Not heard here yet");
+
+  const agent = new FakeAgent(box);
+  agent.turn("Hello");
+  box.ok(["hook", "claude"], { input: `{"session_id":"${agent.id}",` });
+  box.write(".claude/settings.local.json", '{"disableAllHooks": true}');
+  expect(findings()).toMatchObject({
+    hooks_installed: expect.stringContaining("Last heard"),
+    hooks_silenced: expect.stringContaining("settings.local.json"),
+    conversations_verified: "1 conversation verified.",
+    conversation_gaps: expect.stringContaining(agent.id),
+    hook_faults: expect.stringContaining("claude"),
+  });
+
+  box.ok(["record", "--off"]);
+  const journal = join(box.root, ".git/slipway/conversations", agent.id, "journal.jsonl");
+  writeFileSync(journal, readFileSync(journal, "utf8").replace("Done.", "Gone."));
+  expect(Object.keys(findings())).toEqual(
+    expect.arrayContaining(["recording_not_listed", "conversation_damaged"]),
+  );
+});

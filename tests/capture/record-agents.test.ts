@@ -1,0 +1,114 @@
+// `record` and the gate, with the real claude and codex.
+import { expect } from "bun:test";
+import { appendFileSync, readFileSync, renameSync, symlinkSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { MockModel } from "../support/mock-model.ts";
+import { connectAgents, runAgent } from "../support/real-agents.ts";
+import { BINARY, Sandbox } from "../support/sandbox.ts";
+import { testWith } from "../support/tools.ts";
+import { conversationIn } from "./support.ts";
+
+const CHECK = "cat greeting";
+
+function gated(model) {
+  const box = new Sandbox();
+  box.env.PATH = dirname(BINARY) + delimiter + box.env.PATH;
+  box.commit({
+    ".slipway/config.json": JSON.stringify({ checks: { test: CHECK }, required_checks: ["test"] }),
+  });
+  const homes = connectAgents(box, model);
+  const record = (agent) =>
+    box.ok(["record", "--tool", agent, "--gate", "--yes", "--json"]).json.tasks.map(({ code }) => code);
+  return { box, homes, record };
+}
+
+/** What codex itself says of the hooks. */
+async function hooksInCodex(box) {
+  const server = Bun.spawn(["codex", "app-server"], {
+    cwd: box.root,
+    env: box.env,
+    stdin: "pipe",
+    stderr: "ignore",
+  });
+  const send = (message) => server.stdin.write(`${JSON.stringify(message)}\n`);
+  send({ id: 1, method: "initialize", params: { clientInfo: { name: "test", version: "1" } } });
+  let rest = "";
+  for await (const chunk of server.stdout) {
+    const lines = (rest + Buffer.from(chunk)).split("\n");
+    rest = lines.pop();
+    for (const { id, result } of lines.map((line) => JSON.parse(line))) {
+      if (id === 1) {
+        send({ method: "initialized" });
+        send({ id: 2, method: "hooks/list", params: { cwds: [box.root] } });
+      }
+      if (id !== 2) continue;
+      server.stdin.end();
+      await server.exited;
+      return result.data[0];
+    }
+  }
+}
+
+async function trust(box, home) {
+  const { hooks, warnings } = await hooksInCodex(box);
+  expect(warnings).toEqual([]);
+  for (const { key, currentHash } of hooks)
+    appendFileSync(
+      join(home, "config.toml"),
+      `\n[hooks.state.${JSON.stringify(key)}]\ntrusted_hash = "${currentHash}"\n`,
+    );
+}
+
+testWith("codex")("slipway and codex agree on whether the hooks are trusted", async () => {
+  using model = new MockModel();
+  const { box, homes, record } = gated(model);
+  const file = join(homes.codex, "hooks.json");
+  expect(record("codex")).toEqual(["hooks_untrusted"]);
+  renameSync(file, join(box.home, "dotfile.json"));
+  symlinkSync(join(box.home, "dotfile.json"), file);
+  await trust(box, homes.codex);
+  const statuses = async () => [
+    ...new Set((await hooksInCodex(box)).hooks.map(({ trustStatus }) => trustStatus)),
+  ];
+  expect([record("codex"), await statuses()]).toEqual([[], ["trusted"]]);
+
+  const { hooks } = JSON.parse(readFileSync(file, "utf8"));
+  hooks.Stop.unshift({ hooks: [{ type: "command", command: "true" }] });
+  await Bun.write(file, JSON.stringify({ hooks }));
+  expect([record("codex"), await statuses()]).toEqual([
+    ["hooks_untrusted"],
+    expect.arrayContaining(["untrusted"]),
+  ]);
+  await Bun.write(file, `\uFEFF${JSON.stringify({ hooks })}`);
+  expect([record("codex"), await statuses()]).toEqual([["hooks_silenced"], []]);
+});
+
+for (const agent of ["claude", "codex"]) {
+  testWith(agent)(`the gate sends ${agent} back until it runs the check, and twice at most`, async () => {
+    using model = new MockModel([
+      { run: "echo hello > greeting" },
+      { say: "Done." },
+      { run: CHECK },
+      { say: "Checked." },
+    ]);
+    const { box, homes, record } = gated(model);
+    record(agent);
+    if (agent === "codex") await trust(box, homes.codex);
+    const { code, stderr, conversationId } = await runAgent(box, agent, "Greet");
+    expect(code, stderr).toBe(0);
+    expect(model.requests.map(({ text }) => text.includes("required checks have not passed"))).toEqual([
+      false,
+      false,
+      true,
+      true,
+    ]);
+    const { turns, checkRuns } = await conversationIn(box.root, conversationId);
+    expect(turns).toMatchObject([{ status: "finished", reply: "Checked." }]);
+    expect(checkRuns).toMatchObject([{ name: "test", exit_code: 0 }]);
+
+    model.requests.length = 0;
+    model.script = [{ run: "echo bye > greeting" }];
+    await runAgent(box, agent, "Leave", { resume: conversationId });
+    expect(model.requests).toHaveLength(4);
+  });
+}
