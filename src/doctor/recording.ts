@@ -120,8 +120,15 @@ async function surveyConversations(repository: Repository, survey: Survey): Prom
   for (const id of openConversations(nativeDisk(), repository.workspace.git_common_dir).ids()) {
     try {
       const { conversation, integrity } = await inspectConversation(repository, id);
-      if (integrity.status === "damaged") damaged(id, `Conversation ${id} is damaged: ${integrity.problems.join(" ")}`);
-      else if (integrity.status === "newer") problems.push(conversations.warning("conversation_newer", `Conversation ${id} was written by a newer slipway. Upgrade to read it.`));
+      if (integrity.status === "damaged")
+        damaged(id, `Conversation ${id} is damaged: ${integrity.problems.join(" ")}`);
+      else if (integrity.status === "newer")
+        problems.push(
+          conversations.warning(
+            "conversation_newer",
+            `Conversation ${id} was written by a newer slipway. Upgrade to read it.`,
+          ),
+        );
       else survey.verified++;
       if (!conversation) continue;
       const { agent, origin, updatedAt, changes, gaps } = conversation;

@@ -20,6 +20,7 @@ test("doctor follows recording from consent to damage", () => {
   const agent = new FakeAgent(box);
   agent.turn("Hello");
   box.ok(["hook", "claude"], { input: `{"session_id":"${agent.id}",` });
+  agent.prompt("Again");
   box.write(".claude/settings.local.json", '{"disableAllHooks": true}');
   expect(findings()).toMatchObject({
     hooks_installed: expect.stringContaining("Last heard"),
