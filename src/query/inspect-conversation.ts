@@ -1,7 +1,7 @@
 // Reads a conversation whose journal may be damaged, and reports the damage.
 import type { Conversation } from "../conversation/conversation.ts";
 import { foldConversation } from "../conversation/fold.ts";
-import { openConversations } from "../engine/conversations.ts";
+import { openConversations, pendingRecords } from "../engine/conversations.ts";
 import type { Repository } from "../engine/repository.ts";
 import { nativeDisk } from "../platform/native-disk.ts";
 import { amendmentsIn, type Integrity, journalIntegrity } from "../reports/integrity.ts";
@@ -22,10 +22,15 @@ export async function inspectConversation(
   { workspace }: Repository,
   id: string,
 ): Promise<InspectedConversation> {
-  const scan = await openConversations(nativeDisk(), workspace.git_common_dir).hold(id, "shared", (held) =>
-    scanRun(held),
-  );
-  const [folded, head] = [foldConversation(scan.records), scan.records.at(-1)];
+  const store = openConversations(nativeDisk(), workspace.git_common_dir);
+  const { scan, pending } = await store.hold(id, "shared", (held) => ({
+    scan: scanRun(held),
+    pending: [...pendingRecords(held)],
+  }));
+  const [folded, head] = [
+    foldConversation([...scan.records, ...(scan.damage ? [] : pending)]),
+    scan.records.at(-1),
+  ];
   const conversation = folded?.id === id ? folded : undefined;
   const damage = scan.damage ?? (conversation ? undefined : damageAt(1, "does not begin this conversation"));
   return {

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { conversationEvent } from "../../src/conversation/events.ts";
 import { event } from "../../src/protocol/fields.ts";
+import { leavePending } from "../../src/store/pending.ts";
 import { RecordCodec } from "../../src/store/record.ts";
 import { appendRecords, conversationPath, usageEvent, writeConversation } from "../support/conversations.ts";
 import { Sandbox } from "../support/sandbox.ts";
@@ -114,4 +115,14 @@ test("an unknown event is skipped and said to be; damage withholds the turns", (
   const { code, json } = box.slipway(["show", "talk", "--json"]);
   expect([code, json]).toMatchObject([3, { integrity: { status: "damaged", damaged_line: 3 }, turns: null }]);
   expect(box.slipway(["show", "talk"]).stdout).toContain("slipway repair talk");
+});
+
+test("what a hook left beside the journal is shown and found", () => {
+  const box = new Sandbox();
+  writeConversation(box.root, { id: "talk", turns: ["First"] });
+  box.ok(["search", "first"]);
+  const prompt = { type: "prompt_submitted", turn: "late", text: "Marmalade", is_notification: false };
+  leavePending(conversationPath(box.root, "talk"), [prompt]);
+  const [{ turn_id }] = box.ok(["search", "marmalade", "--json"]).json.hits;
+  expect(box.ok(["show", turn_id, "--json"]).json.turns).toMatchObject([{ prompt: "Marmalade" }]);
 });
