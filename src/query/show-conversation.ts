@@ -12,6 +12,7 @@ import { activityAt, summariseConversation } from "../reports/conversation/summa
 import { costReport, totalsWithCost } from "../reports/usage/cost.ts";
 import { conversationLedger, replyLedger } from "../reports/usage/ledger.ts";
 import { pricesFor, type UserPrices } from "../reports/usage/prices.ts";
+import { conversationChecks } from "./conversation-checks.ts";
 import { addUnreadUsage } from "./gained-usage.ts";
 import { linkedTo } from "./index/lookups.ts";
 import { withIndex } from "./index/open.ts";
@@ -59,6 +60,7 @@ async function readBody(
     turns: (only ? [only] : conversation.turns).map((turn) =>
       turnReport(conversation, turn, totalsWithCost(ledgerOfTurn(turn), prices)),
     ),
+    checks: await conversationChecks(conversation, repository.workspace.git_common_dir),
     gaps: (only ?? conversation).gaps.map(gapReport),
     ...totalsWithCost(ledger, prices),
     cost: costReport(ledger, prices),

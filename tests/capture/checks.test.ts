@@ -2,7 +2,6 @@ import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { checksIn } from "../../src/capture/checks/command-line.ts";
-import { conversationChecks } from "../../src/query/conversation-checks.ts";
 import { FakeAgent, recordedSandbox } from "./support.ts";
 
 const CHECKS = [
@@ -65,9 +64,10 @@ function project(options, name = "claude") {
   const config = { checks: { test: CHECK, other: "true" }, required_checks: ["test"] };
   box.commit({ ".slipway/config.json": JSON.stringify(config), "a.txt": "bad\n", "sub/a.txt": "good\n" });
   const agent = new FakeAgent(box, { name });
-  const statuses = async () =>
-    (await conversationChecks(await agent.recorded(), join(box.root, ".git")))
-      .map(({ status }) => status)
+  const statuses = () =>
+    box
+      .ok(["show", agent.id, "--json"])
+      .json.checks.map(({ status }) => status)
       .join(" ");
   return { box, agent, statuses };
 }
@@ -76,16 +76,17 @@ test.each(["claude", "codex"])("a check that %s runs fails, is witnessed and tur
   const { box, agent, statuses } = project({}, name);
   agent.prompt("Mend it");
   agent.shell(`cd sub && ${CHECK}`);
-  expect(await statuses()).toBe("missing");
+  expect(statuses()).toBe("missing");
   agent.shell(CHECK);
-  expect(await statuses()).toBe("failed");
+  expect(statuses()).toBe("failed");
   box.write("a.txt", "good\n");
   agent.shell(`cd ${box.root} && ${CHECK} 2>&1 && true`);
   box.commit({});
-  expect(await statuses()).toBe("witnessed witnessed");
+  expect(statuses()).toBe("witnessed witnessed");
   expect((await agent.recorded()).checkRuns.at(-1).tree_after.id).toBe(box.git("rev-parse", "HEAD^{tree}"));
   agent.edit("new.txt", "x\n");
-  expect(await statuses()).toBe("stale stale");
+  expect(statuses()).toBe("stale stale");
+  expect(box.ok(["show", agent.id]).stdout).toContain("but on another tree");
   expect(agent.stop()).toBeUndefined();
 });
 
@@ -131,14 +132,14 @@ test("a tree that needs a filter is a gap, and no filter runs, in a submodule ei
   box.write("inner/b.dat", "two");
   agent.prompt("Go");
   agent.shell(CHECK);
-  expect(await statuses()).toBe("witnessed");
+  expect(statuses()).toBe("witnessed");
   box.write("inner/b.dat", "three");
-  expect(await statuses()).toBe("stale");
+  expect(statuses()).toBe("stale");
 
   agent.edit("c.dat", "x\n");
   agent.shell(CHECK);
   expect(agent.stop()).toBeUndefined();
-  expect(await statuses()).toBe("unknown");
+  expect(statuses()).toBe("unknown");
   expect((await agent.recorded()).gaps.map(({ reason }) => reason)).toContain("tree_unknown");
   expect(existsSync(mark)).toBe(false);
 });

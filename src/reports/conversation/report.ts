@@ -3,6 +3,7 @@ import type { Conversation, Gap, Turn } from "../../conversation/conversation.ts
 import type { Integrity } from "../integrity.ts";
 import type { Link } from "../report.ts";
 import type { CostReport, Totals } from "../usage/cost.ts";
+import type { WitnessedRow } from "./checks.ts";
 import type { ConversationSummary } from "./summary.ts";
 
 /** How to go on with a conversation in its agent. */
@@ -32,6 +33,8 @@ export interface ConversationBody extends Totals {
   reopen: Reopening | null;
   runs: Link[];
   turns: TurnReport[];
+  /** Of the whole conversation, against today's tree. */
+  checks: WitnessedRow[];
   gaps: GapReport[];
   /** Events of types that this slipway does not know. They verify, and are left out of all else. */
   skipped_events: number;

@@ -1,5 +1,5 @@
 // The sections of `show` for a conversation or a turn.
-import { clip, plural } from "../../protocol/text.ts";
+import { clip, commandWords, plural } from "../../protocol/text.ts";
 import {
   badge,
   code,
@@ -15,7 +15,7 @@ import {
   strong,
   type Tone,
 } from "../document.ts";
-import { costSection } from "../sections/evidence.ts";
+import { CHECK_TONES, costSection } from "../sections/evidence.ts";
 import { integritySection, linkLines } from "../sections/record.ts";
 import { costWords, durationWords, shortHash, timeWords } from "../words.ts";
 import type { ConversationBody, ConversationReport, GapReport, TurnReport } from "./report.ts";
@@ -39,10 +39,23 @@ export function conversationOutline(report: ConversationReport, short: Shorten):
   return [
     aboutSection(report, short),
     { title: turnId ? "Turn" : "Turns", blocks: [entriesOr("None was recorded.", turns)] },
+    ...(body.checks.length > 0 && !turnId ? [witnessedSection(body)] : []),
     ...(body.gaps.length > 0 ? [gapsSection(body, short)] : []),
     costSection(body, "model"),
     integrity,
   ];
+}
+
+function witnessedSection({ checks }: ConversationBody): DocumentSection {
+  const blocks = checks.map(({ name, status, reason, argv }) =>
+    line(
+      badge(status, status === "witnessed" ? "good" : CHECK_TONES[status]),
+      strong(name),
+      argv && code(commandWords(argv)),
+      faint(reason),
+    ),
+  );
+  return { title: "Checks", blocks };
 }
 
 function aboutSection({ id, header, body }: ConversationReport, short: Shorten): DocumentSection {
