@@ -2,7 +2,7 @@ import { GitError } from "../git/git.ts";
 import { isSystemError } from "../platform/system-error.ts";
 import { refusalsOf } from "../protocol/errors.ts";
 
-/** The refusals of `relocate`, `checkpoint`, `prune` and `redact`; docs/relocation.md and docs/repair.md explain them. */
+/** The refusals of `relocate`, `checkpoint`, `prune` and `redact`; docs/relocation.md explains each. */
 type RecoveryCode =
   | `workdir_${"not_found" | "not_worktree"}`
   | "another_repository"

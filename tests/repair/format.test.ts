@@ -2,8 +2,10 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { conversationEvent } from "../../src/conversation/events.ts";
 import { historyFromBytes } from "../../src/engine/scan-history.ts";
 import { freeText, freeTextList } from "../../src/protocol/fields.ts";
+import { isRepairEvent } from "../../src/protocol/repair-events.ts";
 import { runEvent } from "../../src/run/events.ts";
 import { sourceFlags } from "../support/envelopes.ts";
 import { PROJECT, Sandbox } from "../support/sandbox.ts";
@@ -32,16 +34,29 @@ function fieldsOf(schema, depth = Number.POSITIVE_INFINITY) {
 
 const spelledIn = (text) => new Set(text.match(/`\w+`†?\??/g));
 
-test("the page has every event and field, and marks exactly the texts", () => {
-  const rows = new Map([...EVENTS.matchAll(/^\| `(\w+)` \|.*/gm)].map(([row, type]) => [type, row]));
-  expect([...rows.keys()].sort()).toEqual(runEvent.options.map(({ entries }) => entries.type.literal).sort());
-  for (const event of runEvent.options) {
+const [OWN_EVENTS, OWN_SHAPES] = PAGE.slice(
+  PAGE.indexOf("\n### A conversation's events"),
+  PAGE.indexOf("\n## Memory"),
+)
+  .replaceAll("*Moment*", "`turn`, `subagent`?, `at`?")
+  .split("\n| Shape |");
+const ownEvents = conversationEvent.options.filter(
+  ({ entries }) => !isRepairEvent({ type: entries.type.literal }),
+);
+
+test.each([
+  ["a Run", runEvent.options, EVENTS, SHAPES],
+  ["a conversation", ownEvents, OWN_EVENTS, OWN_SHAPES + SHAPES],
+])("the page has every event and field of %s, and marks exactly the texts", (_, events, table, shapes) => {
+  const rows = new Map([...table.matchAll(/^\| `(\w+)` \|.*/gm)].map(([row, type]) => [type, row]));
+  expect([...rows.keys()].sort()).toEqual(events.map(({ entries }) => entries.type.literal).sort());
+  for (const event of events) {
     const type = event.entries.type.literal;
     const lacking = (fields, text) =>
       fields.filter((field) => field !== "`type`" && !spelledIn(text).has(field));
     const row = rows.get(type);
     expect({
-      [type]: [...lacking(fieldsOf(event, 1), row), ...lacking(fieldsOf(event), row + SHAPES)],
+      [type]: [...lacking(fieldsOf(event, 1), row), ...lacking(fieldsOf(event), row + shapes)],
     }).toEqual({
       [type]: [],
     });
@@ -49,7 +64,7 @@ test("the page has every event and field, and marks exactly the texts", () => {
 });
 
 test("no event has a key that the frame of a line relies on being absent", () => {
-  const keys = runEvent.options.flatMap((event) => fieldsOf(event));
+  const keys = [...runEvent.options, ...ownEvents].flatMap((event) => fieldsOf(event));
   expect(keys.filter((key) => /^`(texts|\$text)`/.test(key))).toEqual([]);
 });
 

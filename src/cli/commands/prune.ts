@@ -27,7 +27,7 @@ export default defineCommand({
       required: false,
       multiple: true,
       description: "IDs, or their starts",
-      completes: "run",
+      completes: "subject",
     },
     conversations: { type: "boolean", description: "Delete conversations instead of Runs" },
     ended: { type: "boolean", description: "Those that have ended" },
