@@ -4,6 +4,7 @@ import { askingToDestroy } from "../support/destructive.ts";
 import { changeEnvelope, chapterText, sourceFlags } from "../support/envelopes.ts";
 import { asking, outcomeFor, suggesting } from "../support/outcomes.ts";
 import { actionArgs, BINARY, Sandbox } from "../support/sandbox.ts";
+import { testWith } from "../support/tools.ts";
 import { GoRecorder, goLine } from "./go-journal.ts";
 import { eventsOfType, expectVerified, filesWithSecret, redact, repair, runFiles, SECRET } from "./runs.ts";
 
@@ -235,7 +236,7 @@ test("a redaction reaches its contexts, its summary, the digest of what it cut, 
   expect(actions[1].action.context).toContain("Found [REDACTED]");
 });
 
-test("a journal of 150 MB migrates in under 300 MB of memory", () => {
+testWith("time")("a journal of 150 MB migrates in under 300 MB of memory", () => {
   const box = new Sandbox();
   const go = new GoRecorder(box, "Go round and round", "--budget", "1000").install();
   const { updated_at, current_action } = go.status;
@@ -266,9 +267,10 @@ test("a journal of 150 MB migrates in under 300 MB of memory", () => {
     appendFileSync(go.path, goLine(count + 1, "outcome_submitted", data));
   }
 
-  const done = Bun.spawnSync([BINARY, "migrate", go.id, "--json"], { cwd: box.root, env: box.env });
+  // Linux counts this process's own memory in the peak of a child, so a small parent has to measure it.
+  const done = box.ok(["migrate", go.id, "--json"], { via: ["time", "--format=%M"], program: [BINARY] });
   expect(JSON.parse(done.stdout).runs[0]).toMatchObject({ result: "migrated", records: count });
-  expect(done.resourceUsage.maxRSS).toBeWithin(10e6, 300e6);
+  expect(Number(done.stderr) * 1024).toBeWithin(10e6, 300e6);
   expect(box.ok(["protocol", "skip", "--run", go.id, "--action", action.action_id]).json.state).toBe(
     "active",
   );
