@@ -23,7 +23,7 @@ import { refusalsOf, usageError } from "../../protocol/errors.ts";
 import type { WorkspaceIdentity } from "../../protocol/workspace.ts";
 import { type HookFile, readHookFile, withHooks, withoutHooks } from "./hook-files.ts";
 import type { Placeholders } from "./shared-file.ts";
-import { applyEdit, type FileEdit, requireEditable } from "./user-files.ts";
+import { applyEdit, requireEditable, type UserFileEdit } from "./user-files.ts";
 
 export interface RecordPlan {
   /** The Git common directory. */
@@ -33,11 +33,11 @@ export interface RecordPlan {
   listed: RecordingOptions | undefined;
   hookFiles: HookFile[];
   /** In the order in which they are made. None if all is as it should be. */
-  edits: FileEdit[];
+  edits: UserFileEdit[];
 }
 
 /** Something that the user has to do before conversations are recorded as they asked. */
-export interface Task {
+export interface SetupTask {
   code: HookObstacle["code"] | "slipway_not_on_path" | "gate_without_checks";
   agent: string | null;
   detail: string;
@@ -48,7 +48,7 @@ export async function startRecording(
   { git_common_dir: repository, worktree_root: root }: WorkspaceIdentity,
   { tools, options }: { tools: string[]; options: RecordingOptions },
   ask: (plan: RecordPlan) => void,
-): Promise<RecordPlan & { tasks: Task[] }> {
+): Promise<RecordPlan & { tasks: SetupTask[] }> {
   const agents = await chooseAgents(tools);
   const gateTasks = options.gate ? await tasksForGate(root) : [];
   let plan = planRecording(repository, agents, options);
@@ -74,7 +74,7 @@ export interface Stopped {
   repositories: string[];
   /** The files from which hooks were removed. */
   hookFiles: (HookFile & { shiftsTrust: boolean })[];
-  edits: FileEdit[];
+  edits: UserFileEdit[];
 }
 
 export async function stopRecording(repository: string): Promise<Stopped> {
@@ -170,19 +170,19 @@ function planRecording(
   return { repository, options, listed, hookFiles, edits };
 }
 
-const listEdit = (list: RecordedRepositories): FileEdit => ({
+const listEdit = (list: RecordedRepositories): UserFileEdit => ({
   path: recordedListPath(),
   text: list.size > 0 ? formatRecorded(list) : undefined,
 });
 
-function tasksForPath(): Task[] {
+function tasksForPath(): SetupTask[] {
   if (which.sync("slipway", { nothrow: true })) return [];
   const detail =
     "The hooks call slipway by name, but it is not on PATH. Add its directory to the PATH that your agents are started with.";
   return [{ code: "slipway_not_on_path", agent: null, detail }];
 }
 
-async function tasksForGate(root: string): Promise<Task[]> {
+async function tasksForGate(root: string): Promise<SetupTask[]> {
   const { checks, required_checks } = await chooseSettings(root, {
     require: [],
     trackUsage: false,
@@ -194,13 +194,13 @@ async function tasksForGate(root: string): Promise<Task[]> {
   return [{ code: "gate_without_checks", agent: null, detail }];
 }
 
-const applyIfNeeded = async <Plan extends { edits: FileEdit[] }>(makePlan: () => Plan): Promise<Plan> => {
+const applyIfNeeded = async <Plan extends { edits: UserFileEdit[] }>(makePlan: () => Plan): Promise<Plan> => {
   const plan = makePlan();
   return plan.edits.length > 0 ? applyPlan(makePlan) : plan;
 };
 
 /** Plans and writes under one lock, so that two repositories listed at once both stay on the list. */
-function applyPlan<Plan extends { edits: FileEdit[] }>(makePlan: () => Plan): Promise<Plan> {
+function applyPlan<Plan extends { edits: UserFileEdit[] }>(makePlan: () => Plan): Promise<Plan> {
   const [disk, directory] = [nativeDisk(), dirname(recordedListPath())];
   mkdirSync(directory, { recursive: true, mode: 0o700 });
   return whenLocked(disk, realPath(directory), "exclusive", (lock) => {
@@ -226,7 +226,7 @@ function readPlaceholders(): Record<string, Placeholders> {
   return parseSettings(readSettingsFile(placeholdersPath(), MAX_CONFIG, refuse) ?? "{}", schema, refuse);
 }
 
-function placeholderEdits(placeholders: Record<string, Placeholders>): FileEdit[] {
+function placeholderEdits(placeholders: Record<string, Placeholders>): UserFileEdit[] {
   const kept = Object.fromEntries(
     Object.entries(placeholders).filter(([, each]) => Object.keys(each).length > 0),
   );

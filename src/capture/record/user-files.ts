@@ -15,7 +15,7 @@ import { physical, requireWritable } from "../../platform/files.ts";
 import { isSystemError } from "../../platform/system-error.ts";
 import { refusalsOf } from "../../protocol/errors.ts";
 
-export interface FileEdit {
+export interface UserFileEdit {
   path: string;
   /** Undefined deletes the file. */
   text: string | undefined;
@@ -24,7 +24,7 @@ export interface FileEdit {
 const { failure } = refusalsOf<"config_not_writable">();
 
 /** Refuses now what `applyEdit` would fail at, such as a file that a manager of dotfiles keeps read-only. */
-export function requireEditable({ path }: FileEdit): void {
+export function requireEditable({ path }: UserFileEdit): void {
   asRefusal(path, () => {
     const target = linkTarget(path);
     if (existsSync(target)) accessSync(target, constants.W_OK);
@@ -34,7 +34,7 @@ export function requireEditable({ path }: FileEdit): void {
   });
 }
 
-export function applyEdit(disk: Disk, { path, text }: FileEdit): void {
+export function applyEdit(disk: Disk, { path, text }: UserFileEdit): void {
   asRefusal(path, () => {
     const target = linkTarget(path);
     if (text === undefined) disk.remove(target);

@@ -2,11 +2,11 @@ import { hookCommand } from "../../agents/hook-settings.ts";
 import { agentsWith } from "../../agents/registry.ts";
 import {
   type RecordPlan,
+  type SetupTask,
   type Stopped,
   startRecording,
   stopRecording,
   stopRecordingEverywhere,
-  type Task,
 } from "../../capture/record/record.ts";
 import { type RecordingOptions, recordedListPath } from "../../config/recorded.ts";
 import { STDERR } from "../../platform/stdio.ts";
@@ -115,7 +115,7 @@ function describePlan({ repository, options, listed, hookFiles }: RecordPlan, sc
 }
 
 function describeRecording(
-  { edits, hookFiles, options, tasks }: RecordPlan & { tasks: Task[] },
+  { edits, hookFiles, options, tasks }: RecordPlan & { tasks: SetupTask[] },
   screen: Screen,
 ): string {
   const agents = new Intl.ListFormat("en-GB").format(hookFiles.map(({ agent }) => agent.name));
