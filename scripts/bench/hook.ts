@@ -104,15 +104,20 @@ const SCENES = {
     execute(talk.prompt());
     return talk.stop();
   },
+  "the end of a turn that edited": (talk) => {
+    execute(talk.prompt());
+    execute(after("Edit")(talk));
+    return talk.stop();
+  },
 } satisfies Record<string, Scene>;
 
 type SceneName = keyof typeof SCENES;
 
 /** Lists `recorded` for the hooks that run in `cwd`. */
-function listFor(cwd: string, recorded = cwd): string {
+function listFor(cwd: string, recorded = cwd, gate = false): string {
   const folder = join(dirname(cwd), ".config/slipway");
   mkdirSync(folder, { recursive: true });
-  const repositories = { [join(recorded, ".git")]: { text: true, files: true, gate: false } };
+  const repositories = { [join(recorded, ".git")]: { text: true, files: true, gate } };
   writeFileSync(join(folder, "recorded.json"), JSON.stringify({ repositories }));
   return cwd;
 }
@@ -169,6 +174,15 @@ const late =
     memory: 64,
   });
 
+/** With the gate on, and `make test` as a required check. */
+function gatedTalk(lab: Lab): Talk {
+  const cwd = lab.repository();
+  mkdirSync(join(cwd, ".slipway"), { recursive: true });
+  const config = { checks: { test: "make test" }, required_checks: ["test"] };
+  writeFileSync(join(cwd, ".slipway/config.json"), JSON.stringify(config));
+  return new Talk(lab, listFor(cwd, cwd, true), ID);
+}
+
 export default {
   "hook where nothing is recorded": (lab) => ({
     work: new Talk(lab, listFor(lab.repository(), "/elsewhere"), ID).prompt(),
@@ -189,4 +203,12 @@ export default {
   "hook in turn 2,000, after an edit": late("after an edit"),
   "hook in turn 2,000, after a command": late("after a command"),
   "hook in turn 2,000, at its end": late("the end of a turn"),
+  "hook after a witnessed check": (lab) => ({
+    work: workOf(gatedTalk(lab), "after a command"),
+    limit: { of: "floor" },
+  }),
+  "hook that sends the agent back": (lab) => ({
+    work: workOf(gatedTalk(lab), "the end of a turn that edited"),
+    limit: { of: "floor" },
+  }),
 } satisfies Suite;
