@@ -240,11 +240,7 @@ class StoreRedactor {
         `A damaged spelling of it cannot be recognised in ${joinFirst(originals, ", ")}, which you may delete.`,
       ],
       ["digests", true, "Digests of files stay, and can confirm a guess at what those held."],
-      [
-        "worktree",
-        true,
-        "Your files and commits stay. A file that holds it is stored again when it changes.",
-      ],
+      ["worktree", true, "Files and commits stay, and a file with it is stored again once it changes."],
       ["transcripts", true, "The agents' transcripts stay, and an agent that knows it can repeat it."],
       ["copies", true, "Evidence that was shared, archived or pushed stays."],
     ]);

@@ -78,11 +78,11 @@ function removalLines(
     }),
   ];
   const paths = [...new Set(snapshots.flatMap((snapshot) => snapshot.paths))];
-  const banned = `${snapshots.length}, deleted whole and never stored again`;
+  const banned = `${plural(snapshots.length, "snapshot")}, deleted whole and never stored again`;
   return fieldLines(screen, [
     ["Failed", failures.map(({ detail }) => detail).join("\n")],
     ["Journals", joinFirst(journals, "\n")],
-    ["Snapshots", snapshots.length > 0 ? joinFirst([banned, ...paths], "\n") : null],
+    ["Banned", snapshots.length > 0 ? joinFirst([banned, ...paths], "\n") : null],
     ["Files", joinFirst(workingFiles, "\n")],
     [
       "Import",

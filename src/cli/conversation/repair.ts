@@ -32,12 +32,12 @@ export async function repairConversationReply(
       );
       const fields = fieldLines(screen, [
         ...(repair ? journalRepairFields(repair, { apply, copies }) : []),
-        ["Snapshots", paths && `Damaged, and ${apply ? "deleted" : "to be deleted"}:\n${paths}`],
+        ["Snapshot", paths && `Damaged, and ${apply ? "deleted" : "to be deleted"}:\n${paths}`],
       ]);
       if (apply) return [`Repaired conversation ${id}.`, ...fields].join("\n");
       const flags = [...copies.flatMap((path) => ["--from", path]), ...rootFlag(context)];
       return [
-        `Conversation ${id} is ${screen.bad("damaged")}. Nothing was changed.`,
+        `Conversation ${id} is ${screen.bad("damaged")}.\nNothing was changed.`,
         ...fields,
         `Next: ${shellCommand(["slipway", "repair", id, ...flags, "--yes"])}`,
       ].join("\n");
