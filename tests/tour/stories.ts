@@ -3,6 +3,7 @@ import { expect } from "bun:test";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { byKind, kindOf, ONE_FIX_ROUND, reply, THEN_IMPLEMENT, until } from "../drive/stage.ts";
+import { claudeTurn } from "../import/support.ts";
 import { TOUR } from "../release/tour.ts";
 import { GoRecorder } from "../repair/go-journal.ts";
 import { writeConversation } from "../support/conversations.ts";
@@ -10,6 +11,7 @@ import { changeEnvelope, chapterText, sourceFlags } from "../support/envelopes.t
 import { asking, suggesting } from "../support/outcomes.ts";
 import { actionArgs } from "../support/sandbox.ts";
 import { onTerminal } from "../support/terminal.ts";
+import { append } from "../usage/support.ts";
 
 export const NEEDED = ["claude", "tmux"];
 
@@ -97,6 +99,10 @@ export const STORIES = {
       { turn_id: turnIds[0] },
     ]);
     expect(box.ok(["search", "認", "--json"]).json.hits).toHaveLength(1);
+    append(join(box.home, ".claude/projects/repo/past.jsonl"), ...claudeTurn("one", box.root));
+    expect(box.ok(["import", "--yes", "--json"]).json.imported).toMatchObject([
+      { id: "past", turns_added: 1 },
+    ]);
   },
 
   "a text that is damaged"(box) {
