@@ -57,6 +57,7 @@ const USAGE: Group = {
 const SECTIONS: Record<string, Group["commands"]> = {
   "SET UP": {
     record: () => import("./commands/record.ts"),
+    import: () => import("./commands/import.ts"),
     install: () => import("./commands/install.ts"),
     uninstall: () => import("./commands/uninstall.ts"),
     list: () => import("./commands/list.ts"),
