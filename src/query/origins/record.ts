@@ -7,6 +7,7 @@ import type { FileChange, FileVersion } from "../../conversation/events.ts";
 import { openConversations, readConversation } from "../../engine/conversations.ts";
 import type { Repository } from "../../engine/repository.ts";
 import { nativeDisk } from "../../platform/native-disk.ts";
+import { expectBulkWork } from "../../platform/runtime.ts";
 import { Snapshots } from "../../snapshots/snapshots.ts";
 import { conversationsThatChanged, type UnavailableJournal, unavailableJournals } from "../index/lookups.ts";
 import { withIndex } from "../index/open.ts";
@@ -35,6 +36,7 @@ export class FileRecords {
       ids: conversationsThatChanged(index, paths).ids,
       problems: unavailableJournals(index).filter(({ kind }) => kind === "conversation"),
     }));
+    if (ids.length > 0) expectBulkWork();
     const conversations: Conversation[] = [];
     for (const id of ids) conversations.push(await readConversation(store, id));
     let snapshots: Snapshots | undefined;
