@@ -78,10 +78,9 @@ export class FileHistory {
   /** A diff keeps a `}` or a blank line when all around it is rewritten. That does not make it the first author's. */
   #withoutLeftovers(lines: Lines, authorships: Authorship[]): Authorship[] {
     const works = this.#worksIn(lines, authorships);
-    const isLeftover = (each: Authorship) => this.#substantial.has(each) && !works.has(workOf(each));
-    return authorships.map((each, line) =>
-      this.table.isCommon(lines.ids[line] as number) && isLeftover(each) ? UNKNOWN_AUTHORSHIP : each,
-    );
+    const gone = new Set([...this.#substantial].filter((each) => !works.has(workOf(each))));
+    if (gone.size === 0) return authorships;
+    return authorships.map((each) => (gone.has(each) ? UNKNOWN_AUTHORSHIP : each));
   }
 
   /** The turns and changes that have more than common lines here. */
@@ -210,10 +209,10 @@ const keyOf = ({ worktree }: RecordedChange, path: string): string => `${worktre
 
 /** For each new line, the authorship of the old one. Unknown if there is none, or it joins different people's lines. */
 export function carriedOver(old: Authorship[], { sources, joinedUpTo }: Pairing): Authorship[] {
-  const carried: Authorship[] = [];
+  const carried = new Array<Authorship>(sources.length);
   for (let line = 0; line < sources.length; line++) {
     const source = sources[line] as number;
-    carried.push(source < 0 ? UNKNOWN_AUTHORSHIP : (old[source] as Authorship));
+    carried[line] = source < 0 ? UNKNOWN_AUTHORSHIP : (old[source] as Authorship);
   }
   for (const [line, last] of joinedUpTo)
     if (new Set(old.slice(sources[line], last + 1).map(workOf)).size > 1) carried[line] = UNKNOWN_AUTHORSHIP;

@@ -62,8 +62,10 @@ class Pairer implements Pairing {
       while (head > 0 && this.#table.isCommon(old[head - 1] as number)) head--;
     while (head + tail < shorter && old[old.length - 1 - tail] === next[next.length - 1 - tail]) tail++;
     while (tail > 0 && this.#table.isCommon(old[old.length - tail] as number)) tail--;
-    for (let line = 0; line < head; line++) this.#pair(line, line);
-    for (let back = tail; back > 0; back--) this.#pair(old.length - back, next.length - back);
+    const { sources, kept } = this;
+    for (let line = 0; line < head; line++) sources[line] = line;
+    for (let back = tail; back > 0; back--) sources[next.length - back] = old.length - back;
+    kept.fill(1, 0, head).fill(1, old.length - tail);
     return [head, tail];
   }
 

@@ -20,6 +20,7 @@ import {
   type TurnsReport,
   turnsBehind,
 } from "./origins/turns.ts";
+import { type ConversationCheck, witnessedChecks } from "./origins/witnessed.ts";
 import { findRunsBehind, findRunsBehindRange, pathExists, type Why } from "./why.ts";
 
 export interface Explanation extends Omit<Why, "target" | "unavailable"> {
@@ -31,6 +32,7 @@ export interface Explanation extends Omit<Why, "target" | "unavailable"> {
   /** The files that have such lines, where the record could say anything of them. */
   files: FileLines[];
   work: TurnsReport;
+  witnessed: ConversationCheck[];
   story?: LineStory;
 }
 
@@ -71,7 +73,13 @@ export async function explain(
   const { commit, path } = why.target;
   if (commit === null) return explainPath(repository, why, path === "." ? "" : (path ?? ""), userPrices);
   if (why.lacksParent)
-    return { ...why, lines: null, files: [], work: await describeTurns(repository, [], userPrices) };
+    return {
+      ...why,
+      lines: null,
+      files: [],
+      witnessed: [],
+      work: await describeTurns(repository, [], userPrices),
+    };
   const { parent } = await readCommitHeader(root, commit);
   const { files, records } = await attributeRange(repository, { base: parent, tip: commit });
   return combine(repository, why, records, files, turnsBehind(records, files), userPrices);
@@ -110,14 +118,16 @@ async function explainLine(
   const runs = why.runs.filter(
     ({ match, paths }) => match !== "content" || paths.includes(line.committed?.path ?? path),
   );
+  const target = { commit: blame.commit, path, line: number };
+  const seenAt = line.authorship.seenAt ?? 0;
   const [author] = line.authorship.origin === "agent" ? turns : [];
   return {
-    ...(await combine(repository, { ...why, runs }, blame.records, files, turns, userPrices)),
-    target: { commit: blame.commit, path, line: number },
+    ...(await combine(repository, { ...why, target, runs }, blame.records, files, turns, userPrices, seenAt)),
+    target,
     story: {
       ...line,
       laterTurns: laterTurns(blame, line),
-      commandsAfter: author ? commandsAfter(author, line.authorship.seenAt ?? 0) : [],
+      commandsAfter: author ? commandsAfter(author, seenAt) : [],
     },
   };
 }
@@ -165,6 +175,7 @@ async function combine(
   files: FileLines[],
   turns: TurnBehind[],
   userPrices: UserPrices,
+  since?: number,
 ) {
   const unread = records.unavailable.map(({ id, code, detail }) => ({ id, code, detail }));
   return {
@@ -173,6 +184,7 @@ async function combine(
     lines: countLines(files),
     files,
     work: await describeTurns(repository, turns, userPrices),
+    witnessed: await witnessedChecks(repository, turns, why.target.commit, since),
   };
 }
 

@@ -3,7 +3,16 @@ import { countByOrigin } from "../attribution/authorship.ts";
 import type { Explanation } from "./explain.ts";
 import { authorshipFields } from "./origins/turns.ts";
 
-export function explanationView({ target, runs, unavailable, lines, files, work, story }: Explanation) {
+export function explanationView({
+  target,
+  runs,
+  unavailable,
+  lines,
+  files,
+  work,
+  witnessed,
+  story,
+}: Explanation) {
   return {
     target,
     runs,
@@ -11,7 +20,10 @@ export function explanationView({ target, runs, unavailable, lines, files, work,
     lines,
     files: files.map((file) => ({ path: file.path, lines: countByOrigin(file.lines) })),
     ...work,
-    checks: runs.flatMap(({ run_id, checks }) => checks.map((check) => ({ ...check, run_id }))),
+    checks: [
+      ...runs.flatMap(({ run_id, checks }) => checks.map((check) => ({ ...check, run_id }))),
+      ...witnessed,
+    ],
     ...(story && {
       line: {
         line: story.line,

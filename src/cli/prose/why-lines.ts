@@ -8,12 +8,14 @@ import { shortenerFor } from "../../query/subject.ts";
 import {
   badge,
   code,
+  type DocumentField,
   type DocumentSection,
   documentField,
   faint,
   type Line,
   listField,
 } from "../../reports/document.ts";
+import { CHECK_TONES } from "../../reports/sections/evidence.ts";
 import { costWords, shortHash, thousands, timeWords } from "../../reports/words.ts";
 import { type Screen, textLine } from "../screen.ts";
 import { originWords } from "./blame.ts";
@@ -32,16 +34,25 @@ export async function printLinesBehind(
   subject: string,
   screen: Screen,
 ): Promise<string> {
-  const { target, lines, work, story } = explanation;
+  const { target, lines, work, witnessed, story } = explanation;
+  const checks = listField(
+    "Checks",
+    witnessed.map(({ name, status, reason }) => [
+      code(name),
+      badge(status, status === "witnessed" ? "notable" : CHECK_TONES[status]),
+      faint(reason),
+    ]),
+  );
   const ids = [...work.turns, ...(story?.laterTurns ?? [])].flatMap(({ id, conversation_id }) => [
     id,
     conversation_id,
   ]);
   const shorten = await shortenerFor(repository, screen.isTerminal ? ids : []);
-  if (story) return printSections(storySections(story, work, subject, shorten), screen);
+  if (story) return printSections(storySections(story, work, checks, subject, shorten), screen);
   if (!lines) return "";
   const fields = [
     ...documentField("Lines", originWords(lines, target.commit ? "added line" : "line")),
+    ...checks,
     ...documentField(
       "Cost",
       work.turns.length > 0 && costWords(work),
@@ -97,6 +108,7 @@ const latest = (lines: Line[]): Line[] =>
 function storySections(
   story: LineStory,
   work: TurnsReport,
+  checks: DocumentField[],
   subject: string,
   shorten: Shorten,
 ): DocumentSection[] {
@@ -118,6 +130,7 @@ function storySections(
       "Commit",
       story.committed ? code(shortHash(story.committed.commit)) : faint("not committed"),
     ),
+    ...checks,
     ...listField("Later", latest(later)),
   ];
   const turns = work.turns.map((turn): DocumentSection => {
