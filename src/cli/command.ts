@@ -43,11 +43,14 @@ export interface Context {
   repository(): Promise<Repository>;
 }
 
+/** Bytes are printed exactly as they are. */
+type Prose = string | Uint8Array;
+
 export interface Reply {
   /** An iterator in it is printed as an array, one element at a time. */
   json(): unknown;
   /** A command without prose always prints JSON. */
-  prose?(screen: Screen): string | Promise<string>;
+  prose?(screen: Screen): Prose | Promise<Prose>;
   /** The Run that now holds this command's work, so that a failure to print says so. */
   committedTo?: string;
   /** Called once the whole reply is written. */

@@ -86,6 +86,7 @@ const SECTIONS: Record<string, Group["commands"]> = {
     history: () => import("./commands/history.ts"),
     search: () => import("./commands/search.ts"),
     show: () => import("./commands/show.ts"),
+    diff: () => import("./commands/diff.ts"),
     verify: () => import("./commands/verify.ts"),
     why: () => import("./commands/why.ts"),
     usage: USAGE,
@@ -99,6 +100,7 @@ const SECTIONS: Record<string, Group["commands"]> = {
     fetch: () => import("./commands/fetch.ts"),
   },
   "RECOVER AND TIDY": {
+    undo: () => import("./commands/undo.ts"),
     checkpoint: () => import("./commands/checkpoint.ts"),
     relocate: () => import("./commands/relocate.ts"),
     fork: () => import("./commands/fork.ts"),

@@ -68,8 +68,8 @@ async function runGroup(path: string[], group: Group, rest: string[]): Promise<n
   return print(await (await import("./help.ts")).groupHelp(path, group));
 }
 
-function print(text: string): number {
-  writeAll(STDOUT, text.endsWith("\n") || text === "" ? text : `${text}\n`);
+function print(text: string | Uint8Array): number {
+  writeAll(STDOUT, typeof text !== "string" || text.endsWith("\n") || text === "" ? text : `${text}\n`);
   return 0;
 }
 

@@ -89,7 +89,8 @@ export function conversationEntry(conversation: Conversation): IndexEntry {
     },
     paths: [...changed, ...onlyNamed],
     edits: turns.flatMap((turn) => {
-      const latest = new Map(ownChanges(turn).map(({ worktree, at }) => [worktree, at]));
+      const changes = [...ignoredChanges(turn), ...ownChanges(turn)];
+      const latest = new Map(changes.map(({ worktree, at }) => [worktree, at]));
       return Array.from(latest, ([worktree, at]) => ({ id: turn.id, worktree, at }));
     }),
     passages: turns.map((turn) => ({ id: turn.id, at: turn.startedAt, texts: textsOfTurn(turn) })),
@@ -98,6 +99,10 @@ export function conversationEntry(conversation: Conversation): IndexEntry {
 
 const ownChanges = ({ changes }: Turn) =>
   changes.filter(({ origin, files }) => origin !== "outside" && files.length > 0);
+
+/** Nothing is stored of them, but `undo` must not take an earlier turn for the latest. */
+const ignoredChanges = ({ gaps, place }: Turn) =>
+  gaps.flatMap(({ reason, at }) => (reason === "ignored" && place ? { worktree: place.worktree, at } : []));
 
 const changedPaths = (turn: Turn): string[] =>
   ownChanges(turn).flatMap(({ files }) => files.map(({ path }) => path));

@@ -61,7 +61,7 @@ export type ConversationSummary = ReturnType<typeof summariseConversation>;
 function lastActivity({ isOpen, waiting, turns, updatedAt }: Conversation): AgentState {
   if (!isOpen) return { state: "closed", since: updatedAt };
   if (waiting) return { state: `waiting_for_${waiting.reason}`, since: waiting.since };
-  const turn = turns.at(-1);
+  const turn = turns.findLast(({ undo }) => !undo);
   return turn?.status === "open"
     ? { state: "working", since: turn.startedAt }
     : { state: "idle", since: updatedAt };
