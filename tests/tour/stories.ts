@@ -105,6 +105,16 @@ export const STORIES = {
     ]);
   },
 
+  "taking a conversation out"(box) {
+    const { id } = writeConversation(box.root, { turns: ["Log in with tangerine"] });
+    expect(box.ok(["redact", "--all", "--json"], { input: "tangerine" }).json.conversations).toMatchObject([
+      { id },
+    ]);
+    expect(box.ok(["prune", "--conversations", id, "--yes", "--json"]).json.conversations).toMatchObject([
+      { id },
+    ]);
+  },
+
   "a text that is damaged"(box) {
     const id = box.start().run_id;
     box.ok(["done", "-m", "Looked closely"]);
