@@ -39,7 +39,7 @@ export async function printLinesBehind(
     "Checks",
     witnessed.map(({ name, status, reason }) => [
       code(name),
-      badge(status, status === "witnessed" ? "notable" : CHECK_TONES[status]),
+      badge(status, status === "witnessed" ? "good" : CHECK_TONES[status]),
       faint(reason),
     ]),
   );
@@ -113,7 +113,7 @@ function storySections(
   shorten: Shorten,
 ): DocumentSection[] {
   const later = story.laterTurns.map(
-    ({ id, touch, prompt }): Line => [code(shorten(id)), faint(TOUCH_WORDS[touch]), startOf(prompt)],
+    ({ id, touch, prompt }): Line => [`${shorten(id)} ${TOUCH_WORDS[touch]}: ${startOf(prompt)}`],
   );
   const commands = story.commandsAfter.map(
     ({ command, exit_code }): Line => [
