@@ -1,5 +1,6 @@
 // Walks one file's recorded changes, to give every line of every snapshot an origin. docs/blame.md has the rules.
 import type { Buffer } from "node:buffer";
+import { sha256Hex } from "../platform/sha256.ts";
 import { type Authorship, eitherOf, isKnown, UNKNOWN_AUTHORSHIP, workOf } from "./authorship.ts";
 import { isBinary, type Lines, LineTable, NO_LINES } from "./lines.ts";
 import { ADDED, type Pairing, pairLines } from "./pairing.ts";
@@ -39,6 +40,8 @@ export class FileHistory {
   readonly steps: AppliedChange[] = [];
   readonly #versions = new Versions(this.table);
   readonly #readSnapshot: (sha256: string) => Buffer | undefined;
+  /** By digest. */
+  readonly #snapshots = new Map<string, Lines>();
   /** By worktree and path: the last content, even if it was then deleted, and the content when a turn first changed it. */
   readonly #latest = new Map<string, { sha256: Side; version: Version | undefined }>();
   readonly #turnStarts = new Map<string, { work: unknown; version: Version }>();
@@ -53,6 +56,11 @@ export class FileHistory {
     // Within one look, the file that was moved away comes before the one that it became.
     const rank = ({ after }: RecordedChange) => (after === null ? 0 : 1);
     for (const change of changes.toSorted((a, b) => a.at - b.at || rank(a) - rank(b))) this.#apply(change);
+  }
+
+  /** Most content is that of a snapshot, which has been split already. */
+  linesOf(bytes: Buffer): Lines {
+    return this.#snapshots.get(sha256Hex(bytes)) ?? this.table.read(bytes);
   }
 
   /** The authorship of the lines `wanted`, counted from 0, of content that existed before `deadline`. */
@@ -122,8 +130,10 @@ export class FileHistory {
   }
 
   #read(side: Side): Lines | undefined {
-    const bytes = side ? this.#readSnapshot(side) : undefined;
-    return bytes && !isBinary(bytes) ? this.table.read(bytes) : undefined;
+    if (!side) return undefined;
+    const bytes = this.#snapshots.has(side) ? undefined : this.#readSnapshot(side);
+    if (bytes && !isBinary(bytes)) this.#snapshots.set(side, this.table.read(bytes));
+    return this.#snapshots.get(side);
   }
 
   /** Without `authorships`, nobody wrote this content just now, and its lines keep whatever origin they had. */

@@ -1,4 +1,5 @@
 // The versions of a file whose lines have been given an origin, and how those lines are found again in other content.
+import { Buffer } from "node:buffer";
 import {
   type Authorship,
   eitherOf,
@@ -160,4 +161,4 @@ function trusted(
 }
 
 const areSame = (a: Lines, b: Lines): boolean =>
-  a.ids.length === b.ids.length && a.ids.every((id, line) => id === b.ids[line]);
+  a.ids.length === b.ids.length && Buffer.from(a.ids.buffer).equals(Buffer.from(b.ids.buffer));

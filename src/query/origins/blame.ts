@@ -73,8 +73,8 @@ export async function blameFile(repository: Repository, path: string, revision?:
   const records = names.length > 1 ? await FileRecords.read(repository, names) : early;
   const history = records.historyOf(names);
 
-  const old = committed ? history.table.read(committed.bytes) : NO_LINES;
-  const content = history.table.read(bytes);
+  const old = committed ? history.linesOf(committed.bytes) : NO_LINES;
+  const content = history.linesOf(bytes);
   const pairing = pairLines(history.table, old, content);
   const authorships = carriedOver(await attributeCommits(root, history, blamed, old), pairing);
   const uncommitted = [...content.ids.keys()].filter((line) => pairing.sources[line] === ADDED);
@@ -142,7 +142,7 @@ async function attributeCommits(
   const versions = withBlobs(root, recent, ({ commit, path }) => `${commit}:${path}`, MAX_SNAPSHOT_BYTES);
   for await (const [{ time, lines }, bytes] of versions) {
     const wanted = lines.map(({ original }) => original);
-    const found = history.attribute(history.table.read(bytes), wanted, time + COMMIT_TIME_STEP_MS);
+    const found = history.attribute(history.linesOf(bytes), wanted, time + COMMIT_TIME_STEP_MS);
     for (const [index, { now }] of lines.entries()) authorships[now] = found[index] as Authorship;
   }
   return authorships;

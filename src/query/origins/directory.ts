@@ -25,7 +25,7 @@ export async function attributeDirectory(repository: Repository, directory: stri
       continue;
     }
     const history = records.historyOf([path]);
-    const content = history.table.read(bytes);
+    const content = history.linesOf(bytes);
     const found = history.attribute(content, [...content.ids.keys()], Infinity);
     files.push({ path, lines: found.map((authorship) => ({ authorship })) });
   }

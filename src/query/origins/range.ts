@@ -69,7 +69,7 @@ export async function attributeRange(
   const contents = withBlobs(root, written, ({ file }) => file.blob ?? "", MAX_SNAPSHOT_BYTES);
   for await (const [{ file, added, names }, bytes] of contents) {
     const history = records.historyOf(names);
-    const found = history.attribute(history.table.read(bytes), added, time + COMMIT_TIME_STEP_MS);
+    const found = history.attribute(history.linesOf(bytes), added, time + COMMIT_TIME_STEP_MS);
     const texts = textLines(bytes);
     file.lines = added.map((line, index) => ({
       line: line + 1,
