@@ -89,6 +89,7 @@ const SECTIONS: Record<string, Group["commands"]> = {
     diff: () => import("./commands/diff.ts"),
     verify: () => import("./commands/verify.ts"),
     why: () => import("./commands/why.ts"),
+    blame: () => import("./commands/blame.ts"),
     usage: USAGE,
     stats: () => import("./commands/stats.ts"),
     log: () => import("./commands/log.ts"),

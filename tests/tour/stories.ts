@@ -92,6 +92,11 @@ export const STORIES = {
     expect(box.ok(["usage", id, "--json"]).json.totals).toMatchObject({ input: 1200, output: 340 });
   },
 
+  "the origin of a line"(box) {
+    box.write("README.md", "# Example\nA line\n");
+    expect(box.ok(["blame", "README.md", "--json"]).json.counts.unknown).toBe(2);
+  },
+
   "looking through conversations"(box) {
     const { id, turnIds } = writeConversation(box.root, { turns: ["認証を直して"] });
     expect(box.ok(["history", "--json"]).json.conversations).toMatchObject([{ id }]);
