@@ -2,19 +2,15 @@
 
 import { existsSync } from "node:fs";
 import { readSettingsFile } from "../config/load.ts";
+import { AttestationError, MAX_ATTESTATION } from "../protocol/dsse.ts";
 import { CONTRACT_VERSION } from "../protocol/fields.ts";
 import { commandWords, plural } from "../protocol/text.ts";
+import { MAX_ALLOWED_SIGNERS } from "../query/evidence/ssh.ts";
 import { badge, code, type DocumentSection, faint, type Line, strong } from "../reports/document.ts";
 import { commandBeside } from "../reports/sections/evidence.ts";
 import { shortHash } from "../reports/words.ts";
 import type { CheckVerdict } from "../share/attestation/policy.ts";
-import { MAX_ALLOWED_SIGNERS } from "../share/attestation/ssh.ts";
-import {
-  AttestationError,
-  MAX_ATTESTATION,
-  type ParsedAttestation,
-  parseAttestation,
-} from "../share/attestation/statement.ts";
+import { type ParsedAttestation, parseAttestation } from "../share/attestation/statement.ts";
 import {
   type JournalPoint,
   type Point,

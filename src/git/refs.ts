@@ -4,7 +4,16 @@ import { join } from "node:path";
 import { isSystemError } from "../platform/system-error.ts";
 import { GitError, git, gitLines } from "./git.ts";
 
-/** Every ref under `refs/slipway/` belongs to the Run whose ID is the last component of its name. */
+export const OUR_REFS = "refs/slipway/";
+export const MIRRORS = `${OUR_REFS}remotes/`;
+
+/** The local ref that mirrors `ref`. A remote's name may have slashes in it. */
+export const mirrorOf = (remote: string, ref: string): string =>
+  `${MIRRORS}${remote.replaceAll("%", "%25").replaceAll("/", "%2F")}/${ref.slice(OUR_REFS.length)}`;
+
+const EVIDENCE = /^refs\/slipway\/(remotes\/[^/]+\/)?evidence\//;
+
+/** Every ref under `refs/slipway/` that is not evidence belongs to the Run whose ID is the last component of its name. */
 export interface RunRef {
   name: string;
   runId: string;
@@ -18,14 +27,14 @@ export interface RunRef {
 export const isOwnRef = ({ name }: RunRef): boolean => /^refs\/slipway\/(checkpoints|remotes)\//.test(name);
 
 export async function listRunRefs(root: string): Promise<RunRef[]> {
-  const output = await git(root, ["for-each-ref", "--format=%(objectname) %(refname)", "refs/slipway/"]);
-  return [...output.toString().matchAll(/^(\w+) (.*\/(.+))$/gm)].map(
-    ([, target = "", name = "", runId = ""]) => ({
+  const output = await git(root, ["for-each-ref", "--format=%(objectname) %(refname)", OUR_REFS]);
+  return [...output.toString().matchAll(/^(\w+) (.*\/(.+))$/gm)]
+    .map(([, target = "", name = "", runId = ""]) => ({
       name,
       runId,
       target,
-    }),
-  );
+    }))
+    .filter(({ name }) => !EVIDENCE.test(name));
 }
 
 /** Deletes all or none: none if one has moved since it was listed. A symbolic ref goes, not its target. */

@@ -14,8 +14,6 @@ type SharingCode =
 /** The refusals of `attest`, `verify --attestation` and `why`; docs/attestations.md explains each. */
 type AttestationCode =
   | "run_not_attestable"
-  | "signing_failed"
-  | "ssh_keygen_unavailable"
   | `attestation_${"unavailable" | "invalid" | "not_written"}`
   | "allowed_signers_unavailable"
   | "commit_not_found"

@@ -2,7 +2,8 @@ import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { codeBlock, codeSpan } from "../../src/cli/prose/markdown.ts";
-import { AttestationError, dsseEnvelope, parseAttestation } from "../../src/share/attestation/statement.ts";
+import { AttestationError, dsseEnvelope } from "../../src/protocol/dsse.ts";
+import { parseAttestation } from "../../src/share/attestation/statement.ts";
 import { forAll } from "../support/properties.ts";
 import { Sandbox } from "../support/sandbox.ts";
 

@@ -12,7 +12,9 @@ import { findPullRequest, postComment } from "../../github/pull-request.ts";
 import { replaceFile } from "../../platform/disk.ts";
 import { nativeDisk } from "../../platform/native-disk.ts";
 import { isSystemError } from "../../platform/system-error.ts";
+import { type DsseEnvelope, dsseEnvelope, MAX_ATTESTATION, signedBytes } from "../../protocol/dsse.ts";
 import { byteSize } from "../../protocol/text.ts";
+import { sign } from "../../query/evidence/ssh.ts";
 import { inspectKnownRun, worktreeOf } from "../../query/known-runs.ts";
 import { integrityOf } from "../../reports/integrity.ts";
 import { ledgerOf } from "../../reports/usage/ledger.ts";
@@ -21,15 +23,7 @@ import type { Tree } from "../../run/events/audit.ts";
 import type { Run } from "../../run/run.ts";
 import { type AskConsent, requireConsent, textPart } from "../consent.ts";
 import { refuse } from "../errors.ts";
-import { sign } from "./ssh.ts";
-import {
-  type DsseEnvelope,
-  dsseEnvelope,
-  MAX_ATTESTATION,
-  type Statement,
-  type StatementFacts,
-  signedBytes,
-} from "./statement.ts";
+import type { Statement, StatementFacts } from "./statement.ts";
 
 const notAttestable = (id: string, why: string) =>
   refuse("run_not_attestable", `Run ${id} cannot be attested. ${why}`);

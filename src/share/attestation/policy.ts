@@ -1,5 +1,7 @@
 // What a base commit asks of a change, and how the change measures up. The policy is read from that commit's
 // objects alone: never from a worktree or a user's file.
+
+import * as v from "valibot";
 import { decodeSettings, invalidConfig, MAX_CONFIG, parseConfig, type Refuse } from "../../config/load.ts";
 import { changesIn, contents, type TreeChange } from "../../git/checkpoint/content.ts";
 import { MODE } from "../../git/checkpoint/work.ts";
@@ -7,12 +9,14 @@ import { toText } from "../../git/file-names.ts";
 import { GitError, git } from "../../git/git.ts";
 import { describeObjects, readObjects } from "../../git/objects.ts";
 import { ARCHIVE } from "../../git/tree.ts";
+import { AttestationError, MAX_ATTESTATION, parseSigned } from "../../protocol/dsse.ts";
+import { evidenceStatement } from "../../protocol/evidence.ts";
 import { commandWords, plural } from "../../protocol/text.ts";
 import { ARCHIVES } from "../../query/archives.ts";
+import { MAX_ALLOWED_SIGNERS } from "../../query/evidence/ssh.ts";
 import { isSameArgv } from "../../run/decide/check.ts";
 import { misuse } from "../errors.ts";
-import { MAX_ALLOWED_SIGNERS } from "./ssh.ts";
-import { AttestationError, MAX_ATTESTATION, parseAttestation } from "./statement.ts";
+import { runStatement } from "./statement.ts";
 
 const FOLDER = ".slipway";
 const CONFIG_FILE = `${FOLDER}/config.json`;
@@ -152,7 +156,7 @@ const ARCHIVE_FILE = new RegExp(
 );
 const DECLARED_COPY = new RegExp(`${IN_ARCHIVE}files/(.+)$`);
 
-/** What `changes` write under `ARCHIVE`, other than archives and attestations. */
+/** What `changes` write under `ARCHIVE`, other than archives, attestations and evidence. */
 async function foreignFiles(root: string, commit: string, changes: TreeChange[]): Promise<string[]> {
   const written = changes.filter(({ path, mode }) => path.startsWith(ARCHIVE) && mode !== MODE.absent);
   const files = written.filter(({ mode }) => mode.startsWith("100"));
@@ -178,6 +182,8 @@ async function coveredCopies(root: string, commit: string, files: TreeChange[]):
   return copies.filter(({ blob, original }) => originals.get(original)?.id === blob).map(({ path }) => path);
 }
 
+const OUR_STATEMENTS = v.union([runStatement, evidenceStatement]);
+
 /** The name counts as well, since one text can be both an attestation and a shell script. */
 async function attestations(root: string, files: TreeChange[]): Promise<string[]> {
   const named = files.filter(({ path }) => path.endsWith(".json"));
@@ -191,7 +197,7 @@ async function attestations(root: string, files: TreeChange[]): Promise<string[]
   const paths: string[] = [];
   for await (const [{ path }, bytes] of contents(root, readable)) {
     try {
-      parseAttestation(new TextDecoder().decode(bytes));
+      parseSigned(OUR_STATEMENTS, new TextDecoder().decode(bytes));
       paths.push(path);
     } catch (error) {
       if (!(error instanceof AttestationError)) throw error;

@@ -7,6 +7,7 @@ import { committedTree } from "../../git/tree.ts";
 import { SlipwayError } from "../../protocol/errors.ts";
 import { plural } from "../../protocol/text.ts";
 import { archiveOf } from "../../query/archives.ts";
+import { checkSignature, type SignatureCheck } from "../../query/evidence/ssh.ts";
 import { inspectArchive, inspectKnownRun } from "../../query/known-runs.ts";
 import { type CheckReport, checkReport } from "../../reports/checks.ts";
 import { integrityOf } from "../../reports/integrity.ts";
@@ -24,7 +25,6 @@ import {
   readPolicy,
   SIGNERS_FILE,
 } from "./policy.ts";
-import { checkSignature, type SignatureCheck } from "./ssh.ts";
 import { type Claims, checkOf, journalDigest, type ParsedAttestation } from "./statement.ts";
 
 export type Verification = Awaited<ReturnType<typeof verifyAttestation>>;

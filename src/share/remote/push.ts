@@ -5,7 +5,7 @@ import { checkpointRef } from "../../git/checkpoint/content.ts";
 import { MAX_FILE, MAX_TOTAL } from "../../git/checkpoint/work.ts";
 import { git } from "../../git/git.ts";
 import { describeObjects, inGroups, readObjects, rootCommits } from "../../git/objects.ts";
-import { listRunRefs } from "../../git/refs.ts";
+import { listRunRefs, mirrorOf } from "../../git/refs.ts";
 import { type PushTarget, pushRefs, pushTargets } from "../../git/transport.ts";
 import { runCommand } from "../../protocol/next.ts";
 import { escapeControls, plural } from "../../protocol/text.ts";
@@ -17,15 +17,7 @@ import { type AskConsent, requireConsent, type SharedPart, textIn } from "../con
 import { partsOf, type RunCopy, readOwnCopy } from "../copy.ts";
 import { refuse } from "../errors.ts";
 import { commonRecords, hasFurtherRedaction, missedRedactions, redactionsIn, relate } from "../merge.ts";
-import {
-  chooseRemote,
-  mirroredRuns,
-  mirrorOf,
-  runRef,
-  transferFailed,
-  updateMirrors,
-  workRef,
-} from "./refs.ts";
+import { chooseRemote, mirroredRuns, runRef, transferFailed, updateMirrors, workRef } from "./refs.ts";
 import { commitCopy, materialEntry, OBJECT_ID, readRemoteCopy } from "./run-commit.ts";
 
 /** A pushed copy's commit, and how many records it has. */

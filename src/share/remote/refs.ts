@@ -1,24 +1,17 @@
 // Which remote is meant, and the refs that hold Runs there and that mirror them in this clone.
 import { GitError } from "../../git/git.ts";
-import { clearStaleLocks, listRunRefs, type RunRef } from "../../git/refs.ts";
+import { clearStaleLocks, listRunRefs, MIRRORS, mirrorOf, OUR_REFS, type RunRef } from "../../git/refs.ts";
 import { mirrorRefs, remoteNames } from "../../git/transport.ts";
 import { escapeControls } from "../../protocol/text.ts";
 import type { WorkspaceIdentity } from "../../protocol/workspace.ts";
 import { refuse } from "../errors.ts";
 
-const NAMESPACE = "refs/slipway/";
-const MIRRORS = `${NAMESPACE}remotes/`;
-
-export const runRef = (runId: string): string => `${NAMESPACE}runs/${runId}`;
+export const runRef = (runId: string): string => `${OUR_REFS}runs/${runId}`;
 
 /** Named by its commit, so that no clone's checkpoints ever replace another's. */
-export const workRef = (commit: string, runId: string): string => `${NAMESPACE}work/${commit}/${runId}`;
+export const workRef = (commit: string, runId: string): string => `${OUR_REFS}work/${commit}/${runId}`;
 
-export const ALL_REFS = [runRef("*"), `${NAMESPACE}work/*`];
-
-/** The local ref that mirrors `ref`. A remote's name may have slashes in it. */
-export const mirrorOf = (remote: string, ref: string): string =>
-  `${MIRRORS}${remote.replaceAll("%", "%25").replaceAll("/", "%2F")}/${ref.slice(NAMESPACE.length)}`;
+export const ALL_REFS = [runRef("*"), `${OUR_REFS}work/*`];
 
 /** Brings this clone's mirrors of `patterns` up to date. `source` is the remote's name or one of its URLs. */
 export async function updateMirrors(
@@ -27,7 +20,7 @@ export async function updateMirrors(
   patterns: string[],
   source = remote,
 ): Promise<void> {
-  await clearStaleLocks(commonDir, mirrorOf(remote, NAMESPACE));
+  await clearStaleLocks(commonDir, mirrorOf(remote, OUR_REFS));
   await mirrorRefs(
     root,
     source,

@@ -5,8 +5,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type ProcessResult, runProcess, together } from "../../platform/process.ts";
 import { hasCode } from "../../platform/system-error.ts";
+import { refusalsOf } from "../../protocol/errors.ts";
 import { clip, normaliseLineEnds } from "../../protocol/text.ts";
-import { refuse } from "../errors.ts";
+
+const { failure: refuse } = refusalsOf<"signing_failed" | "ssh_keygen_unavailable">();
 
 /** Keeps a signature on a commit or a file from passing for one on a Run, and the other way round. */
 const NAMESPACE = "slipway-attestation";
@@ -20,7 +22,7 @@ async function sshKeygen(args: string[], input?: Buffer, cwd?: string): Promise<
   const env = process.env as Record<string, string>;
   const options = { env, cwd, input, timeoutMs: TIMEOUT_MS, outputLimit: 4 * 1024 * 1024 };
   try {
-    return await runProcess(["ssh-keygen", "-Y", ...args], options);
+    return await runProcess(["ssh-keygen", ...args], options);
   } catch (error) {
     if (!hasCode(error, "ENOENT")) throw error;
     throw refuse("ssh_keygen_unavailable", "ssh-keygen is not on PATH. Install the OpenSSH client.");
@@ -35,9 +37,17 @@ const complaintOf = ({ stderr }: ProcessResult): string =>
 
 /** `key` is a private key's file, or a public key's if ssh-agent holds the private one. */
 export async function sign(message: Buffer, key: string): Promise<Buffer> {
-  const signed = await sshKeygen(["sign", "-q", "-f", key, "-n", NAMESPACE], message);
+  const signed = await sshKeygen(["-Y", "sign", "-q", "-f", key, "-n", NAMESPACE], message);
   if (signed.exitCode === 0) return signed.stdout;
   throw refuse("signing_failed", `Nothing was signed with ${key}. ${complaintOf(signed)}`);
+}
+
+/** Such as `SHA256:…`. It takes no passphrase. */
+export async function fingerprintOfKey(key: string): Promise<string> {
+  const listed = await sshKeygen(["-l", "-E", "sha256", "-f", key]);
+  const fingerprint = listed.exitCode === 0 && /SHA256:\S+/.exec(listed.stdout.toString())?.[0];
+  if (fingerprint) return fingerprint;
+  throw refuse("signing_failed", `${key} is no SSH key that can be read. ${complaintOf(listed)}`);
 }
 
 export interface SignatureCheck {
@@ -66,7 +76,8 @@ export async function checkSignature(
 }
 
 async function checkIn(directory: string, message: Buffer): Promise<SignatureCheck> {
-  const ask = (args: string[], input?: Buffer) => sshKeygen([...args, "-s", "signature"], input, directory);
+  const ask = (args: string[], input?: Buffer) =>
+    sshKeygen(["-Y", ...args, "-s", "signature"], input, directory);
   const [made, found] = await together([
     ask(["check-novalidate", "-n", NAMESPACE], message),
     ask(["find-principals", "-f", "allowed-signers"]),
