@@ -2,6 +2,7 @@
 import { expect } from "bun:test";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { FakeAgent, listAsRecorded } from "../capture/support.ts";
 import { byKind, kindOf, ONE_FIX_ROUND, reply, THEN_IMPLEMENT, until } from "../drive/stage.ts";
 import { claudeTurn } from "../import/support.ts";
 import { TOUR } from "../release/tour.ts";
@@ -9,7 +10,7 @@ import { GoRecorder } from "../repair/go-journal.ts";
 import { writeConversation } from "../support/conversations.ts";
 import { changeEnvelope, chapterText, sourceFlags } from "../support/envelopes.ts";
 import { asking, suggesting } from "../support/outcomes.ts";
-import { actionArgs } from "../support/sandbox.ts";
+import { actionArgs, BINARY } from "../support/sandbox.ts";
 import { onTerminal } from "../support/terminal.ts";
 import { append } from "../usage/support.ts";
 
@@ -134,6 +135,15 @@ export const STORIES = {
     const before = box.status(go.id);
     box.ok(["migrate", go.id]);
     expect(box.status(go.id)).toEqual(before);
+  },
+
+  "diff and undo"(box) {
+    listAsRecorded(box);
+    const agent = new FakeAgent(box, { program: [BINARY] });
+    agent.turn("Tidy up", () => agent.shell(String.raw`rm README.md; echo new > "$(printf 'caf\351')"`));
+    expect(box.ok(["diff"]).stdout).toContain("-# Example");
+    box.ok(["undo", "--yes"]);
+    expect(box.git("status", "--porcelain")).toBe("");
   },
 
   "push and fetch"(box) {

@@ -119,6 +119,7 @@ test("repeated, it walks back; undoing an undo is redo; and none of it is the ag
   const { turns } = await agent.recorded();
   expect(turns.slice(2).map(changesOf)).toEqual(Array(4).fill(["a undo"]));
   expect(undo(box, turns[0].id)).toMatchObject({ applied: false, files: [] });
+  expect(box.ok(["blame", "a", "--json"]).json.lines[0].origin).not.toBe("agent");
 });
 
 test("a conversation, or all turns since one, and the agents are told once", async () => {

@@ -67,6 +67,8 @@ export function turnReport({ turns }: Conversation, turn: Turn, totals: Totals) 
     /** Those typed while it went on. */
     later_prompts: turn.prompts.slice(1),
     reply: turn.reply,
+    /** For a turn that `undo` took: the turns that it took back. */
+    undoes: turn.undo?.turn_ids ?? null,
     commands: calls
       .filter(({ began }) => began.kind === "shell")
       .map(({ began, ended }) => ({

@@ -101,7 +101,7 @@ function turnEntry(turn: TurnReport, short: Shorten, isWhole: boolean): Entry {
   // An interrupted turn is closed by whatever comes next, however much later.
   const took =
     status === "finished" && ended_at && durationWords(Date.parse(ended_at) - Date.parse(started_at));
-  const whole = turnFields(turn);
+  const whole = turnFields(turn, short);
   const shown = isWhole ? whole : whole.map((field) => briefly(field, short(id)));
   return {
     title: [
@@ -116,7 +116,7 @@ function turnEntry(turn: TurnReport, short: Shorten, isWhole: boolean): Entry {
   };
 }
 
-function turnFields(turn: TurnReport): DocumentField[] {
+function turnFields(turn: TurnReport, short: Shorten): DocumentField[] {
   const ran = turn.commands.map(
     ({ command, exit_code }): Line => [
       command === null ? faint("(not recorded)") : code(command),
@@ -133,7 +133,9 @@ function turnFields(turn: TurnReport): DocumentField[] {
   );
   const tools = turn.tools.map(({ tool, calls }) => (calls > 1 ? `${tool} ×${calls}` : tool));
   return [
-    ...documentField("Prompt", turn.prompt?.trim() ?? faint("(not recorded)")),
+    ...(turn.undoes
+      ? documentField("Undo of", turn.undoes.map((id) => short(id)).join(", "))
+      : documentField("Prompt", turn.prompt?.trim() ?? faint("(not recorded)"))),
     ...turn.later_prompts.flatMap((prompt) => documentField("Then", prompt.trim())),
     ...listField("Ran", ran),
     ...documentField("Used", tools.join(", ")),
