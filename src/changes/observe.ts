@@ -109,7 +109,10 @@ async function advance(
   const editLook = named && (await import("./edit-look.ts"));
   const names = (named && editLook?.resolveNames(location.root, named)) ?? new Map<ByteString, string>();
   const transition = beginTransition(state, moment, actor, [...names.keys()], now);
-  if (transition.look === "none") return [];
+  if (transition.look === "none") {
+    if (transition.opened) finishTransition(state, transition, true);
+    return [];
+  }
   const { interval } = transition;
 
   let findings: Findings = { changes: [], gaps: [] };

@@ -98,6 +98,8 @@ export function beginTransition(
       if (own.length === 0 && state.missed.length === 0 && state.edits.length === 0) return nothing;
       break;
     case "undo_began":
+      // `undo` has just looked, and has checked each planned file again since.
+      transition.look = "none";
       transition.closed.push(...state.calls.filter(({ kind }) => kind === "undo"));
       transition.opened = openCall(actor, `undo ${actor.turn}`, now, {
         kind: "undo",

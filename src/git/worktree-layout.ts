@@ -6,10 +6,11 @@ import { hasCode } from "../platform/system-error.ts";
 import { absolutePath, lstatIfPresent } from "./checkpoint/work.ts";
 import { type ByteString, toByteString } from "./file-names.ts";
 
-/** The worktree's files, seen without ever passing through a symlink. */
+/** The worktree's files, seen without ever passing through a symlink. It looks at each parent only once. */
 export class WorktreeLayout {
   readonly #root: string;
   readonly #files: RawFiles;
+  readonly #ancestors = new Map<ByteString, RawStat | undefined>();
 
   constructor(root: string, files: RawFiles) {
     this.#root = root;
@@ -19,7 +20,8 @@ export class WorktreeLayout {
   /** What is at `path`, or else the ancestor that is something other than a directory. */
   look(path: ByteString): { stat?: RawStat; blocker?: ByteString } {
     for (const ancestor of ancestorsOf(path)) {
-      const stat = this.#stat(ancestor);
+      if (!this.#ancestors.has(ancestor)) this.#ancestors.set(ancestor, this.#stat(ancestor));
+      const stat = this.#ancestors.get(ancestor);
       if (!stat) return {};
       if (fileType(stat) !== "directory") return { blocker: ancestor };
     }

@@ -57,7 +57,11 @@ export async function undoTurns(
   confirm: (preview: UndoPreview) => Promise<boolean>,
 ): Promise<UndoResult> {
   const { workspace } = repository;
-  const [openCalls, here] = await together([lookNow(repository), currentCheckout(workspace.worktree_root)]);
+  const [openCalls, here, activity] = await together([
+    lookNow(repository),
+    currentCheckout(workspace.worktree_root),
+    readActivity(repository),
+  ]);
   const selection = await selectForUndo(repository, request);
   const isFinishing = "unfinished" in selection;
   const turns = isFinishing ? [selection.unfinished] : selection.turns;
@@ -97,9 +101,7 @@ export async function undoTurns(
   if (files.size === 0 && filter.paths.length > 0 && omitted.every(({ path }) => path === null))
     throw undoRefusal("nothing_to_undo", "None of those paths was changed there.", again("--dry-run", []));
   const moves = turns.flatMap(({ turn }) => turn.headMoves).filter(({ by }) => by !== "outside");
-  const working = (await readActivity(repository))?.filter(
-    ({ worktree, state }) => worktree === here.worktree && state !== "silent",
-  );
+  const working = activity?.filter(({ worktree, state }) => worktree === here.worktree && state !== "silent");
   const preview: UndoPreview = {
     turns,
     isFinishing,

@@ -1,7 +1,6 @@
 // What an undo is about to do, and what it did.
-import cliTruncate from "cli-truncate";
 import { toText } from "../../git/file-names.ts";
-import { escapeControls, plural, splitFirstLine } from "../../protocol/text.ts";
+import { clip, escapeControls, plural, splitFirstLine } from "../../protocol/text.ts";
 import type { TurnIn } from "../../query/turn-changes.ts";
 import { roughly } from "../../reports/words.ts";
 import type { UndoPreview } from "../../undo/undo.ts";
@@ -58,8 +57,12 @@ function turnLine(
   const id = screen.strong(shortId(turn.id));
   if (turn.undo) return `${preview.isFinishing ? "Finish" : "Reverse"} the undo ${id} of ${age}`;
   const [prompt] = splitFirstLine(turn.prompts[0] ?? "");
-  const line = `Turn ${id} (${textLine(conversation.agent)}, ${age})${prompt && `: ${textLine(prompt)}`}`;
-  return screen.isTerminal ? cliTruncate(line, screen.width()) : line;
+  const heading = `Turn ${id} (${textLine(conversation.agent)}, ${age})`;
+  // No character is wider than it has bytes.
+  const shown = screen.isTerminal
+    ? clip(textLine(prompt), screen.width() - heading.length - 2)
+    : textLine(prompt);
+  return shown ? `${heading}: ${shown}` : heading;
 }
 
 export function describeUndone({ writes, isFinishing }: UndoPreview, reversing: string): string {
