@@ -48,7 +48,7 @@ export async function workOfRun(
 
   const store = openConversations(repository.disk, repository.workspace.git_common_dir);
   const turns: TurnIn[] = [];
-  for (const { id } of await withIndex(repository, (index) => linkedTo(index, "conversation", run.id))) {
+  for (const { id } of await withIndex(repository, (index) => linkedTo(index, "run", run.id))) {
     const conversation = await readConversation(store, id);
     for (const turn of conversation.turns) {
       if (editsOf({ conversation, turn }).some(({ site }) => isDuring(site.at)))
