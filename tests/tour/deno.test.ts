@@ -4,7 +4,7 @@ import { everyCommand } from "../../src/cli/registry.ts";
 import { Stage } from "../drive/stage.ts";
 import { UNDER_DENO } from "../support/sandbox.ts";
 import { testWith } from "../support/tools.ts";
-import { NEEDED, STORIES, script } from "./stories.ts";
+import { EXECUTABLE, NEEDED, STORIES, script } from "./stories.ts";
 
 const test = testWith("deno", ...NEEDED);
 const tried = new Set();
@@ -15,7 +15,8 @@ class DenoStage extends Stage {
   }
 
   argv(args, options) {
-    tried.add(findCommand(args).path.join(" "));
+    // A story may prepare its scene with the executable, which is quicker.
+    if (options?.program !== EXECUTABLE) tried.add(findCommand(args).path.join(" "));
     return super.argv(args, options);
   }
 }

@@ -14,6 +14,7 @@ import { actionArgs, BINARY } from "../support/sandbox.ts";
 import { onTerminal } from "../support/terminal.ts";
 import { append } from "../usage/support.ts";
 
+export const EXECUTABLE = [BINARY];
 export const NEEDED = ["claude", "tmux"];
 
 /** What the model says to `drive`: one Implement, a Review that finds something, and a fix. */
@@ -139,7 +140,7 @@ export const STORIES = {
 
   "diff and undo"(box) {
     listAsRecorded(box);
-    const agent = new FakeAgent(box, { program: [BINARY] });
+    const agent = new FakeAgent(box, { program: EXECUTABLE });
     agent.turn("Tidy up", () => agent.shell(String.raw`rm README.md; echo new > "$(printf 'caf\351')"`));
     expect(box.ok(["diff"]).stdout).toContain("-# Example");
     box.ok(["undo", "--yes"]);
