@@ -37,11 +37,12 @@ export class LineTable {
     const last = this.#last;
     const shorter = Math.min(bytes.length, last.bytes.length);
     const shift = bytes.length - last.bytes.length;
-    const headBytes = longest(shorter, (from, to) => bytes.compare(last.bytes, from, to, from, to) === 0);
-    const tailBytes = longest(shorter - headBytes, (from, to) => {
-      const [start, end] = [last.bytes.length - to, last.bytes.length - from];
-      return bytes.compare(last.bytes, start, end, start + shift, end + shift) === 0;
-    });
+    const isAsBefore = (start: number, end: number, offset: number) =>
+      last.bytes.subarray(start, end).equals(bytes.subarray(start + offset, end + offset));
+    const headBytes = longest(shorter, (from, to) => isAsBefore(from, to, 0));
+    const tailBytes = longest(shorter - headBytes, (from, to) =>
+      isAsBefore(last.bytes.length - to, last.bytes.length - from, shift),
+    );
     // A line is reused only with the line feeds on both of its sides, which the last line may lack.
     const count = last.lines.ids.length;
     const startOf = (line: number) => last.starts[line] as number;
