@@ -3,7 +3,8 @@ import { digest } from "../protocol/digest.ts";
 import type { WorkspaceIdentity } from "../protocol/workspace.ts";
 import { changesIn, contents, type TreeChange } from "./checkpoint/content.ts";
 import { MAX_FILE, MODE } from "./checkpoint/work.ts";
-import { GitError, git, gitLines } from "./git.ts";
+import { GitError, git } from "./git.ts";
+import { localObjects } from "./local-history.ts";
 import { describeObjects, type GitObject, hasAnyCommit } from "./objects.ts";
 import { ScratchIndex } from "./scratch-index.ts";
 import { ARCHIVE, writeTree } from "./tree.ts";
@@ -70,22 +71,26 @@ export async function hashChanges(
   return hashes;
 }
 
+/** `hashChanges` of those whose content is here already. */
+export async function hashLocalChanges(root: string, changes: TreeChange[]): ReturnType<typeof hashChanges> {
+  const local = await localObjects(
+    root,
+    "blob",
+    changes.map(({ blob }) => blob),
+  );
+  return hashChanges(
+    root,
+    changes.filter(({ mode, blob }) => mode === MODE.absent || local.has(blob)),
+  );
+}
+
 /** A partial clone downloads the objects that it lacks. Where it cannot, this describes those that it has. */
 async function describeAvailable(root: string, ids: string[]): Promise<Map<string, GitObject>> {
   try {
     return await describeObjects(root, ids);
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
-    const args = [
-      "rev-list",
-      "--objects",
-      "--no-object-names",
-      "--missing=allow-any",
-      "--ignore-missing",
-      "--stdin",
-    ];
-    const local = await gitLines(root, args, { input: `${ids.join("\n")}\n` });
-    return describeObjects(root, local);
+    return describeObjects(root, [...(await localObjects(root, "blob", ids))]);
   }
 }
 

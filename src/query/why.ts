@@ -1,4 +1,4 @@
-// Finds the Runs behind a commit or a path. The number of Git processes does not grow with that of Runs.
+// Finds the Runs behind a commit or a path. Git is asked only about the Runs that may match.
 
 import { lstatSync } from "node:fs";
 import { resolve } from "node:path";
@@ -8,6 +8,7 @@ import type { Repository } from "../engine/repository.ts";
 import { type Commit, findCommit, hashChanges, readCommit, treesWithPatch } from "../git/commit.ts";
 import { toText } from "../git/file-names.ts";
 import { isInside } from "../git/inspector.ts";
+import { readReflog } from "../git/local-history.ts";
 import { committedTree } from "../git/tree.ts";
 import { fromRoot, physical } from "../platform/files.ts";
 import { digest } from "../protocol/digest.ts";
@@ -23,12 +24,26 @@ import { type Prices, pricesFor, type UserPrices } from "../reports/usage/prices
 import type { Tree } from "../run/events/audit.ts";
 import type { Run } from "../run/run.ts";
 import { type KnownRuns, listKnownRuns, needsCurrentTree } from "./known-runs.ts";
+import { findEditedFiles } from "./run-matches/edited.ts";
+import { hasMovedHead, mergedInto, startSecondOf } from "./run-matches/merged.ts";
+import { mayHaveChanged, outputsInFinalTree } from "./run-matches/unlisted.ts";
 
+/** How many Runs, the latest first, are looked for in files that are not as they left them. */
+const MAX_EDITED_RUNS = 32;
 /** How many starting commits a patch is tried on. Each costs four Git processes. */
 const MAX_BASES = 8;
 
 /** Strongest first. docs/attestations.md says what each means. */
-const MATCH_KINDS = ["tree", "patch", "content", "path", "declared", "conversation"] as const;
+const MATCH_KINDS = [
+  "tree",
+  "patch",
+  "content",
+  "lines",
+  "path",
+  "declared",
+  "conversation",
+  "possible",
+] as const;
 
 interface Match {
   kind: (typeof MATCH_KINDS)[number];
@@ -41,6 +56,10 @@ interface RunChanges {
   outputs: Output[];
   /** Every path that can be part of its change, those that were dirty at its start included. Undefined if not all are listed. */
   possiblePaths: Set<string> | undefined;
+  /** Whether it may have changed paths that `outputs` lacks. */
+  hasUnlisted: boolean;
+  /** Other people's commits that it took in. */
+  mergedCommits?: Set<string>;
 }
 
 type KnownRun = KnownRuns["runs"][number];
@@ -174,8 +193,25 @@ const rowOf = ({ run, records, match, archive }: Matched, tree: Tree | null, pri
   cost: costOf(ledgerOf(run), prices),
 });
 
-const candidatesOf = (runs: KnownRun[]): Candidate[] =>
-  runs.map((known) => ({ ...known, changed: changesOf(known.run, known.records) }));
+/** At the paths that are asked about, Git adds what a journal had no room for, and takes away what was only merged. */
+async function candidatesOf(
+  root: string,
+  runs: KnownRun[],
+  isWanted: (path: string) => boolean,
+): Promise<Candidate[]> {
+  const candidates = runs.map((known) => ({ ...known, changed: changesOf(known.run, known.records) }));
+  let reflog: ReturnType<typeof readReflog> | undefined;
+  for (const { run, records, changed } of candidates) {
+    const unlisted = changed.hasUnlisted && (await outputsInFinalTree(root, run, isWanted));
+    if (unlisted) Object.assign(changed, { outputs: changed.outputs.concat(unlisted), hasUnlisted: false });
+    if (!hasMovedHead(run) || !changed.outputs.some(({ path }) => isWanted(path))) continue;
+    reflog ??= readReflog(root);
+    const merged = await mergedInto(root, run, records, await reflog);
+    changed.outputs = changed.outputs.filter(({ path }) => !merged.paths.has(path));
+    changed.mergedCommits = merged.commits;
+  }
+  return candidates;
+}
 
 /** The strongest kind first, and then the latest Run. `candidates` are oldest first. */
 function ranked(candidates: Candidate[], matchOf: (candidate: Candidate) => Match | undefined): Matched[] {
@@ -196,22 +232,36 @@ async function runsBehindCommit(
   commit: Commit,
   tree: string,
 ): Promise<Matched[]> {
-  const candidates = candidatesOf(runs);
-  const written = new Set(candidates.flatMap(({ changed }) => changed.outputs.map(({ path }) => path)));
+  const root = workspace.worktree_root;
   const changes = commit.changes ?? [];
+  const touched = new Set(changes.map(({ path }) => toText(path)));
+  const candidates = (await candidatesOf(root, runs, (path) => touched.has(path))).filter(
+    ({ changed }) => !changed.mergedCommits?.has(commit.id),
+  );
+  const written = new Set(candidates.flatMap(({ changed }) => changed.outputs.map(({ path }) => path)));
   const [hashed, patched] = await Promise.all([
     hashChanges(
-      workspace.worktree_root,
+      root,
       changes.filter(({ path }) => written.has(toText(path))),
     ),
     treesWithPatch(workspace, commit, likelyBases(candidates, commit, tree)),
   ]);
   const hashes = new Map(Array.from(hashed, ([path, sha256]) => [toText(path), sha256]));
-  return ranked(candidates, ({ run, changed }) => {
+  const exactMatch = ({ run, changed }: Candidate): Match | undefined => {
     const [ended, content] = [run.finalTree?.id, contentMatch(changed, hashes)];
     const paths = content?.paths ?? [];
     if (ended === tree) return { kind: "tree", paths };
     return ended !== undefined && ended === patched.get(baseOf(run)) ? { kind: "patch", paths } : content;
+  };
+  const writers = candidates
+    .filter((each) => startSecondOf(each.run) <= commit.time && !exactMatch(each))
+    .map(({ run, changed }) => ({ run, outputs: changed.outputs.filter(({ path }) => touched.has(path)) }))
+    .filter(({ outputs }) => outputs.length > 0);
+  const edited = await findEditedFiles(root, commit, writers.slice(-MAX_EDITED_RUNS));
+  return ranked(candidates, (candidate) => {
+    const files = edited.get(candidate.run);
+    const kind = files?.lines.length ? "lines" : "path";
+    return files?.[kind].length ? { kind, paths: files[kind].sort() } : exactMatch(candidate);
   });
 }
 
@@ -234,13 +284,24 @@ function likelyBases(candidates: Candidate[], { changes = [], time }: Commit, tr
 }
 
 /** `place` is a file or a directory, from the root of the worktree. It need not exist any more. */
-async function runsBehindPath({ worktree }: Repository, runs: KnownRun[], place: string): Promise<Matched[]> {
-  const candidates = candidatesOf(runs);
+async function runsBehindPath(
+  { worktree, workspace }: Repository,
+  runs: KnownRun[],
+  place: string,
+): Promise<Matched[]> {
+  const root = workspace.worktree_root;
+  const candidates = await candidatesOf(root, runs, (path) => isWithin(path, place));
   const within = candidates.flatMap(({ changed }) =>
     changed.outputs.map(({ path }) => path).filter((path) => isWithin(path, place)),
   );
   const matchOf = pathMatcher(place, await worktree.hashFiles([...new Set([place, ...within])], "as-git"));
-  return ranked(candidates, ({ changed }) => matchOf(changed));
+  const possible = new Set<Run>();
+  for (const { run, changed } of candidates)
+    if (changed.hasUnlisted && !matchOf(changed) && (await mayHaveChanged(root, run, place)))
+      possible.add(run);
+  return ranked(candidates, ({ run, changed }) =>
+    possible.has(run) ? { kind: "possible", paths: [] } : matchOf(changed),
+  );
 }
 
 function changesOf(run: Run, records: TimedEvents): RunChanges {
@@ -250,6 +311,7 @@ function changesOf(run: Run, records: TimedEvents): RunChanges {
   const isListed = !totals.details_truncated && lineage.every((action) => action.outputs_complete);
   return {
     outputs,
+    hasUnlisted: lineage.some((action) => !action.outputs_complete),
     possiblePaths: isListed ? new Set([...paths.keys(), ...outputs.map(({ path }) => path)]) : undefined,
   };
 }

@@ -85,6 +85,10 @@ function matchWords({ match, changed_tree }: WhyRow, isCommit: boolean): string 
       return "The commit makes the Run's change, on another base.";
     case "content":
       return `The Run left these as they are ${isCommit ? "in the commit" : "today"}.`;
+    case "lines":
+      return "The commit adds lines that the Run wrote in these.";
+    case "possible":
+      return "The Run changed more files than its record lists. This may be one.";
     case "path":
       return "The Run changed these, but they are not as it left them.";
     case "declared":
