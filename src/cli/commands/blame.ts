@@ -1,10 +1,12 @@
 import { countByOrigin } from "../../attribution/authorship.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
+import { plural } from "../../protocol/text.ts";
 import { blameFile, linesWithin, pathInWorktree } from "../../query/origins/blame.ts";
 import { authorshipFields, turnHeading, turnsBehind } from "../../query/origins/turns.ts";
 import { defineCommand } from "../command.ts";
 import { directoryOf } from "../input/paths.ts";
+import { messages } from "../messages.ts";
 
 export default defineCommand({
   description: "Give each line of a file its origin: the agent, turn and prompt that wrote it",
@@ -31,7 +33,9 @@ export default defineCommand({
       pathInWorktree(repository, directoryOf(context), args.file),
       args.rev,
     );
-    const { path, commit, records } = blame;
+    const { path, commit, records, skippedNotes } = blame;
+    if (skippedNotes > 0)
+      messages.warn(`Skipped ${plural(skippedNotes, "note")} of git-ai's that could not be read.`);
     const lines = span ? linesWithin(blame, ...span) : blame.lines;
     const turns = turnsBehind(records, [{ path, lines }]).map(turnHeading);
     return {
@@ -47,6 +51,7 @@ export default defineCommand({
         })),
         counts: countByOrigin(lines),
         turns,
+        skipped_notes: skippedNotes,
         unavailable: records.unavailable,
       }),
       prose: async (screen) =>

@@ -1,4 +1,5 @@
 import type { Repository } from "../../engine/repository.ts";
+import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { plural } from "../../protocol/text.ts";
 import { type Explanation, explain } from "../../query/explain.ts";
@@ -37,11 +38,20 @@ export default defineCommand({
       completes: "path",
     },
     rev: { type: "string", valueHint: "REV", description: "For FILE:LINE, take the file from this commit" },
+    export: {
+      type: "enum",
+      options: ["git-ai", "agent-trace"],
+      description: "For commits, write git-ai's notes or print Agent Trace records instead",
+    },
     prices: PRICES_FLAG,
   },
   async run(args, context) {
     const userPrices = readUserPrices(args.prices);
     const repository = await context.repository();
+    if (args.export && args.rev !== undefined)
+      throw usageError("invalid_usage", "--rev goes with FILE:LINE, not with --export.");
+    if (args.export)
+      return (await import("../export-attribution.ts")).exportReply(repository, args.target, args.export);
     const options = { directory: directoryOf(context), revision: args.rev, userPrices };
     const why = await explain(repository, args.target, options);
     if (why.lacksParent)

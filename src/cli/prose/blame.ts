@@ -24,6 +24,7 @@ export async function printBlame(
   const turnsOf = ({ authors }: Authorship) => authors.flatMap(({ turnId }) => byId.get(turnId ?? "") ?? []);
   const labels = lines.map(({ authorship }) => {
     const [turn] = authorship.origin === "agent" ? turnsOf(authorship) : [];
+    if (authorship.source === "git-ai") return "agent (git-ai)";
     return turn ? `${textLine(turn.agent)} ${shorten(turn.id)}` : authorship.origin;
   });
   const labelWidth = labels.reduce((widest, { length }) => Math.max(widest, length), 0);

@@ -13,6 +13,7 @@ import { fromRoot, physical } from "../../platform/files.ts";
 import { hasCode } from "../../platform/system-error.ts";
 import { refusalsOf } from "../../protocol/errors.ts";
 import { MAX_SNAPSHOT_BYTES } from "../../snapshots/snapshots.ts";
+import { applyGitAiNotes } from "./git-ai-notes.ts";
 import { COMMIT_TIME_STEP_MS, FileRecords } from "./record.ts";
 
 export interface AttributedLine {
@@ -37,6 +38,8 @@ export interface Blame {
   history: FileHistory;
   /** The file's lines as `history` numbers them. */
   content: Lines;
+  /** How many of git-ai's notes could not be read. */
+  skippedNotes: number;
 }
 
 const { failure, usageError } = refusalsOf<"invalid_usage" | "file_not_found" | "file_not_text">();
@@ -93,7 +96,16 @@ export async function blameFile(repository: Repository, path: string, revision?:
     authorship,
     committed: places.get(pairing.sources[index] as number) ?? null,
   }));
-  return { path, commit: revision === undefined ? null : (commit ?? null), lines, records, history, content };
+  const skippedNotes = await applyGitAiNotes(root, lines);
+  return {
+    path,
+    commit: revision === undefined ? null : (commit ?? null),
+    lines,
+    records,
+    history,
+    content,
+    skippedNotes,
+  };
 }
 
 export const textLines = (bytes: Buffer): string[] => new TextDecoder().decode(bytes).split(/\r?\n/);
