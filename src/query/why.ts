@@ -255,7 +255,10 @@ async function runsBehindCommit(
   };
   const writers = candidates
     .filter((each) => startSecondOf(each.run) <= commit.time && !exactMatch(each))
-    .map(({ run, changed }) => ({ run, outputs: changed.outputs.filter(({ path }) => touched.has(path)) }))
+    .map(({ changed, ...known }) => ({
+      ...known,
+      outputs: changed.outputs.filter(({ path }) => touched.has(path)),
+    }))
     .filter(({ outputs }) => outputs.length > 0);
   const edited = await findEditedFiles(root, commit, writers.slice(-MAX_EDITED_RUNS));
   return ranked(candidates, (candidate) => {

@@ -58,6 +58,17 @@ test("both of two rebased commits are found, also without the originals", () => 
   expect(matches(cloneOf(box.root), "HEAD~2")).toEqual([[id, "lines"]]);
 });
 
+test("a blobless clone answers without its remote", () => {
+  const box = onBranch();
+  box.git("config", "uploadpack.allowFilter", "true");
+  const id = completeRun(box, { files: list({ 3: "ours", 4: "ours too" }) });
+  box.ok(["archive", id, "--yes"]);
+  box.commit(list({ 3: "ours", 4: "a person's" }));
+  const clone = cloneOf(box.root, "--filter=blob:none");
+  clone.git("remote", "set-url", "origin", `${box.base}/gone`);
+  expect(matches(clone, "HEAD")).toEqual([[id, "path"]]);
+});
+
 test("Runs that were squashed together are all found", () => {
   const box = onBranch();
   const ids = [{ 5: "one" }, { 5: "one", 9: "two" }].map((edits) => {
@@ -69,7 +80,10 @@ test("Runs that were squashed together are all found", () => {
   box.commit(list({ 0: "theirs" }));
   box.git("merge", "--quiet", "--squash", "work");
   box.commit({});
-  expect(matches(box, "HEAD")).toEqual(ids.reverse().map((id) => [id, "lines"]));
+  expect(matches(box, "HEAD")).toEqual([
+    [ids[1], "patch"],
+    [ids[0], "lines"],
+  ]);
   expect(matches(box, "HEAD~")).toEqual([]);
 });
 

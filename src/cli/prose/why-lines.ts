@@ -75,7 +75,8 @@ export async function printLinesBehind(
 const startOf = (text: string | null): string =>
   text === null ? "(not recorded)" : textLine(clip(splitFirstLine(text.trim())[0], MAX_LINE));
 
-function originLine({ authorship: { origin, basis } }: LineStory): Line {
+function originLine({ authorship: { origin, basis, source } }: LineStory): Line {
+  if (source === "git-ai") return [badge(origin, "good"), "So says git-ai's note on the commit."];
   switch (origin) {
     case "agent":
       return [

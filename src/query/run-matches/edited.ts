@@ -5,8 +5,9 @@ import { LineTable } from "../../attribution/lines.ts";
 import { changesIn, type TreeChange } from "../../git/checkpoint/content.ts";
 import type { Commit } from "../../git/commit.ts";
 import { toText } from "../../git/file-names.ts";
+import { git } from "../../git/git.ts";
 import { withBlobs } from "../../git/line-history.ts";
-import { localObjects, logCommits } from "../../git/local-history.ts";
+import { localObjects, logCommits, readReflog } from "../../git/local-history.ts";
 import { digest } from "../../protocol/digest.ts";
 import type { Output } from "../../reports/lineage.ts";
 import type { Run } from "../../run/run.ts";
@@ -22,6 +23,8 @@ const NO_FILE = Buffer.alloc(0);
 
 export interface Writer {
   run: Run;
+  local: boolean;
+  archive: string | null;
   /** Oldest first. */
   outputs: Output[];
 }
@@ -49,7 +52,9 @@ export async function findEditedFiles(
   if (changes.length === 0) return found;
 
   const since = Math.min(...writers.map(({ run }) => startSecondOf(run))) / 1000;
-  const [log, bases] = await Promise.all([
+  const [reflog, carriers, log, bases] = await Promise.all([
+    readReflog(root),
+    archivedIn(root, commit, writers),
     logCommits(
       root,
       ["--all", "--reflog", "--full-history", `--max-age=${since}`],
@@ -59,6 +64,10 @@ export async function findEditedFiles(
   ]);
   const startOf = (writer: Writer, { path, baseBlob }: TreeChange) =>
     bases.has(baseOf(writer)) ? (bases.get(baseOf(writer))?.get(path) ?? baseBlob) : undefined;
+  // Without the Run's content, only where the change was committed tells it from a colleague's to the same file.
+  const isFromItsWorktree = (writer: Writer, { path, blob }: TreeChange) =>
+    carriers.includes(writer) ||
+    (writer.local && log.some(({ id, blobs }) => reflog.made.has(id) && blobs.get(path) === blob));
   const blobsOf = (change: TreeChange) => [
     change.baseBlob,
     change.blob,
@@ -89,11 +98,20 @@ export async function findEditedFiles(
         const start = read(startOf(writer, change));
         if (written && before && after && start) {
           if (addSameLine([before, after], [start, written])) found.get(writer.run)?.lines.push(path);
-        } else if (startOf(writer, change) === change.baseBlob) found.get(writer.run)?.path.push(path);
+        } else if (startOf(writer, change) === change.baseBlob && isFromItsWorktree(writer, change))
+          found.get(writer.run)?.path.push(path);
       }
     }
   }
   return found;
+}
+
+/** The writers whose archives the commit holds. */
+async function archivedIn(root: string, { id }: Commit, writers: Writer[]): Promise<Writer[]> {
+  const folders = writers.flatMap(({ archive }) => archive ?? []);
+  if (folders.length === 0) return [];
+  const held = String(await git(root, ["ls-tree", "--name-only", "-z", id, "--", ...folders])).split("\0");
+  return writers.filter(({ archive }) => archive !== null && held.includes(archive));
 }
 
 /** For each of `bases` that is here, its blob at each path where it differs from the commit's parent. */
