@@ -71,6 +71,19 @@ export async function hashChanges(
   return hashes;
 }
 
+/** Whether a partial clone would have to download files to show the commit's lines. */
+export async function lacksContents(root: string, id: string): Promise<boolean> {
+  const { changes = [] } = await readCommit(root, id);
+  const blobs = changes
+    .flatMap(({ baseMode, baseBlob, mode, blob }) => [
+      { mode: baseMode, blob: baseBlob },
+      { mode, blob },
+    ])
+    .filter(({ mode }) => mode !== MODE.absent && mode !== MODE.submodule)
+    .map(({ blob }) => blob);
+  return (await localObjects(root, "blob", blobs)).size < new Set(blobs).size;
+}
+
 /** `hashChanges` of those whose content is here already. */
 export async function hashLocalChanges(root: string, changes: TreeChange[]): ReturnType<typeof hashChanges> {
   const local = await localObjects(

@@ -3,7 +3,7 @@ import { lstatSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { LineCounts } from "../attribution/authorship.ts";
 import type { Repository } from "../engine/repository.ts";
-import { readCommitHeader } from "../git/commit.ts";
+import { lacksContents, readCommitHeader } from "../git/commit.ts";
 import { SlipwayError, usageError } from "../protocol/errors.ts";
 import type { UserPrices } from "../reports/usage/prices.ts";
 import type { Run } from "../run/run.ts";
@@ -72,7 +72,7 @@ export async function explain(
   const why = await findRunsBehind(repository, name, directory, userPrices, isRecorded);
   const { commit, path } = why.target;
   if (commit === null) return explainPath(repository, why, path === "." ? "" : (path ?? ""), userPrices);
-  if (why.lacksParent)
+  if (why.lacksParent || (await lacksContents(root, commit)))
     return {
       ...why,
       lines: null,
