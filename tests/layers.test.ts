@@ -9,6 +9,7 @@ const ROWS = [
   ["cli"],
   ["drive", "doctor", "undo"],
   ["capture", "share", "recovery"],
+  ["checks"],
   ["query"],
   ["engine"],
   ["changes", "compat"],

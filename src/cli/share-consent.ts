@@ -21,10 +21,13 @@ export async function withConsent<Result>(
 ): Promise<Result> {
   const deferred: string[] = [];
   const result = await share((disclosure) => {
-    const warnings = [SHARING_WARNING, ...(disclosure.warnings ?? []).map(textLine)];
+    const warnings = [
+      ...(disclosure.runId === null ? [] : [SHARING_WARNING]),
+      ...(disclosure.warnings ?? []).map(textLine),
+    ];
     const isShown = !json || (!yes && canPrompt());
     if (isShown) {
-      messages.log(preview(disclosure, yes));
+      messages.log(previewOf(disclosure, yes));
       for (const warning of warnings) messages.warn(warning);
     } else deferred.push(...warnings);
     if (yes || confirm("Share it?")) return;
@@ -38,7 +41,7 @@ export async function withConsent<Result>(
   return result;
 }
 
-function preview({ destination, parts, text }: Disclosure, yes: boolean): string {
+export function previewOf({ destination, parts, text }: Disclosure, yes: boolean): string {
   const rows = parts.map(({ name, bytes, about }) =>
     [size(bytes).padStart("1023.9 KiB".length), name, ...(about ? [`(${about})`] : [])].map((cell, column) =>
       column === 0 ? cell : textLine(cell),

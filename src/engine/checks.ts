@@ -35,7 +35,35 @@ export async function runCheck(
 ): Promise<CheckResult> {
   const stored = isOnRecord(run, asked.argv) ? { argv: asked.argv, rules: [] } : await redactArgv(asked.argv);
   const check = identifyCheck(run, { ...asked, argv: stored.argv });
+  const action_id = run.current?.id ?? null;
   const timeoutSec = asked.timeoutSec ?? check.timeoutSec;
+  const seen = await observeCheck(
+    repository,
+    { ...check, argv: asked.argv, timeoutSec },
+    { ...stored, argv: check.argv },
+    options,
+  );
+  const event: CheckRan = { type: "check_ran", series: 0, ...seen.event, action_id };
+  const recorded = await mutate(waitingForLocks(repository, repository.lockWait), run.id, (latest) => {
+    // Another check may have bound the name, or begun the series, in the meantime.
+    identifyCheck(latest, check);
+    event.series = seriesFor(latest, check);
+    return { events: [event] };
+  });
+  return { run: recorded, event, warnings: seen.warnings };
+}
+
+/** What is seen of a check, in a Run or not. */
+export type ObservedCheck = Omit<CheckRan, "type" | "series">;
+
+/** Runs `check`, and records nothing. `stored` is its command without credentials, and the rules that found any. */
+export async function observeCheck(
+  repository: Repository,
+  check: Check,
+  stored: { argv: string[]; rules: string[] },
+  options: CheckOptions,
+): Promise<{ event: ObservedCheck; warnings: string[] }> {
+  const { timeoutSec } = check;
   const warnings = new Set<string>();
   const readTree = () =>
     treeOrNull(repository.worktree.tree(), (reason) =>
@@ -45,7 +73,7 @@ export async function runCheck(
   const tail = new OutputTail();
   const tree_before = await readTree();
   const [started_at, start] = [repository.now(), performance.now()];
-  const ending = await supervise(asked.argv, {
+  const ending = await supervise(check.argv, {
     cwd: join(repository.workspace.worktree_root, check.directory),
     stdin: options.stdin ?? "ignore",
     timeoutMs: timeoutSec === null ? undefined : timeoutSec * 1000,
@@ -67,13 +95,11 @@ export async function runCheck(
       `What looks like a credential (${rules.join(", ")}) was replaced with [REDACTED] in the record.`,
     );
 
-  const event: CheckRan = {
-    type: "check_ran",
+  const event: ObservedCheck = {
     name: check.name,
-    series: 0,
-    argv: check.argv,
+    argv: stored.argv,
     directory: check.directory,
-    action_id: run.current?.id ?? null,
+    action_id: null,
     started_at,
     duration_ms,
     exit_code: ending.exitCode,
@@ -84,13 +110,7 @@ export async function runCheck(
     tree_before,
     tree_after,
   };
-  const recorded = await mutate(waitingForLocks(repository, repository.lockWait), run.id, (latest) => {
-    // Another check may have bound the name, or begun the series, in the meantime.
-    identifyCheck(latest, check);
-    event.series = seriesFor(latest, check);
-    return { events: [event] };
-  });
-  return { run: recorded, event, warnings: [...warnings] };
+  return { event, warnings: [...warnings] };
 }
 
 /** Records that the user agreed to these pinned checks. */

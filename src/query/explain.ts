@@ -6,7 +6,6 @@ import type { Repository } from "../engine/repository.ts";
 import { lacksContents, readCommitHeader } from "../git/commit.ts";
 import { SlipwayError, usageError } from "../protocol/errors.ts";
 import type { UserPrices } from "../reports/usage/prices.ts";
-import type { Run } from "../run/run.ts";
 import { type BlamedLine, blameFile, linesWithin, pathInWorktree } from "./origins/blame.ts";
 import { attributeDirectory } from "./origins/directory.ts";
 import { commandsAfter, laterTurns } from "./origins/line-story.ts";
@@ -16,6 +15,7 @@ import {
   countLines,
   describeTurns,
   type FileLines,
+  servedRun,
   type TurnBehind,
   type TurnsReport,
   turnsBehind,
@@ -93,7 +93,7 @@ export async function explainRange(
 ): Promise<Explanation & { files: AttributedFile[] }> {
   const { files, records } = await attributeRange(repository, range);
   const turns = turnsBehind(records, files);
-  const why = await findRunsBehindRange(repository, range, linkedTo(turns), userPrices);
+  const why = await findRunsBehindRange(repository, range, servedRun(turns), userPrices);
   const target = { commit: range.tip, path: null, base: range.base };
   return { ...(await combine(repository, why, records, files, turns, userPrices)), target, files };
 }
@@ -114,7 +114,7 @@ async function explainLine(
     base: (await readCommitHeader(repository.workspace.worktree_root, tip)).parent,
     tip,
   };
-  const why = await findRunsBehindRange(repository, range || undefined, linkedTo(turns), userPrices);
+  const why = await findRunsBehindRange(repository, range || undefined, servedRun(turns), userPrices);
   const runs = why.runs.filter(
     ({ match, paths }) => match !== "content" || paths.includes(line.committed?.path ?? path),
   );
@@ -187,15 +187,3 @@ async function combine(
     witnessed: await witnessedChecks(repository, turns, why.target.commit, since),
   };
 }
-
-/** Whether a turn's conversation took steps of the Run, and the Run was under way during that turn. */
-const linkedTo =
-  (turns: TurnBehind[]) =>
-  (run: Run): boolean =>
-    turns.some(
-      ({ conversation, turn }) =>
-        (conversation.runs.has(run.id) ||
-          run.conversations.values().some(({ id }) => id === conversation.id)) &&
-        Date.parse(run.createdAt) <= Date.parse(turn.endedAt ?? conversation.updatedAt) &&
-        (run.state !== "ended" || Date.parse(run.updatedAt) >= Date.parse(turn.startedAt)),
-    );

@@ -1,4 +1,4 @@
-// Before anything of a Run leaves the Git directory, it is searched for credentials and a person agrees to it.
+// Before anything leaves the Git directory, it is searched for credentials and a person agrees to it.
 import { escapeControls } from "../protocol/text.ts";
 import { Redactor } from "../secrets/redactor.ts";
 import { refuse } from "./errors.ts";
@@ -24,7 +24,8 @@ export interface Passage {
 
 /** What a person is asked to agree to. */
 export interface Disclosure {
-  runId: string;
+  /** Null for the evidence of a change, which is no one Run's. */
+  runId: string | null;
   /** Finishes "This would be …", such as `pushed to origin`. */
   destination: string;
   parts: SharedPart[];
@@ -56,8 +57,8 @@ export const textIn = (file: Buffer): string => file.toString().replaceAll("\0",
 const MAX_NAMED = 10;
 
 /** Refuses if any part holds a recognised credential. The message says where, and never what. */
-async function requireNoCredentials(runId: string, parts: SharedPart[]): Promise<void> {
-  const redact = `Take it out of the Run with: slipway redact ${runId} --secret-file FILE`;
+async function requireNoCredentials(runId: string | null, parts: SharedPart[]): Promise<void> {
+  const redact = `Take it out of the ${runId === null ? "record" : "Run"} with: slipway redact ${runId ?? "--all"} --secret-file FILE`;
   const places: string[] = [];
   const remedies = new Set<string>();
   for (const { name, passages } of parts) {

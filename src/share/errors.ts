@@ -20,4 +20,15 @@ type AttestationCode =
   | "pull_request_not_found"
   | "comment_failed";
 
-export const { failure: refuse, usageError: misuse } = refusalsOf<SharingCode | AttestationCode>();
+/** The refusals of `share`; docs/sharing.md explains each. */
+type EvidenceCode =
+  | "base_not_found"
+  | "nothing_to_share"
+  | "uncommitted_changes"
+  | "signing_key_missing"
+  | "check_interrupted"
+  | "evidence_too_large";
+
+export const { failure: refuse, usageError: misuse } = refusalsOf<
+  EvidenceCode | SharingCode | AttestationCode
+>();

@@ -14,6 +14,7 @@ import {
   readRecorded,
   recordedListPath,
 } from "../../config/recorded.ts";
+import { applyEdit, requireEditable, type UserFileEdit } from "../../config/user-files.ts";
 import { chooseSettings } from "../../engine/start-options.ts";
 import { whenLocked } from "../../platform/disk.ts";
 import { realPath } from "../../platform/files.ts";
@@ -23,7 +24,6 @@ import { refusalsOf, usageError } from "../../protocol/errors.ts";
 import type { WorkspaceIdentity } from "../../protocol/workspace.ts";
 import { type HookFile, readHookFile, withHooks, withoutHooks } from "./hook-files.ts";
 import type { Placeholders } from "./shared-file.ts";
-import { applyEdit, requireEditable, type UserFileEdit } from "./user-files.ts";
 
 export interface RecordPlan {
   /** The Git common directory. */

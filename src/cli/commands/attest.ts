@@ -1,7 +1,3 @@
-import { existsSync } from "node:fs";
-import { isInside } from "../../git/inspector.ts";
-import { ARCHIVE } from "../../git/tree.ts";
-import { fromRoot, realPath } from "../../platform/files.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import {
@@ -13,8 +9,9 @@ import {
 } from "../../share/attestation/attest.ts";
 import { type StatementFacts, statementOf } from "../../share/attestation/statement.ts";
 import { type Args, defineCommand, type Values } from "../command.ts";
-import { checkRunReference, integerFlag, RUN_REFERENCE } from "../input/flags.ts";
+import { checkRunReference, RUN_REFERENCE } from "../input/flags.ts";
 import { PRICES_FLAG, readUserPrices } from "../input/prices.ts";
+import { checkSigningFlags, misplacedOut } from "../input/signing.ts";
 import { messages } from "../messages.ts";
 import { summaryOf } from "../prose/summary.ts";
 import { textBlock, textLine } from "../screen.ts";
@@ -74,7 +71,7 @@ export default defineCommand({
       !args.comment && SHARING_WARNING,
       ...caveats(facts, statement.predicate.passes_checks),
       !isCheckedOut && "Neither HEAD nor this worktree has the Run's tree, and no other tree will verify.",
-      out && misplaced(repository.workspace.worktree_root, out),
+      out && misplacedOut(repository.workspace.worktree_root, out),
     ];
     for (const warning of warnings) if (warning) messages.warn(warning);
     const done = [
@@ -101,22 +98,13 @@ export default defineCommand({
 });
 
 /** Returns the number of `--pr`. */
-function checkFlags({ sign, out, markdown, comment, pr }: Values<typeof ARGS>): number | undefined {
-  const invalid = (message: string) => usageError("invalid_usage", message);
-  const number = integerFlag("--pr", pr);
-  if (number !== undefined && !comment) throw invalid("--pr goes with --comment.");
-  if (number !== undefined && (number < 1 || number >= 2 ** 31))
-    throw invalid("--pr takes a pull request's number.");
-  if (sign === "" || out === "") throw invalid(`${sign === "" ? "--sign" : "--out"} takes a file's path.`);
+function checkFlags(args: Values<typeof ARGS>): number | undefined {
+  const number = checkSigningFlags(args);
+  const { sign, out, markdown, comment } = args;
   if (sign !== undefined && out === undefined && (markdown || comment))
-    throw invalid("A summary cannot be signed. Add --out FILE for the signed statement.");
-  if (sign !== undefined && out !== undefined && isSameFile(sign, out))
-    throw invalid("--out names the key, which it would overwrite.");
+    throw usageError("invalid_usage", "A summary cannot be signed. Add --out FILE for the signed statement.");
   return number;
 }
-
-const isSameFile = (a: string, b: string): boolean =>
-  existsSync(a) && existsSync(b) && realPath(a) === realPath(b);
 
 /** What a verifier will hold against the statement, said while it is cheap to mend. */
 const caveats = ({ run, tree }: StatementFacts, passesChecks: boolean) => [
@@ -124,12 +112,3 @@ const caveats = ({ run, tree }: StatementFacts, passesChecks: boolean) => [
   !passesChecks && `The Run does not pass its checks, so this will not verify. See: slipway show ${run.id}`,
   tree.nested !== null && "A submodule or nested repository had edits, so this will verify for no commit.",
 ];
-
-function misplaced(root: string, out: string): string | false {
-  const path = realPath(out);
-  return (
-    isInside(root, path) &&
-    !fromRoot(root, path).startsWith(ARCHIVE) &&
-    `Committing the file there would change the tree that it is about. Under ${ARCHIVE} it would not.`
-  );
-}

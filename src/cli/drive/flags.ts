@@ -5,7 +5,7 @@ import type { DriveOptions } from "../../drive/conversation.ts";
 import type { DriveConsent, DriveRequest } from "../../drive/set-up.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { MAX_BUDGET, MAX_CHECK_TIMEOUT_SEC } from "../../protocol/limits.ts";
-import { ALLOW_CHECKS_FLAG } from "../check-consent.ts";
+import { ALLOW_CHECKS_FLAG } from "../check-audience.ts";
 import type { Context, Values } from "../command.ts";
 import { agentFlag, MOVE_FLAGS, PLACE_FLAGS, placementOf } from "../input/agent-flags.ts";
 import { checkRunReference, integerFlag, RUN_REFERENCE } from "../input/flags.ts";

@@ -1,5 +1,5 @@
 // Foreign text in a GitHub comment. It only ever appears as code, where no markup, mention or link is live.
-import { clip } from "../../protocol/text.ts";
+import { byteSize, clip } from "../../protocol/text.ts";
 import { textBlock, textLine } from "../screen.ts";
 
 /** Bots look for their names in the raw comment, code included. A zero-width space hides one from them. */
@@ -19,4 +19,19 @@ export function codeBlock(text: string, limit: number): string {
   const block = withoutMentions(textBlock(text).trim()).replace(/^/gm, "    ");
   // A cut inside a margin would leave the ellipsis outside the block.
   return clip(block, limit).replace(/\n {0,3}…$/, "…");
+}
+
+/** GitHub takes 65,536 characters. A summary has at most six parts of this many bytes, and the rest is short. */
+export const SECTION_LIMIT = 10_000;
+
+/** As many as fit. */
+export function bulletList(items: string[], none = ""): string {
+  const lines: string[] = [];
+  let room = SECTION_LIMIT;
+  for (const line of items.map((item) => `- ${item}`)) {
+    room -= byteSize(line) + 1;
+    if (room < 0) return [...lines, `- … and ${items.length - lines.length} more`].join("\n");
+    lines.push(line);
+  }
+  return lines.join("\n") || none;
 }

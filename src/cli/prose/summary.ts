@@ -1,6 +1,6 @@
 // The summary of a Run for a pull request, in Markdown.
 
-import { byteSize, plural } from "../../protocol/text.ts";
+import { plural } from "../../protocol/text.ts";
 import { type CheckRow, checkReport } from "../../reports/checks.ts";
 import { decisionsOf, type UserDecision } from "../../reports/decisions.ts";
 import { commandBeside } from "../../reports/sections/evidence.ts";
@@ -8,10 +8,7 @@ import { costWords, thousands } from "../../reports/words.ts";
 import { openFindings, outcomesOf } from "../../run/unresolved.ts";
 import type { SummaryComment } from "../../share/attestation/attest.ts";
 import type { Statement, StatementFacts } from "../../share/attestation/statement.ts";
-import { codeBlock, codeSpan } from "./markdown.ts";
-
-/** GitHub takes 65,536 characters. The goal and the five lists get this many bytes each, and the rest is short. */
-const SECTION_LIMIT = 10_000;
+import { bulletList, codeBlock, codeSpan, SECTION_LIMIT } from "./markdown.ts";
 
 const LIMITS = `### What this does not prove
 
@@ -37,21 +34,23 @@ export function summaryOf({ run, journal, tree }: StatementFacts, { predicate }:
     "### Checks",
     passes ? "The Run **passes** its checks on that tree." : "The Run **does not pass** its checks.",
     // What is wrong comes first, so that it is never what a long list leaves out.
-    list(rows.toSorted((a, b) => urgency(b) - urgency(a)).map(checkItem), "slipway has run none."),
+    bulletList(rows.toSorted((a, b) => urgency(b) - urgency(a)).map(checkItem), "slipway has run none."),
     "### Decisions",
-    list(decisions.map(decisionItem), "Nothing was put to the user."),
+    bulletList(decisions.map(decisionItem), "Nothing was put to the user."),
     "### Findings",
     review
       ? `The last Review reported ${plural(review.findings.length, "finding")}, of ${findings.total} in all.`
       : "No Review reported.",
     open.length !== (review?.findings.length ?? 0) &&
       `Still open: ${plural(open.length, "finding")}. Only a completed Review closes one.`,
-    list(open.map(({ location, summary }) => `${codeSpan(location)}: ${codeSpan(summary)}`)),
+    bulletList(open.map(({ location, summary }) => `${codeSpan(location)}: ${codeSpan(summary)}`)),
     "### Steps",
-    list(steps.map(({ kind, status, result }) => `${kind}: ${(result ?? status).replaceAll("_", " ")}`)),
+    bulletList(
+      steps.map(({ kind, status, result }) => `${kind}: ${(result ?? status).replaceAll("_", " ")}`),
+    ),
     "### Cost",
     costSentence(usage),
-    list(usage.models.map(modelItem)),
+    bulletList(usage.models.map(modelItem)),
     LIMITS,
     `Journal head: record ${journal.head.sequence}, ${codeSpan(journal.head.hash)}`,
   ];
@@ -62,18 +61,6 @@ export function summaryOf({ run, journal, tree }: StatementFacts, { predicate }:
     open.map(({ location, summary }) => [location, summary]),
   ];
   return { runId: run.id, marker, markdown: `${blocks.filter(Boolean).join("\n\n")}\n`, texts };
-}
-
-/** As many as fit. */
-function list(items: string[], none = ""): string {
-  const lines: string[] = [];
-  let room = SECTION_LIMIT;
-  for (const line of items.map((item) => `- ${item}`)) {
-    room -= byteSize(line) + 1;
-    if (room < 0) return [...lines, `- … and ${items.length - lines.length} more`].join("\n");
-    lines.push(line);
-  }
-  return lines.join("\n") || none;
 }
 
 const urgency = ({ status, required, observed }: CheckRow): number =>

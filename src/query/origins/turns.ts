@@ -6,6 +6,7 @@ import { summariseConversation } from "../../reports/conversation/summary.ts";
 import { totalsWithCost } from "../../reports/usage/cost.ts";
 import { conversationLedger, type Ledger } from "../../reports/usage/ledger.ts";
 import { pricesFor, type UserPrices } from "../../reports/usage/prices.ts";
+import type { Run } from "../../run/run.ts";
 import { addUnreadUsage } from "../gained-usage.ts";
 import type { FileRecords, TurnInConversation } from "./record.ts";
 
@@ -113,3 +114,15 @@ export function authorshipFields({ origin, basis, authors, source }: Authorship)
   const [author = { conversation_id: null, turn_id: null }] = origin === "agent" ? named : [];
   return { origin, basis, ...author, source, candidates: origin === "ambiguous" ? named : [] };
 }
+
+/** Whether a turn's conversation took steps of the Run, and the Run was under way during that turn. */
+export const servedRun =
+  (turns: TurnInConversation[]) =>
+  (run: Run): boolean =>
+    turns.some(
+      ({ conversation, turn }) =>
+        (conversation.runs.has(run.id) ||
+          run.conversations.values().some(({ id }) => id === conversation.id)) &&
+        Date.parse(run.createdAt) <= Date.parse(turn.endedAt ?? conversation.updatedAt) &&
+        (run.state !== "ended" || Date.parse(run.updatedAt) >= Date.parse(turn.startedAt)),
+    );

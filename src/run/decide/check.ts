@@ -33,7 +33,7 @@ export const isSameArgv = (a: string[], b: string[]): boolean =>
 const isSameCommand = (a: Command, b: Command): boolean =>
   a.directory === b.directory && isSameArgv(a.argv, b.argv);
 
-const toCheck = ({ name, argv, timeout_sec }: PinnedCheck): Check => ({
+export const toCheck = ({ name, argv, timeout_sec }: PinnedCheck): Check => ({
   name,
   argv,
   directory: "",
@@ -165,11 +165,15 @@ export function lackingConsent(run: Run, checks: Check[], { named }: { named: bo
   return named && !areForeign ? [] : checks.filter(({ name }) => name === null || !allowed.has(name));
 }
 
-export function consentRequired(run: Run, checks: Check[], name?: string) {
+export function consentMessage(checks: Check[]): string {
   const commands = checks.map((check) => `${check.name}: ${JSON.stringify(check.argv)}`).join("; ");
+  return `Nothing was run. These commands come from a configuration file and need your consent (${commands}). To give it, add --allow-checks.`;
+}
+
+export function consentRequired(run: Run, checks: Check[], name?: string) {
   return failure(
     "check_consent_required",
-    `Nothing was run. These commands come from a configuration file and need your consent (${commands}). To give it, add --allow-checks.`,
+    consentMessage(checks),
     runCommand(
       "allow-checks",
       ["check", "--run", run.id],

@@ -8,7 +8,7 @@ import { findCommit } from "../../git/commit.ts";
 import { rootCommits } from "../../git/objects.ts";
 import { committedTree } from "../../git/tree.ts";
 import { GhError } from "../../github/gh.ts";
-import { findPullRequest, postComment } from "../../github/pull-request.ts";
+import { findPullRequest, type PullRequest, postComment } from "../../github/pull-request.ts";
 import { replaceFile } from "../../platform/disk.ts";
 import { nativeDisk } from "../../platform/native-disk.ts";
 import { isSystemError } from "../../platform/system-error.ts";
@@ -23,7 +23,7 @@ import type { Tree } from "../../run/events/audit.ts";
 import type { Run } from "../../run/run.ts";
 import { type AskConsent, requireConsent, textPart } from "../consent.ts";
 import { refuse } from "../errors.ts";
-import type { Statement, StatementFacts } from "./statement.ts";
+import type { StatementFacts } from "./statement.ts";
 
 const notAttestable = (id: string, why: string) =>
   refuse("run_not_attestable", `Run ${id} cannot be attested. ${why}`);
@@ -66,7 +66,7 @@ export async function isTreeCheckedOut({ workspace, worktree }: Repository, { id
   return (await treeOrNull(worktree.tree()))?.id === id;
 }
 
-export async function signStatement(statement: Statement, key: string): Promise<DsseEnvelope> {
+export async function signStatement(statement: object, key: string): Promise<DsseEnvelope> {
   const payload = Buffer.from(JSON.stringify(statement));
   return dsseEnvelope(payload, await sign(signedBytes(payload), key));
 }
@@ -103,12 +103,20 @@ export async function postSummary(
   number: number | undefined,
   ask: AskConsent,
 ) {
-  const target = await findPullRequest(root, number).catch(ghFailed("Nothing was posted."));
-  if (!target) throw notFound(number);
+  const target = await requirePullRequest(root, number);
   const parts = [{ ...textPart("the summary", markdown), passages: [{ content: [markdown, texts] }] }];
   await requireConsent({ runId, destination: `posted to ${target.url}`, parts, text: markdown }, ask);
-  return postComment(target, marker, markdown).catch(ghFailed("The summary may not have been posted."));
+  return postOn(target, marker, markdown);
 }
+
+export async function requirePullRequest(root: string, number: number | undefined): Promise<PullRequest> {
+  const target = await findPullRequest(root, number).catch(ghFailed("Nothing was posted."));
+  if (target) return target;
+  throw notFound(number);
+}
+
+export const postOn = (target: PullRequest, marker: string, markdown: string) =>
+  postComment(target, marker, markdown).catch(ghFailed("The summary may not have been posted."));
 
 const ghFailed =
   (result: string) =>

@@ -10,10 +10,10 @@ import {
   statSync,
 } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { createFile, type Disk } from "../../platform/disk.ts";
-import { physical, requireWritable } from "../../platform/files.ts";
-import { isSystemError } from "../../platform/system-error.ts";
-import { refusalsOf } from "../../protocol/errors.ts";
+import { createFile, type Disk } from "../platform/disk.ts";
+import { physical, requireWritable } from "../platform/files.ts";
+import { isSystemError } from "../platform/system-error.ts";
+import { refusalsOf } from "../protocol/errors.ts";
 
 export interface UserFileEdit {
   path: string;
