@@ -1,9 +1,10 @@
 // The rules by themselves: past events, a command and its facts in; new events out.
 import { expect, test } from "bun:test";
 import { decideAnswer } from "../../src/run/decide/answer.ts";
+import { decideDrop, identifyCheck, lackingConsent, seriesFor } from "../../src/run/decide/check.ts";
 import { decideResume } from "../../src/run/decide/resume.ts";
 import { decideStart } from "../../src/run/decide/start.ts";
-import { decideStop } from "../../src/run/decide/stop.ts";
+import { decideRelocate, decideStop } from "../../src/run/decide/stop.ts";
 import { decideSkip, decideSubmit } from "../../src/run/decide/submit.ts";
 import { evolve, replay } from "../../src/run/evolve.ts";
 import { DEFAULT_SETTINGS } from "../../src/run/run.ts";
@@ -133,4 +134,38 @@ test("only a stopped Run resumes, and its Orient is told what changed", () => {
   const events = decideResume(apply(run, decideStop(run)), { budget: 9 }, given);
   expect(events).toMatchObject([{ type: "run_resumed", budget: 9 }, { kind: "orient" }]);
   expect(events[1].instruction).toContain("half done: a.ts.");
+});
+
+const check = (name, ...argv) => ({ name, argv, directory: "", timeoutSec: null });
+
+function ran(run, { name, argv, directory }) {
+  const series = seriesFor(run, { name, argv, directory });
+  return apply(run, [{ type: "check_ran", name, argv, directory, series, exit_code: 1, cut_short: null }]);
+}
+
+const requiring = (...required_checks) =>
+  apply(start(), [{ type: "settings_pinned", ...DEFAULT_SETTINGS, required_checks }]);
+
+test("a required check takes no other command than its first", () => {
+  const run = ran(requiring("unit"), check("unit", "npm", "test"));
+  expect(identifyCheck(run, check(null, "npm", "test")).name).toBe("unit");
+  expect(() => identifyCheck(run, check("unit", "true"))).toThrow("takes no other command");
+});
+
+test("only a check that is not required can be dropped, and dropping it again records nothing", () => {
+  const run = ran(ran(requiring("unit"), check("unit", "npm", "test")), check("tset", "false"));
+  expect(() => decideDrop(run, "unit")).toThrow("cannot be dropped");
+  const events = decideDrop(run, "tset");
+  expect(events).toEqual([{ type: "check_dropped", series: 1 }]);
+  expect(decideDrop(apply(run, events), "tset")).toEqual([]);
+});
+
+test("a relocation voids the Action, stops the Run and ends consent to its checks", () => {
+  const run = apply(start(), [{ type: "checks_allowed", names: ["unit"], by: "flag" }]);
+  const unit = [check("unit", "npm", "test")];
+  expect(lackingConsent(run, unit, { named: false })).toEqual([]);
+
+  const events = decideRelocate(run, { snapshot, workspace: { ...workspace, id: "other" }, mark: null });
+  expect(typesOf(events)).toEqual(["action_voided", "run_stopped", "run_relocated"]);
+  expect(lackingConsent(apply(run, events), unit, { named: false })).toEqual(unit);
 });

@@ -47,7 +47,8 @@ export class Sandbox {
       PATH: process.env.PATH,
       HOME: this.home,
       LANG: "C.UTF-8",
-      DENO_DIR: join(scratch, "deno"),
+      // One cache for all test files, so that Deno compiles each source file once.
+      DENO_DIR: join(PROJECT, "node_modules/.cache/deno"),
       DENO_NO_UPDATE_CHECK: "1",
       GIT_CONFIG_NOSYSTEM: "1",
       GIT_AUTHOR_NAME: "test",
