@@ -9,6 +9,19 @@ import { writeAccessRemedy } from "../store/failures.ts";
 import type { StorePaths } from "../store/kind.ts";
 import { checksNamed, type DoctorCheck, someOf } from "./check.ts";
 
+/** All that this slipway keeps in the store. docs/journal.md describes each. */
+const OWN_NAMES = [
+  "runs",
+  "conversations",
+  "snapshots",
+  "worktrees",
+  "undo",
+  "checks",
+  "pruned",
+  "redacted",
+  "hook-faults",
+  "index",
+];
 const LEGACY_NAMES = ["runtime", "cache", "scope-root", "scopes", "locks", "processes", "repair-backups"];
 
 export function checkResidue({ store }: StorePaths): DoctorCheck[] {
@@ -22,7 +35,7 @@ export function checkResidue({ store }: StorePaths): DoctorCheck[] {
         unknown(`${store} is a symlink or not a directory. Move it away; the next Run creates the store.`),
       ];
     return sortedSet(readdirSync(store))
-      .filter((name) => name !== "runs")
+      .filter((name) => !OWN_NAMES.includes(name))
       .map((name) => {
         const advice = `${join(store, name)} is no part of any Run, and is never opened. Stop any older slipway process, back it up, then delete it by hand.`;
         return LEGACY_NAMES.includes(name)

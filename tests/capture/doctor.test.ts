@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Sandbox } from "../support/sandbox.ts";
-import { FakeAgent } from "./support.ts";
+import { FakeAgent, recordedSandbox } from "./support.ts";
 
 test("doctor follows recording from consent to damage", () => {
   const box = new Sandbox();
@@ -36,4 +36,18 @@ test("doctor follows recording from consent to damage", () => {
   expect(Object.keys(findings())).toEqual(
     expect.arrayContaining(["recording_not_listed", "conversation_damaged"]),
   );
+});
+
+test("doctor takes nothing that recording leaves for the residue of an older tool", () => {
+  const box = recordedSandbox();
+  const [kept, pruned] = [new FakeAgent(box), new FakeAgent(box)];
+  pruned.turn("Hello");
+  kept.turn("Use marigold-pie", () => kept.edit("a.txt", "a\n"));
+  box.ok(["hook", "claude"], { input: "garbage" });
+  box.ok(["undo", "--yes"]);
+  box.ok(["redact", "--all", "--secret-file", box.input("secret", "marigold-pie")]);
+  box.ok(["prune", "--conversations", pruned.id, "--yes"]);
+  box.ok(["history"]);
+  const { checks } = box.ok(["doctor", "--json"]).json;
+  expect(checks.filter(({ name }) => name === "legacy_runstore")).toEqual([]);
 });
