@@ -67,9 +67,14 @@ export class WorktreeFiles {
   isNested(path: ByteString): boolean {
     const parent = parentOf(path);
     if (parent === "") return false;
-    return this.#unlessRefused(() => this.#isDirectory(parent) && this.#lstat(`${parent}/.git`))
-      ? true
-      : this.isNested(parent);
+    return this.#unlessRefused(() => this.#hasRepository(parent)) || this.isNested(parent);
+  }
+
+  /** As `hasRepository`, for a name that need not be UTF-8. */
+  #hasRepository(directory: ByteString): boolean {
+    const stat = this.#isDirectory(directory) ? this.#lstat(`${directory}/.git`) : undefined;
+    if (!stat) return false;
+    return fileType(stat) !== "directory" || this.#lstat(`${directory}/.git/HEAD`) !== undefined;
   }
 
   /** The latest time at which it can have changed. For a deleted file, its directory tells. */

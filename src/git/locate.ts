@@ -59,7 +59,7 @@ export function enclosingWorktree(path: string): WorktreeLocation | undefined {
     let existing = path;
     while (!existsSync(existing) && existing !== dirname(existing)) existing = dirname(existing);
     for (let root = realPath(existing); ; root = dirname(root)) {
-      if (hasEntry(root, ".git")) {
+      if (hasRepository(root)) {
         const found = directoriesOf(root);
         // Anyone can make a Git directory that names another's as its common one, and give it a configuration.
         const isOwn = found && [found.gitDir, dirname(dirname(found.gitDir))].includes(found.commonDir);
@@ -71,6 +71,12 @@ export function enclosingWorktree(path: string): WorktreeLocation | undefined {
     if (isSystemError(error)) return undefined;
     throw error;
   }
+}
+
+/** Git passes over a `.git` directory with no HEAD. codex's sandbox makes one in its directory while a command runs. */
+export function hasRepository(directory: string): boolean {
+  const stats = lstatSync(join(directory, ".git"), { throwIfNoEntry: false });
+  return stats !== undefined && (!stats.isDirectory() || hasEntry(directory, ".git/HEAD"));
 }
 
 const hasEntry = (directory: string, name: string): boolean =>

@@ -3,6 +3,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { isDirectory, pathsIn, physical, realPath } from "../platform/files.ts";
 import type { WorkspaceIdentity } from "../protocol/workspace.ts";
+import { hasRepository } from "./locate.ts";
 
 export type RepositoryPaths = Pick<WorkspaceIdentity, "worktree_root" | "git_common_dir">;
 
@@ -22,6 +23,6 @@ export function worktreeRoots({ worktree_root, git_common_dir }: RepositoryPaths
 export function enclosingRoot(roots: ReadonlySet<string>, directory: string): string | undefined {
   let current = existsSync(directory) ? realPath(directory) : physical(directory);
   for (; !roots.has(current); current = dirname(current))
-    if (current === dirname(current) || existsSync(join(current, ".git"))) return undefined;
+    if (current === dirname(current) || (isDirectory(current) && hasRepository(current))) return undefined;
   return current;
 }
