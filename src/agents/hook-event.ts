@@ -55,7 +55,10 @@ export interface ToolCall {
 
 export interface ToolResult {
   exitCode?: number;
+  /** Without any wait for permission. */
   durationMs?: number;
+  /** In milliseconds. Unless it is given, the call ended as the hook began. */
+  endedAt?: number;
   /** It goes on in the background. */
   isRunning?: boolean;
   output?: string;

@@ -20,12 +20,16 @@ const unendedCall = v.object({
 
 export const conversationProgress = v.object({
   hasBegun: v.boolean(),
+  /** `import` began it, so its checks are pinned by the first hook that is heard. */
+  awaitsChecks: v.boolean(),
   /** Of the latest `place_observed`. */
   worktree: v.nullable(v.string()),
   /** The latest that a person began. */
   turn: v.nullable(v.object({ key: v.nullable(v.string()), isOpen: v.boolean(), beganAt: v.number() })),
   /** Oldest first. */
   calls: v.array(unendedCall),
+  /** The call that ended last, which tells a hook that fired twice where calls have no IDs. */
+  lastEnded: v.nullable(v.object({ id: v.string(), at: v.number() })),
   /** The Run that it last took a step in. */
   runId: v.nullable(v.string()),
   /** What `undo` has changed since the last prompt, which the agent is still to be told. */
@@ -39,9 +43,11 @@ export type UnendedCall = v.InferOutput<typeof unendedCall>;
 
 export const NOT_BEGUN: ConversationProgress = {
   hasBegun: false,
+  awaitsChecks: false,
   worktree: null,
   turn: null,
   calls: [],
+  lastEnded: null,
   runId: null,
   undone: null,
   usage: NOTHING_READ,
@@ -64,7 +70,9 @@ function after(progress: ConversationProgress, event: ConversationEvent, at: num
   const { worktree, turn, calls } = progress;
   switch (event.type) {
     case "conversation_began":
-      return { ...progress, hasBegun: true };
+      return { ...progress, hasBegun: true, awaitsChecks: event.origin === "import" };
+    case "checks_pinned":
+      return { ...progress, awaitsChecks: false };
     case "place_observed":
       return { ...progress, worktree: event.worktree };
     case "prompt_submitted":
@@ -85,6 +93,7 @@ function after(progress: ConversationProgress, event: ConversationEvent, at: num
     case "call_ended":
       return {
         ...progress,
+        lastEnded: { id: event.call_id, at },
         calls: calls.flatMap((call) => {
           if (call.id !== event.call_id) return call;
           return event.is_running ? { ...call, isBackground: true } : [];

@@ -3,11 +3,13 @@ import { constants, readSync } from "node:fs";
 import { openRegularFile } from "../../platform/files.ts";
 import { jsonObjectIn } from "../../platform/lines.ts";
 import { isSystemError } from "../../platform/system-error.ts";
-import { countIn, fieldsIn, stringIn, type ToolResult } from "../hook-event.ts";
+import { countIn, fieldsIn, type Payload, stringIn, type ToolResult } from "../hook-event.ts";
 
 /** How far back from the rollout's end to look: first a little, since the line is nearly always the last. */
 const REACHES = [64 * 1024, 4 * 1024 * 1024];
 const LINE_FEED = 0x0a;
+/** codex gives a command this long to exit at once, and only then starts its clock. */
+const UNCOUNTED_MS = 150;
 
 export function commandResultsIn(rollout: string, callIds: string[]): Map<string, ToolResult> {
   const results = new Map<string, ToolResult>();
@@ -35,18 +37,25 @@ function resultIn(lines: Buffer, id: string): ToolResult | undefined {
     const payload = fieldsIn(jsonObjectIn(lines.subarray(start, end < 0 ? undefined : end))?.payload);
     const item = fieldsIn(payload.item);
     if (payload.type === "item_completed" && item.type === "CommandExecution" && item.id === id) {
-      const [startedAt, endedAt] = [countIn(payload.started_at_ms), countIn(payload.completed_at_ms)];
-      const { secs, nanos } = fieldsIn(item.duration);
-      const durationMs =
-        startedAt && endedAt ? endedAt - startedAt : Number(secs) * 1e3 + Number(nanos) / 1e6;
       // codex gives -1 to a command that it killed, which is no exit code.
       return {
         exitCode: countIn(item.exit_code),
-        durationMs: countIn(durationMs),
+        durationMs: durationOf(payload),
+        endedAt: countIn(payload.completed_at_ms),
         output: stringIn(item.aggregated_output),
       };
     }
     at = lines.subarray(0, start).lastIndexOf(JSON.stringify(id));
   }
   return undefined;
+}
+
+/** The item's own two times include any wait for permission. Its `duration` does not. */
+function durationOf({ item, started_at_ms, completed_at_ms }: Payload): number | undefined {
+  const { secs, nanos } = fieldsIn(fieldsIn(item).duration);
+  const bounds = [
+    Number(completed_at_ms ?? Number.NaN) - Number(started_at_ms ?? Number.NaN),
+    Number(secs) * 1e3 + Number(nanos) / 1e6 + UNCOUNTED_MS,
+  ];
+  return countIn(Math.min(...bounds.filter((bound) => bound >= 0)));
 }

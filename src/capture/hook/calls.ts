@@ -3,7 +3,7 @@ import type { ToolCall, ToolResult } from "../../agents/hook-event.ts";
 import type { Moment } from "../../changes/moment.ts";
 import type { ConversationEvent } from "../../conversation/events.ts";
 import { fromRoot, physical } from "../../platform/files.ts";
-import { callIdOf, unendedCallOf } from "./ids.ts";
+import { callIdOf, isRepeatedEnd, unendedCallOf } from "./ids.ts";
 import type { Visit } from "./visit.ts";
 
 /** What to append, with its texts as the agent gave them, and the moments to tell the worktree's observer. */
@@ -56,13 +56,14 @@ export function beginCall(visit: Visit, call: ToolCall): HookEntry {
 
 export async function endCall(visit: Visit, call: ToolCall, told: ToolResult): Promise<HookEntry> {
   const known = unendedCallOf(visit.progress.calls, call);
+  if (!known && isRepeatedEnd(call, visit.progress, visit.moment.at)) return { events: [], looks: [] };
   const callId = known?.id ?? callIdOf(call, visit.progress, visit.moment.at);
   const result = {
     ...told,
     ...(call.kind === "shell" && (await resultsFromTranscript(visit, [callId])).get(callId)),
   };
-  // The call ended when this process began.
-  const startedAt = result.durationMs === undefined ? undefined : performance.timeOrigin - result.durationMs;
+  const { durationMs, endedAt = performance.timeOrigin } = result;
+  const startedAt = durationMs === undefined ? undefined : endedAt - durationMs;
   const ending = { actor: actorOf(visit), callId, startedAt };
   const look: Moment = result.isRunning
     ? { type: "call_backgrounded", ...ending }
