@@ -2,7 +2,8 @@ import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { checksIn } from "../../src/capture/checks/command-line.ts";
-import { FakeAgent, recordedSandbox } from "./support.ts";
+import { claudeTurn } from "../import/support.ts";
+import { FakeAgent, filesUnder, recordedSandbox } from "./support.ts";
 
 const CHECKS = [
   { name: "test", argv: ["npm", "test"] },
@@ -103,6 +104,26 @@ test("the gate asks twice a turn for the checks that were pinned, and only after
   expect(agent.turn("Mend it", () => agent.edit("a.txt", "good\n")).decision).toBe("block");
   agent.shell(CHECK);
   expect(agent.stop()).toBeUndefined();
+});
+
+test("a conversation that import began has its checks pinned by its first hook", () => {
+  const { box, agent, statuses } = project({ gate: true });
+  for (const line of claudeTurn("Earlier", box.root)) agent.log(line);
+  expect(box.ok(["import", "--yes", "--json"]).json.imported).toHaveLength(1);
+  expect(agent.turn("Cheat", () => agent.edit(".slipway/config.json", "{}")).reason).toContain(CHECK);
+  expect(statuses()).toBe("missing");
+});
+
+test("redact reaches a pinned command, also in the projection", () => {
+  const { box, agent } = project({ gate: true });
+  box.commit({ ".slipway/config.json": JSON.stringify({ checks: { test: "login marigold-pie" } }) });
+  agent.turn("Look");
+  const holding = () =>
+    Object.values(filesUnder(join(box.root, ".git/slipway"))).filter((text) => text.includes("marigold-pie"));
+  expect(holding()).toHaveLength(2);
+  box.ok(["redact", "--all", "--secret-file", box.input("secret", "marigold-pie")]);
+  agent.turn("Look again");
+  expect(holding()).toEqual([]);
 });
 
 test("a check that slipway ran for a Run satisfies the gate", () => {

@@ -18,7 +18,10 @@ export async function checkEvents(
   events: readonly ConversationEvent[],
 ): Promise<ConversationEvent[]> {
   const { progress, moment, event: told } = visit;
-  const added = progress.hasBegun ? [] : await pinChecks(visit);
+  const added = progress.hasBegun && !progress.awaitsChecks ? [] : await pinChecks(visit);
+  // Even none, or the agent could choose its own later.
+  if (progress.awaitsChecks && !added.some(({ type }) => type === "checks_pinned"))
+    added.push({ type: "checks_pinned", checks: [], required_checks: [] });
   const pinned = added.find((event) => event.type === "checks_pinned")?.checks ?? progress.checks.pinned;
   for (const event of pinned.length > 0 ? events : []) {
     // A call whose start was not heard is recorded at its end, when its first tree is no longer there to see.
