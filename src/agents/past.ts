@@ -37,7 +37,7 @@ export interface CallEnd {
   exitCode: number | null;
   durationMs?: number;
   /** The command goes on in the background. */
-  isRunning?: true;
+  isRunning?: boolean;
   /** Only of a command that failed. */
   output?: string;
 }

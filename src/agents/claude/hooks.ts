@@ -3,7 +3,7 @@ import { formatCommonAnswer, type HookDialect, translateCommon } from "../common
 import { countIn, fieldsIn, type Payload, stringIn, type ToolCall, type ToolResult } from "../hook-event.ts";
 import type { Hooks } from "../hooks.ts";
 import { claudeHookSettings } from "./hook-settings.ts";
-import { claudeToolKind, notifiedEnds } from "./tools.ts";
+import { failedCommand, notifiedEnds, toolUse, unfailedCommand } from "./tools.ts";
 
 /** Cursor and Copilot run claude's hooks too, with payloads much like its own. */
 function isAnotherAgents(payload: Payload): boolean {
@@ -14,13 +14,8 @@ function isAnotherAgents(payload: Payload): boolean {
 }
 
 function callOf({ tool_name, tool_input, tool_use_id }: Payload): ToolCall {
-  const input = fieldsIn(tool_input);
   const tool = stringIn(tool_name) ?? "unknown";
-  const call = { id: stringIn(tool_use_id), tool, kind: claudeToolKind(tool) };
-  if (call.kind === "shell") return { ...call, command: stringIn(input.command) };
-  if (call.kind !== "edit") return call;
-  const file = stringIn(input.file_path ?? input.notebook_path);
-  return file ? { ...call, files: [file] } : { ...call, kind: "other" };
+  return { id: stringIn(tool_use_id), tool, ...toolUse(tool, fieldsIn(tool_input)) };
 }
 
 function resultOf(payload: Payload, { kind }: ToolCall): ToolResult {
@@ -30,17 +25,8 @@ function resultOf(payload: Payload, { kind }: ToolCall): ToolResult {
   if (kind === "edit")
     return { durationMs, contentBefore: (_, now) => (hasFailed ? now : original(response, now)) };
   if (kind !== "shell") return { durationMs };
-
-  if (hasFailed) {
-    const error = stringIn(payload.error) ?? "";
-    const [line, code] = /^Exit code (\d{1,10})\n?/.exec(error) ?? [];
-    return line ? { durationMs, exitCode: Number(code), output: error.slice(line.length) } : { durationMs };
-  }
-  if (response.backgroundTaskId) return { durationMs, isRunning: true };
-  if (response.interrupted) return { durationMs };
-  // claude calls exit code 1 a success when the last command is grep, diff, test or the like.
-  const isExcused = response.returnCodeInterpretation || response.exitMeaning;
-  return { durationMs, exitCode: isExcused ? 1 : 0, output: stringIn(response.stdout) };
+  if (hasFailed) return { durationMs, ...failedCommand(stringIn(payload.error) ?? "") };
+  return { durationMs, ...unfailedCommand(response), output: stringIn(response.stdout) };
 }
 
 /** claude reports text with line feeds alone, and an `Edit` keeps the line ends that the file had. */

@@ -5,7 +5,7 @@ import { jsonObjectIn, linesOf } from "../../platform/lines.ts";
 import { fieldsIn, type Payload, stringIn } from "../hook-event.ts";
 import type { CallEnd, Past, PastActivity, TranscriptOrigin } from "../past.ts";
 import { isConversationId } from "../transcripts.ts";
-import { claudeToolKind, notifiedEnds, tagIn } from "./tools.ts";
+import { failedCommand, notifiedEnds, tagIn, toolUse, unfailedCommand } from "./tools.ts";
 import { blocksIn, claudeTranscripts, INTERRUPTION } from "./transcripts.ts";
 
 const textOf = (blocks: Payload[]): string => blocks.flatMap(({ text }) => stringIn(text) ?? []).join("\n");
@@ -38,14 +38,9 @@ const EXCUSED = /\b(grep|rg|diff|test|find)\s|\[\s/;
 
 /** `report` is what a hook would be given as the tool's response. */
 function endOf(result: Payload, report: Payload, command: string | undefined): CallEnd {
-  if (result.is_error) {
-    const text = textOf(blocksIn(result.content));
-    const [line, code] = /^Exit code (\d{1,10})\n?/.exec(text) ?? [];
-    return line ? { exitCode: Number(code), output: text.slice(line.length) } : { exitCode: null };
-  }
-  if (report.backgroundTaskId) return { exitCode: null, isRunning: true };
-  if (report.interrupted) return { exitCode: null };
-  if ("stdout" in report) return { exitCode: report.returnCodeInterpretation || report.exitMeaning ? 1 : 0 };
+  if (result.is_error) return { exitCode: null, ...failedCommand(textOf(blocksIn(result.content))) };
+  if ("stdout" in report || report.backgroundTaskId || report.interrupted)
+    return { exitCode: null, ...unfailedCommand(report) };
   // A subagent's transcript has only what the model was told.
   if (command === undefined) return { exitCode: null };
   if (/^Command .{0,200}background/.test(textOf(blocksIn(result.content))))
@@ -54,11 +49,9 @@ function endOf(result: Payload, report: Payload, command: string | undefined): C
 }
 
 function callOf(block: Payload, at: number): PastActivity & { kind: "call" } {
-  const [tool, input] = [String(block.name), fieldsIn(block.input)];
-  const use = claudeToolKind(tool);
-  const path = use === "edit" && stringIn(input.file_path ?? input.notebook_path);
-  const command = use === "shell" ? stringIn(input.command) : undefined;
-  return { kind: "call", at, id: String(block.id), tool, use, command, paths: path ? [path] : undefined };
+  const tool = String(block.name);
+  const { kind: use, command, files: paths } = toolUse(tool, fieldsIn(block.input));
+  return { kind: "call", at, id: String(block.id), tool, use, command, paths };
 }
 
 function activityReader(): ReturnType<Past["activityReader"]> {
