@@ -25,6 +25,8 @@ export interface Repository {
   newId(): string;
   /** Without it, a lock that is held for too long is `run_busy`. */
   lockWait?: LockWait;
+  /** Told what a reader is doing while it has many journals to read. */
+  progress?(doing: string): void;
 }
 
 export interface Worktree {

@@ -3,7 +3,6 @@ import { readRecorded } from "../config/recorded.ts";
 import type { Repository } from "../engine/repository.ts";
 import {
   type AgentState,
-  activityAt,
   type ConversationSummary,
   type RunSummary,
   WAITING_FOR_MS,
@@ -11,6 +10,7 @@ import {
 import { type Totals, totalsWithCost } from "../reports/usage/cost.ts";
 import { conversationLedger, type Ledger } from "../reports/usage/ledger.ts";
 import { pricesFor, type UserPrices } from "../reports/usage/prices.ts";
+import { activityOf } from "./activity.ts";
 import { addUnreadUsage } from "./gained-usage.ts";
 import type { Index } from "./index/database.ts";
 import { type IndexedUsage, restoreUsage } from "./index/entries.ts";
@@ -58,13 +58,13 @@ interface JournalRow {
 
 export async function readHistoryPage(repository: Repository, request: HistoryRequest): Promise<HistoryPage> {
   const now = Date.parse(repository.now());
-  const { found, ...page } = await withIndex(repository, (index, revision) => {
+  const { found, busy, ...page } = await withIndex(repository, (index, revision) => {
     const rows = pageOf(index, request);
     const exists = (sql: string) => index.all(`${sql} LIMIT 1`).length > 0;
     return {
-      found: rows.slice(0, request.limit).map((row) => readRow(index, row, now)),
+      found: rows.slice(0, request.limit).map((row) => readRow(index, row)),
       hasMore: rows.length > request.limit,
-      activity: activityIn(index, now),
+      busy: busyIn(index, now),
       unavailable: unavailableJournals(index),
       has: {
         anything: exists("SELECT 1 FROM journals"),
@@ -73,6 +73,9 @@ export async function readHistoryPage(repository: Repository, request: HistoryRe
       revision,
     };
   });
+  for (const { listed, usage } of found)
+    if (listed.kind === "conversation" && "place" in usage)
+      listed.activity = await activityOf(listed, usage.place?.transcript, now);
   const ledgers = await Promise.all(found.map(({ usage }) => ledgerToday(repository, usage)));
   const prices = await pricesFor(
     ledgers.flatMap(({ entries }) => entries),
@@ -82,7 +85,7 @@ export async function readHistoryPage(repository: Repository, request: HistoryRe
     ...listed,
     ...totalsWithCost(ledgers[at] as Ledger, prices),
   }));
-  return { ...page, rows, isRecorded: isRecorded(repository) };
+  return { ...page, rows, activity: await stillBusy(busy, now), isRecorded: isRecorded(repository) };
 }
 
 /** One more than the limit, to tell whether the page is the last. */
@@ -97,9 +100,8 @@ function pageOf(index: Index, { limit, after, ...filter }: HistoryRequest): Jour
   return index.all(sql, ...values, limit + 1);
 }
 
-function readRow(index: Index, { key, kind, summary }: JournalRow, now: number) {
+function readRow(index: Index, { key, kind, summary }: JournalRow) {
   const listed: Listed = { kind, ...JSON.parse(summary) };
-  if (listed.kind === "conversation") listed.activity = activityAt(listed, now);
   const [row] = index.all<{ usage: string }>("SELECT usage FROM usage WHERE owner = ?", key);
   return {
     listed: { ...listed, short_id: shortIdOf(index, listed.id) },
@@ -123,27 +125,38 @@ function isRecorded({ workspace }: Repository): boolean | null {
   }
 }
 
-/** By worktree, and in each the one that has waited or worked longest first. */
-function activityIn(index: Index, now: number): AgentActivity[] {
-  const rows = index.all<{ summary: string }>(
-    `SELECT summary FROM journals WHERE updated_at >= ? AND kind = 'conversation'
+/** Those that had work in hand when they were last heard, not too long ago. */
+function busyIn(index: Index, now: number) {
+  const rows = index.all<{ id: string; summary: string; transcript: string | null }>(
+    `SELECT id, summary, usage ->> '$.place.transcript' AS transcript FROM journals JOIN usage ON owner = key
+     WHERE updated_at >= ? AND kind = 'conversation'
      AND key IN (SELECT owner FROM labels WHERE name = 'state' AND value = 'busy')`,
     now - WAITING_FOR_MS,
   );
+  return rows.map(({ id, summary, transcript }) => ({
+    summary: JSON.parse(summary) as ConversationSummary,
+    short_id: shortIdOf(index, id),
+    transcript,
+  }));
+}
+
+/** By worktree, and in each the one that has waited or worked longest first. */
+async function stillBusy(busy: ReturnType<typeof busyIn>, now: number): Promise<AgentActivity[]> {
+  const found: AgentActivity[] = [];
+  for (const { summary, short_id, transcript } of busy) {
+    const { id, agent, worktree, branch, title } = summary;
+    const activity = await activityOf(summary, transcript, now);
+    if (activity.state !== "idle")
+      found.push({ conversation_id: id, short_id, agent, worktree, branch, title, ...activity });
+  }
   const order = ({ worktree, since, conversation_id }: AgentActivity) =>
     `${worktree}\0${since}${conversation_id}`;
-  return rows
-    .map((row) => {
-      const summary: ConversationSummary = JSON.parse(row.summary);
-      const { id, agent, worktree, branch, title } = summary;
-      const short_id = shortIdOf(index, id);
-      return { conversation_id: id, short_id, agent, worktree, branch, title, ...activityAt(summary, now) };
-    })
-    .sort((a, b) => (order(a) < order(b) ? -1 : 1));
+  return found.sort((a, b) => (order(a) < order(b) ? -1 : 1));
 }
 
 /** Undefined, without a look at the index, where no conversation was ever recorded. */
 export async function readActivity(repository: Repository): Promise<AgentActivity[] | undefined> {
   if (!hasConversations(repository)) return undefined;
-  return withIndex(repository, (index) => activityIn(index, Date.parse(repository.now())));
+  const now = Date.parse(repository.now());
+  return stillBusy(await withIndex(repository, (index) => busyIn(index, now)), now);
 }

@@ -8,10 +8,11 @@ import {
   gapReport,
   turnReport,
 } from "../reports/conversation/report.ts";
-import { activityAt, summariseConversation } from "../reports/conversation/summary.ts";
+import { summariseConversation } from "../reports/conversation/summary.ts";
 import { costReport, totalsWithCost } from "../reports/usage/cost.ts";
 import { conversationLedger, replyLedger } from "../reports/usage/ledger.ts";
 import { pricesFor, type UserPrices } from "../reports/usage/prices.ts";
+import { activityOf } from "./activity.ts";
 import { conversationChecks } from "./conversation-checks.ts";
 import { addUnreadUsage } from "./gained-usage.ts";
 import { linkedTo } from "./index/lookups.ts";
@@ -37,7 +38,10 @@ export async function reportOnConversation(
     id,
     turnId,
     integrity,
-    header: summary && { ...summary, activity: activityAt(summary, Date.parse(repository.now())) },
+    header: summary && {
+      ...summary,
+      activity: await activityOf(summary, conversation?.place?.transcript, Date.parse(repository.now())),
+    },
     body: body ? { ...body, skipped_events: skippedEvents } : undefined,
   };
 }

@@ -133,6 +133,33 @@ describe("claude's own ways", () => {
     expect(changesOf(turns[0])).toEqual(["built.txt ambiguous"]);
   });
 
+  test("codex's times for a command include its wait for permission, and its duration does not", async () => {
+    const agent = new FakeAgent(recordedSandbox(), { name: "codex" });
+    agent.prompt("Tag it");
+    const call = agent.begin("Bash", { command: "touch made.txt" });
+    const started_at_ms = Date.now();
+    agent.send("PermissionRequest", { tool_name: "Bash" });
+    agent.box.write("mine.txt", "mine\n");
+    await Bun.sleep(500);
+    const completed_at_ms = Date.now();
+    agent.box.write("made.txt", "");
+    const item = {
+      type: "CommandExecution",
+      id: call.tool_use_id,
+      exit_code: 0,
+      duration: { secs: 0, nanos: 0 },
+    };
+    agent.log({
+      type: "event_msg",
+      payload: { type: "item_completed", item, started_at_ms, completed_at_ms },
+    });
+    agent.send("PostToolUse", call);
+    expect(changesOf((await agent.recorded()).turns[0]).sort()).toEqual([
+      "made.txt agent command",
+      "mine.txt outside",
+    ]);
+  });
+
   test("a refused command does not cloud what a person edits", async () => {
     const agent = new FakeAgent(recordedSandbox());
     agent.prompt("Clean up");
@@ -207,6 +234,7 @@ test("without IDs, each prompt begins a turn and each end finds its call", async
   for (const command of ["lint", "test"]) agent.send("PreToolUse", bash(command));
   agent.box.write("a.txt", "a\n");
   agent.endCommand(bash("lint"), 1);
+  agent.endCommand(bash("test"), 2);
   agent.endCommand(bash("test"), 2);
   agent.stop();
   agent.send("UserPromptSubmit", { prompt: "Second" });
@@ -322,6 +350,20 @@ describe("an agent that moves", () => {
     expect(turns.map(changesOf)).toEqual([["sub/a.txt agent edit"], [], ["b.txt agent command"]]);
     expect(readdirSync(join(sub, "nested/.git"))).not.toContain("slipway");
   });
+
+  test("the empty .git that codex's sandbox makes in a subdirectory is no repository", async () => {
+    const box = recordedSandbox();
+    mkdirSync(join(box.root, "sub/.git"), { recursive: true });
+    const agent = new FakeAgent(box, { name: "codex", cwd: join(box.root, "sub") });
+    agent.turn("Below", () => {
+      agent.edit("a.txt", "a\n");
+      agent.shell("touch b.txt");
+    });
+    const { turns, gaps } = await agent.recorded();
+    expect([changesOf(turns[0]), gaps]).toEqual([["sub/a.txt agent edit", "sub/b.txt agent command"], []]);
+    box.ok(["undo", "--yes"], { cwd: agent.cwd });
+    expect(box.git("status", "--porcelain")).toBe("");
+  });
 });
 
 describe("Runs", () => {
@@ -351,4 +393,20 @@ describe("Runs", () => {
     box.ok(["stop", run_id]);
     expect(agent.send("SessionStart", { source })).toBeUndefined();
   });
+});
+
+test("after Escape, of which only the transcript tells, claude is no longer shown as waiting", () => {
+  const agent = new FakeAgent(recordedSandbox());
+  const states = () => {
+    const { conversations, activity } = agent.box.ok(["history", "--json"]).json;
+    const shown = agent.box.ok(["show", agent.id, "--json"]).json;
+    return [conversations[0].activity, shown.activity, ...activity].map(({ state }) => state);
+  };
+  agent.prompt("Clean up");
+  agent.send("PermissionRequest", agent.begin("Bash", { command: "rm -r src" }));
+  expect(states()).toEqual(Array(3).fill("waiting_for_permission"));
+  agent.log({ type: "user", message: { content: "[Request interrupted by user for tool use]" } });
+  expect(states()).toEqual(["idle", "idle"]);
+  agent.prompt("Go on");
+  expect(states()).toEqual(Array(3).fill("working"));
 });

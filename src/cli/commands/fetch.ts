@@ -4,10 +4,10 @@ import { type FetchedRun, type FetchReport, fetchRuns } from "../../share/remote
 import { chooseRemote } from "../../share/remote/refs.ts";
 import { type Context, defineCommand } from "../command.ts";
 import { REMOTE_FLAG } from "../input/flags.ts";
+import { withProgress } from "../progress.ts";
 import { rootFlag, shellCommand } from "../prose/next.ts";
 import { table } from "../prose/table.ts";
 import { type Screen, textLine } from "../screen.ts";
-import { withProgress } from "../transfer-progress.ts";
 
 export default defineCommand({
   description: "Verify and store the Runs that were pushed to a Git remote",

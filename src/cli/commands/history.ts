@@ -3,6 +3,7 @@ import { readHistoryPage } from "../../query/history.ts";
 import { defineCommand } from "../command.ts";
 import { FILTER_FLAGS, PATH_FILTER, readFilter } from "../input/history-filter.ts";
 import { PRICES_FLAG, readUserPrices } from "../input/prices.ts";
+import { withProgress } from "../progress.ts";
 
 export default defineCommand({
   description: "List conversations and Runs, the latest first",
@@ -14,7 +15,10 @@ export default defineCommand({
   },
   async run(args, context) {
     const request = { ...(await readFilter(args, context)), prices: readUserPrices(args.prices) };
-    const page = await readHistoryPage(await context.repository(), request);
+    const repository = await context.repository();
+    const page = await withProgress(context.json, "Reading the record", (progress) =>
+      readHistoryPage({ ...repository, progress }, request),
+    );
     const rowsOf = (wanted: string) => page.rows.flatMap(({ kind, ...row }) => (kind === wanted ? row : []));
     return {
       json: () => ({

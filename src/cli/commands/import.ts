@@ -8,8 +8,8 @@ import { size } from "../../reports/words.ts";
 import { defineCommand } from "../command.ts";
 import { parseSince } from "../input/since.ts";
 import { canPrompt, confirm, messages } from "../messages.ts";
+import { withProgress } from "../progress.ts";
 import { type Screen, textLine } from "../screen.ts";
-import { withProgress } from "../transfer-progress.ts";
 
 const { failure } = refusalsOf<"confirmation_required">();
 

@@ -7,9 +7,9 @@ import { type PushResult, pushRun } from "../../share/remote/push.ts";
 import { runRef } from "../../share/remote/refs.ts";
 import { defineCommand } from "../command.ts";
 import { checkRunReference, REMOTE_FLAG, RUN_REFERENCE } from "../input/flags.ts";
+import { withProgress } from "../progress.ts";
 import { type Screen, textLine } from "../screen.ts";
 import { SHARE_YES_FLAG, withConsent } from "../share-consent.ts";
-import { withProgress } from "../transfer-progress.ts";
 
 export default defineCommand({
   description: "Send a Run to a Git remote, from which another clone can fetch it",

@@ -2,6 +2,7 @@ import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { searchHistory } from "../../query/search.ts";
 import { defineCommand } from "../command.ts";
 import { FILTER_FLAGS, PATH_FILTER, readFilter } from "../input/history-filter.ts";
+import { withProgress } from "../progress.ts";
 
 export default defineCommand({
   description: "Find words in prompts, replies, commands, paths and Runs",
@@ -18,7 +19,10 @@ export default defineCommand({
   },
   async run(args, context) {
     const request = { ...(await readFilter(args, context)), query: args.words.join(" ") };
-    const page = await searchHistory(await context.repository(), request);
+    const repository = await context.repository();
+    const page = await withProgress(context.json, "Reading the record", (progress) =>
+      searchHistory({ ...repository, progress }, request),
+    );
     const { hits, hasMore, unavailable } = page;
     return {
       json: () => ({ contract_version: CONTRACT_VERSION, hits, has_more: hasMore, unavailable }),

@@ -32,7 +32,7 @@ export async function updateIndex(index: Index, repository: Repository): Promise
   const revision = sha256Hex(sources.map(({ ids, stamps }) => `${ids.join()}\n${stamps.join()}`).join("\n"));
   if (revision === index.revision) return revision;
   let isComplete = true;
-  for (const source of sources) if (!(await updateSource(index, source))) isComplete = false;
+  for (const source of sources) if (!(await updateSource(index, source, repository))) isComplete = false;
   if (isComplete) index.write(revision, () => {});
   return revision;
 }
@@ -69,7 +69,11 @@ function stampOrFault(path: string): string {
 }
 
 /** False if a journal could not be read. The cause may pass with no change to its file, so it is tried each time. */
-async function updateSource(index: Index, { name, kind, ids, stamps, read }: Source): Promise<boolean> {
+async function updateSource(
+  index: Index,
+  { name, kind, ids, stamps, read }: Source,
+  { progress }: Repository,
+): Promise<boolean> {
   const rows = index.all<{ id: string; stamp: string }>(
     "SELECT id, stamp FROM journals WHERE kind = ?",
     name,
@@ -87,6 +91,7 @@ async function updateSource(index: Index, { name, kind, ids, stamps, read }: Sou
   if (stale.length > BATCH) expectBulkWork();
   let isComplete = true;
   for (let from = 0; from < stale.length; from += BATCH) {
+    progress?.(`Indexing ${from + 1} of ${stale.length} ${name === "run" ? "Runs" : "conversations"}`);
     // All at once, so that many locked journals cost one wait.
     const batch = await Promise.all(
       stale

@@ -1,4 +1,4 @@
-// A line on stderr for each few seconds of a transfer. A quick one prints nothing.
+// A line on stderr for each few seconds of slow work. Quick work prints nothing.
 import { messages } from "./messages.ts";
 import { textLine } from "./screen.ts";
 
