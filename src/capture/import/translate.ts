@@ -27,6 +27,8 @@ export class Translator {
   #events: ConversationEvent[] = [];
   /** The position of each call among `#events`. */
   readonly #calls = new Map<string, number>();
+  /** The turn of the latest prompt or call. */
+  #turn: string | undefined;
   #end: ConversationEventOf<"turn_ended"> | undefined;
   #place: string | undefined;
 
@@ -43,6 +45,7 @@ export class Translator {
         at: moment.at,
         isOpen: subagent ? (this.latest?.isOpen ?? false) : activity.kind !== "end",
       };
+    if (subagent === undefined && activity.kind !== "end" && activity.kind !== "result") this.#turn = turn;
     if (activity.kind === "call") this.#call(activity, moment, place);
     else if (activity.kind === "result") this.#result(activity, moment);
     // A subagent's brief and its answer are no person's prompt, and no turn's reply.
@@ -122,6 +125,8 @@ export class Translator {
   #endTurn({ status, reply }: Of<"end">, moment: Moment): void {
     if (this.#end?.turn !== moment.turn) this.#confirmEnd();
     const recorded = this.#known?.turnsByKey.get(moment.turn);
+    // codex's /compact is a turn in which nothing is said or done.
+    if (!recorded && reply === null && this.#turn !== moment.turn) return;
     const isRecorded =
       recorded?.status === "finished" || recorded?.status === status || recorded?.reply != null;
     if (isRecorded && this.#wasHeard(moment.at)) return;
