@@ -1,9 +1,9 @@
 // `record` and the gate, with the real claude and codex.
 import { expect } from "bun:test";
-import { appendFileSync, readFileSync, renameSync, symlinkSync } from "node:fs";
+import { readFileSync, renameSync, symlinkSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { MockModel } from "../support/mock-model.ts";
-import { connectAgents, runAgent } from "../support/real-agents.ts";
+import { connectAgents, hooksInCodex, runAgent, trustHooks } from "../support/real-agents.ts";
 import { BINARY, Sandbox } from "../support/sandbox.ts";
 import { testWith } from "../support/tools.ts";
 import { conversationIn } from "./support.ts";
@@ -22,43 +22,6 @@ function gated(model) {
   return { box, homes, record };
 }
 
-/** What codex itself says of the hooks. */
-async function hooksInCodex(box) {
-  const server = Bun.spawn(["codex", "app-server"], {
-    cwd: box.root,
-    env: box.env,
-    stdin: "pipe",
-    stderr: "ignore",
-  });
-  const send = (message) => server.stdin.write(`${JSON.stringify(message)}\n`);
-  send({ id: 1, method: "initialize", params: { clientInfo: { name: "test", version: "1" } } });
-  let rest = "";
-  for await (const chunk of server.stdout) {
-    const lines = (rest + Buffer.from(chunk)).split("\n");
-    rest = lines.pop();
-    for (const { id, result } of lines.map((line) => JSON.parse(line))) {
-      if (id === 1) {
-        send({ method: "initialized" });
-        send({ id: 2, method: "hooks/list", params: { cwds: [box.root] } });
-      }
-      if (id !== 2) continue;
-      server.stdin.end();
-      await server.exited;
-      return result.data[0];
-    }
-  }
-}
-
-async function trust(box, home) {
-  const { hooks, warnings } = await hooksInCodex(box);
-  expect(warnings).toEqual([]);
-  for (const { key, currentHash } of hooks)
-    appendFileSync(
-      join(home, "config.toml"),
-      `\n[hooks.state.${JSON.stringify(key)}]\ntrusted_hash = "${currentHash}"\n`,
-    );
-}
-
 testWith("codex")("slipway and codex agree on whether the hooks are trusted", async () => {
   using model = new MockModel();
   const { box, homes, record } = gated(model);
@@ -66,7 +29,7 @@ testWith("codex")("slipway and codex agree on whether the hooks are trusted", as
   expect(record("codex")).toEqual(["hooks_untrusted"]);
   renameSync(file, join(box.home, "dotfile.json"));
   symlinkSync(join(box.home, "dotfile.json"), file);
-  await trust(box, homes.codex);
+  await trustHooks(box, homes.codex);
   const statuses = async () => [
     ...new Set((await hooksInCodex(box)).hooks.map(({ trustStatus }) => trustStatus)),
   ];
@@ -93,7 +56,7 @@ for (const agent of ["claude", "codex"]) {
     ]);
     const { box, homes, record } = gated(model);
     record(agent);
-    if (agent === "codex") await trust(box, homes.codex);
+    if (agent === "codex") await trustHooks(box, homes.codex);
     const { code, stderr, conversationId } = await runAgent(box, agent, "Greet");
     expect(code, stderr).toBe(0);
     expect(model.requests.map(({ text }) => text.includes("required checks have not passed"))).toEqual([

@@ -7,12 +7,14 @@ export const TOKENS_PER_REPLY = {
   codex: { input: 140, cacheRead: 800, cacheWrite5m: 0, cacheWrite1h: 0, output: 13 },
 };
 
+const FULL_CONTEXT = 990_000;
+
 /**
  * `script` is a list of replies, or a function (it may be async) from a request to a reply.
  *
- * A reply has any of: `say`, text; `run`, a shell command; `tool`, any other `{name, input}`; `patch`, for
- * codex's edit tool; `outcome`, the structured result. Or it is `{fail: "usage_limit" | "login" | "server"}`.
- * A list that runs out says "Done."
+ * A reply has any of: `say`, text; `run`, a shell command or a list of them; `tool`, any other `{name, input}`;
+ * `patch`, for codex's edit tool; `outcome`, the structured result; `fillsContext`, which makes the agent compact.
+ * Or it is `{fail: "usage_limit" | "login" | "server"}`. A list that runs out says "Done."
  *
  * A request has: `agent`; `body`, as it was sent; `text`, all that it holds; `prompt`, the latest thing that
  * the user said; and `results`, the output of each tool called since then.
@@ -50,12 +52,14 @@ export class MockModel {
     const next = Array.isArray(this.script) ? this.script.shift() : await this.script(request);
     const reply = next ?? { say: "Done." };
     if (reply.fail) return api.failures[reply.fail]();
-    for (const [kind, count] of Object.entries(TOKENS_PER_REPLY[api.agent])) this.served[kind] += count;
-    return eventStream(api.events(reply, body));
+    const tokens = { ...TOKENS_PER_REPLY[api.agent], ...(reply.fillsContext && { input: FULL_CONTEXT }) };
+    for (const [kind, count] of Object.entries(tokens)) this.served[kind] += count;
+    return eventStream(api.events(reply, body, tokens));
   }
 }
 
 const newId = (prefix) => `${prefix}_${crypto.randomUUID().replaceAll("-", "")}`;
+const commandsIn = (run) => (run ? [run].flat() : []);
 const inAnHour = () => Math.floor(Date.now() / 1000) + 3600;
 const textOf = (content) =>
   typeof content === "string" ? content : content.map((part) => part.text ?? "").join("\n");
@@ -84,10 +88,9 @@ const MESSAGES = {
       results: results.map(({ content }) => textOf(content)),
     };
   },
-  events({ say, run, tool, outcome }, { model }) {
-    const tokens = TOKENS_PER_REPLY.claude;
+  events({ say, run, tool, outcome }, { model }, tokens = TOKENS_PER_REPLY.claude) {
     const calls = [
-      run && { name: "Bash", input: { command: run } },
+      ...commandsIn(run).map((command) => ({ name: "Bash", input: { command } })),
       tool,
       outcome && { name: "StructuredOutput", input: outcome },
     ].filter(Boolean);
@@ -142,22 +145,23 @@ const RESPONSES = {
   agent: "codex",
   wantsTitle: ({ text }) => text?.format?.schema?.properties?.title !== undefined,
   read({ input }) {
-    const at = input.findLastIndex((item) => item.role === "user");
+    // A subagent's task is the one part of a message from its parent that is not plain text.
+    const taskIn = ({ type, content }) => type === "agent_message" && content.at(-1).encrypted_content;
+    const at = input.findLastIndex((item) => item.role === "user" || taskIn(item));
     const results = input.slice(at).filter((item) => item.type === "function_call_output");
     return {
-      prompt: textOf(input[at].content),
+      prompt: taskIn(input[at]) || textOf(input[at].content),
       results: results.map(({ output }) => textOf(output)),
     };
   },
-  events({ say, run, tool, patch, outcome }) {
-    const tokens = TOKENS_PER_REPLY.codex;
+  events({ say, run, tool, patch, outcome }, _, tokens = TOKENS_PER_REPLY.codex) {
     const said = [say, outcome && JSON.stringify(outcome)].filter(Boolean).map((text) => ({
       type: "message",
       id: newId("msg"),
       role: "assistant",
       content: [{ type: "output_text", text }],
     }));
-    const calls = [run && { name: "exec_command", input: { cmd: run } }, tool]
+    const calls = [...commandsIn(run).map((cmd) => ({ name: "exec_command", input: { cmd } })), tool]
       .filter(Boolean)
       .map(({ name, namespace, input }) => ({
         type: "function_call",

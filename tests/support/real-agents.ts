@@ -1,5 +1,6 @@
 // The real claude and codex in a Sandbox: scratch homes, a dummy key, and a MockModel as their only server.
-import { mkdirSync, writeFileSync } from "node:fs";
+import { expect } from "bun:test";
+import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 export const AGENTS = ["claude", "codex"];
@@ -60,11 +61,51 @@ request_max_retries = 0
 stream_max_retries = 0
 ${trusted.map((path) => `\n[projects.${JSON.stringify(path)}]\ntrust_level = "trusted"\n`).join("")}`;
 
+/** What codex itself says of the hooks. */
+export async function hooksInCodex(box) {
+  const server = Bun.spawn(["codex", "app-server"], {
+    cwd: box.root,
+    env: box.env,
+    stdin: "pipe",
+    stderr: "ignore",
+  });
+  const send = (message) => server.stdin.write(`${JSON.stringify(message)}\n`);
+  send({ id: 1, method: "initialize", params: { clientInfo: { name: "test", version: "1" } } });
+  let rest = "";
+  for await (const chunk of server.stdout) {
+    const lines = (rest + Buffer.from(chunk)).split("\n");
+    rest = lines.pop();
+    for (const { id, result } of lines.map((line) => JSON.parse(line))) {
+      if (id === 1) {
+        send({ method: "initialized" });
+        send({ id: 2, method: "hooks/list", params: { cwds: [box.root] } });
+      }
+      if (id !== 2) continue;
+      server.stdin.end();
+      await server.exited;
+      return result.data[0];
+    }
+  }
+}
+
+/** As a person would in `/hooks`. */
+export async function trustHooks(box, home) {
+  const { hooks, warnings } = await hooksInCodex(box);
+  expect(warnings).toEqual([]);
+  for (const { key, currentHash } of hooks)
+    appendFileSync(
+      join(home, "config.toml"),
+      `\n[hooks.state.${JSON.stringify(key)}]\ntrusted_hash = "${currentHash}"\n`,
+    );
+}
+
 /**
  * One headless call that may edit files and run commands, slipway's included. Options: `resume`, a
- * conversation's ID; `args`, more flags; and those of `Sandbox.spawn`. The result also has `conversationId`.
+ * conversation's ID; `args`, more flags; `addDirs`, where else codex may write; `onSpawn`, which is given the
+ * process; and those of `Sandbox.spawn`. The result also has `conversationId`.
  */
-export async function runAgent(sandbox, agent, prompt, { resume, args = [], ...options } = {}) {
+export async function runAgent(sandbox, agent, prompt, settings = {}) {
+  const { resume, args = [], addDirs = [join(sandbox.root, ".git")], onSpawn, ...options } = settings;
   const argv =
     agent === "claude"
       ? [
@@ -72,9 +113,16 @@ export async function runAgent(sandbox, agent, prompt, { resume, args = [], ...o
           ...["--allowedTools=Bash", ...args, ...(resume ? ["--resume", resume] : [])],
         ]
       : [
-          ...["exec", "--json", "--sandbox=workspace-write", "--add-dir", join(sandbox.root, ".git")],
+          ...[
+            "exec",
+            "--json",
+            "--sandbox=workspace-write",
+            ...addDirs.flatMap((path) => ["--add-dir", path]),
+          ],
           ...[...args, ...(resume ? ["resume", resume] : []), "-"],
         ];
-  const done = await sandbox.spawn(argv, { ...options, program: [agent], input: prompt }).done;
+  const started = sandbox.spawn(argv, { ...options, program: [agent], input: prompt });
+  onSpawn?.(started.child);
+  const done = await started.done;
   return Object.assign(done, { conversationId: /"(?:session|thread)_id":"([^"]+)"/.exec(done.stdout)?.[1] });
 }
