@@ -1,5 +1,6 @@
 // `bun build.ts` makes dist/slipway for this machine. scripts/release compiles every target the same way.
 import { join } from "node:path";
+import { bundleApp } from "./src/web/assets.ts";
 
 export const PROJECT = import.meta.dirname;
 
@@ -24,9 +25,13 @@ export async function compile(outfile: string, cross?: CrossTarget): Promise<str
     autoloadPackageJson: false,
     autoloadTsconfig: false,
   };
+  const app = await bundleApp();
   const { metafile } = await Bun.build({
     entrypoints: [join(PROJECT, "src/main.ts")],
-    define: { SLIPWAY_BUILD: JSON.stringify({ commit: await commit(), target: cross?.name }) },
+    define: {
+      SLIPWAY_BUILD: JSON.stringify({ commit: await commit(), target: cross?.name }),
+      SLIPWAY_APP: JSON.stringify(app.script),
+    },
     format: "esm",
     splitting: true,
     minify: true,
@@ -34,7 +39,7 @@ export async function compile(outfile: string, cross?: CrossTarget): Promise<str
     metafile: true,
     compile: options,
   });
-  return Object.keys(metafile?.inputs ?? {});
+  return [...Object.keys(metafile?.inputs ?? {}), ...app.sources];
 }
 
 /** Empty in a copy of the source that is no repository. */

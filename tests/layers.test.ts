@@ -7,6 +7,7 @@ const SOURCE = join(PROJECT, "src");
 const ROWS = [
   ["main.ts"],
   ["cli"],
+  ["web"],
   ["drive", "doctor", "undo"],
   ["capture", "share", "recovery"],
   ["checks"],
@@ -22,7 +23,7 @@ const ROWS = [
 const PURE = ["run", "conversation", "attribution", "protocol", "reports"];
 const PURE_IMPORTS = ["platform/sha256.ts", "node:buffer"];
 
-const files = [...new Bun.Glob("**/*.ts").scanSync(SOURCE)].map((path) => {
+const files = [...new Bun.Glob("**/*.{ts,tsx}").scanSync(SOURCE)].map((path) => {
   const text = readFileSync(join(SOURCE, path), "utf8");
   const inSource = (target) => relative(SOURCE, join(SOURCE, dirname(path), target)).replaceAll(sep, "/");
   const imports = [...text.matchAll(/(?:^(?:import|export) [^;]*?\bfrom |\bimport\()"([^"]+)"/gm)].map(

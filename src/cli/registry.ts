@@ -83,6 +83,7 @@ const SECTIONS: Record<string, Group["commands"]> = {
     session: SESSION,
   },
   REPORT: {
+    ui: () => import("./commands/ui.ts"),
     history: () => import("./commands/history.ts"),
     search: () => import("./commands/search.ts"),
     show: () => import("./commands/show.ts"),

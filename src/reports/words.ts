@@ -89,3 +89,27 @@ export function costNotes(report: Omit<CostReport, "tokens" | `by_${string}`>): 
     report.cost_usd !== null && estimateNote(report.price_sources),
   ].filter((note) => note !== false);
 }
+
+const OMISSIONS: Record<string, string> = {
+  ambiguous: "the change may be someone else's",
+  ignored: "ignored by Git, so never stored",
+  unignored: "ignored by Git until then, so never stored",
+  too_large: "over 16 MiB, so never stored",
+  converted: "converted by a Git filter, so its bytes are not known",
+  submodule: "a submodule",
+  nested_repository: "in a repository of its own",
+  git_directory: "in a Git directory",
+  redacted: "its snapshot was redacted",
+  missing_snapshot: "its snapshot is no longer stored",
+  not_recorded: "its content was not recorded",
+  not_stored: "its snapshot could not be stored",
+  deadline: "there was no time to read it",
+  older: "older than the command that put it here, so perhaps the only copy",
+  moved: "moved from a file that cannot be put back",
+  look_missed: "a look at the worktree was missed",
+  slow_status: "git status is too slow to run for each command",
+};
+
+/** Why a change is not shown, or was not recorded. */
+export const omissionWords = (reason: string): string =>
+  (Object.hasOwn(OMISSIONS, reason) && OMISSIONS[reason]) || reason.replaceAll("_", " ");

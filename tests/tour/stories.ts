@@ -15,6 +15,9 @@ import { onTerminal } from "../support/terminal.ts";
 import { append } from "../usage/support.ts";
 
 export const EXECUTABLE = [BINARY];
+
+import { startUi } from "../web/support.ts";
+
 export const NEEDED = ["claude", "tmux"];
 
 /** What the model says to `drive`: one Implement, a Review that finds something, and a fix. */
@@ -170,6 +173,15 @@ export const STORIES = {
       "Greet the world",
     ]);
     expect(box.kinds(last.run_id)).toEqual(ONE_FIX_ROUND);
+  },
+
+  async "the record in a browser"(box) {
+    writeConversation(box.root, { turns: ["Say marmalade"] });
+    box.write("bunfig.toml", 'preload = ["./missing.ts"]\n');
+    await using ui = await startUi(box);
+    expect(await (await fetch(`${ui.url}app.js`)).text()).toContain("Nothing is recorded here yet");
+    expect((await ui.ask("search", { q: "marmalade" })).hits).toHaveLength(1);
+    expect(await ui.stop()).toBe(0);
   },
 
   async "a conversation in tmux"(box) {

@@ -6,13 +6,18 @@ import { readWorktreeFile } from "./blame.ts";
 import { FileRecords } from "./record.ts";
 import type { FileLines } from "./turns.ts";
 
-/** `files` are the text files that have a recorded change. The lines of all others are only counted. */
-export async function attributeDirectory(repository: Repository, directory: string) {
-  const root = repository.workspace.worktree_root;
+/** Those that Git tracks or does not ignore. `directory` may also be one file. */
+export async function worktreePaths(root: string, directory: string): Promise<string[]> {
   const chunks: Uint8Array[] = [];
   const list = ["--literal-pathspecs", "ls-files", "-z", "--cached", "--others", "--exclude-standard"];
   await git(root, [...list, "--", directory || "."], { onStdout: (chunk) => chunks.push(chunk) });
-  const paths = [...new Set(Buffer.concat(chunks).toString().split("\0").slice(0, -1))];
+  return [...new Set(Buffer.concat(chunks).toString().split("\0").slice(0, -1))];
+}
+
+/** `files` are the text files that have a recorded change. The lines of all others are only counted. */
+export async function attributeDirectory(repository: Repository, directory: string) {
+  const root = repository.workspace.worktree_root;
+  const paths = await worktreePaths(root, directory);
   const records = await FileRecords.read(repository, paths);
 
   const files: FileLines[] = [];

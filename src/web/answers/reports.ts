@@ -1,0 +1,75 @@
+// A conversation and a Run. What the app has no layout of its own for comes as the sections that `show` prints.
+import { usageError } from "../../protocol/errors.ts";
+import { reportOnRun } from "../../query/show.ts";
+import { reportOnConversation } from "../../query/show-conversation.ts";
+import { selectSubject } from "../../query/subject.ts";
+import { conversationOutline } from "../../reports/conversation/sections.ts";
+import {
+  type Block,
+  badge,
+  type DocumentField,
+  type DocumentSection,
+  type Entry,
+} from "../../reports/document.ts";
+import { bannerOf, STATE_TONES } from "../../reports/sections/record.ts";
+import { outline } from "../../reports/sections/run.ts";
+import type { Question } from "../question.ts";
+import { activityBadge } from "./history.ts";
+
+const TURNS_A_PAGE = 25;
+
+/** As JSON can carry it: what an entry folds away is spelt out. */
+export type SentEntry = Omit<Entry, "more"> & { more: DocumentField[] };
+export type SentBlock = Exclude<Block, { kind: "entries" }> | { kind: "entries"; entries: SentEntry[] };
+export interface SentSection {
+  title: string;
+  blocks: SentBlock[];
+}
+
+const sendable = ({ title, blocks }: DocumentSection): SentSection => ({
+  title,
+  blocks: blocks.map((block) =>
+    block.kind === "entries"
+      ? { ...block, entries: block.entries.map((entry) => ({ ...entry, more: entry.more?.() ?? [] })) }
+      : block,
+  ),
+});
+
+/** One page of its turns: the one asked for, which may be `last`, or else the one that holds `turn`. */
+export async function conversationAnswer(question: Question) {
+  const subject = await selectSubject(question.repository, question.required("id"), { turns: false });
+  if (subject.kind === "run")
+    throw usageError("invalid_usage", `${subject.id} is a Run, not a conversation.`);
+  const report = await reportOnConversation(question.repository, subject, question.prices);
+  const { id, integrity, header, body } = report;
+  const turns = body?.turns ?? [];
+  const wanted = turns.findIndex((turn) => turn.id === question.text("turn"));
+  const pages = Math.max(Math.ceil(turns.length / TURNS_A_PAGE), 1);
+  const asked = question.text("page") === "last" ? pages : question.count("page");
+  const page = Math.min(asked ?? Math.floor(Math.max(wanted, 0) / TURNS_A_PAGE) + 1, pages);
+  const shown = turns.slice((page - 1) * TURNS_A_PAGE, page * TURNS_A_PAGE);
+  const sections = conversationOutline({ ...report, body: body && { ...body, turns: [] } }, (each) => each);
+  return {
+    id,
+    banner: bannerOf(id, integrity, "conversation"),
+    header: header && { ...header, status: activityBadge(header.activity) },
+    body: body && { ...body, turns: shown },
+    page,
+    pages,
+    sections: sections.filter(({ title }) => title !== "Conversation" && title !== "Turns").map(sendable),
+  };
+}
+
+export async function runAnswer(question: Question) {
+  const report = await reportOnRun(question.repository, question.required("id"), question.prices);
+  const { id, integrity, header, body, conversations, archiveDamage } = report;
+  return {
+    id,
+    banner: archiveDamage ?? bannerOf(id, integrity),
+    header: header && { ...header, status: badge(header.state, STATE_TONES[header.state]) },
+    goal: body?.request.goal,
+    cost: body && { cost_usd: body.cost.cost_usd, cost_complete: body.cost.cost_complete },
+    conversations,
+    sections: outline(report).map(sendable),
+  };
+}

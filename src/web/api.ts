@@ -1,0 +1,19 @@
+// All that the app can ask, by the name after `api/`. The app takes its types from here, so the two cannot drift apart.
+import { diffAnswer } from "./answers/diff.ts";
+import { fileAnswer, filesAnswer } from "./answers/files.ts";
+import { activityAnswer, choicesAnswer, pulseAnswer, searchAnswer } from "./answers/history.ts";
+import { conversationAnswer, runAnswer } from "./answers/reports.ts";
+
+export const ANSWERS = {
+  pulse: pulseAnswer,
+  choices: choicesAnswer,
+  activity: activityAnswer,
+  search: searchAnswer,
+  conversation: conversationAnswer,
+  run: runAnswer,
+  diff: diffAnswer,
+  files: filesAnswer,
+  file: fileAnswer,
+};
+
+export type Api = { [Name in keyof typeof ANSWERS]: Awaited<ReturnType<(typeof ANSWERS)[Name]>> };

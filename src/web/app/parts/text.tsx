@@ -1,0 +1,43 @@
+// Recorded text and times. Text only ever becomes a text node.
+import { useState } from "preact/hooks";
+
+const BRIEF = { lines: 12, characters: 1200 };
+
+/** Controls, and the marks that would reorder a line of code, as their code points. */
+export const revealed = (text: string): string =>
+  text.replace(
+    /(?![\t\n])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,
+    (character) => `‹U+${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}›`,
+  );
+
+/** A prompt or a reply. A long one is cut until it is asked for. */
+export function Prose({ text }: { text: string }) {
+  const [isWhole, setWhole] = useState(false);
+  const whole = text.trim();
+  const brief = whole.split("\n", BRIEF.lines).join("\n").slice(0, BRIEF.characters);
+  return (
+    <div class="prose">
+      <p dir="auto">{isWhole || brief === whole ? whole : `${brief.toWellFormed()}…`}</p>
+      {brief !== whole && (
+        <button type="button" class="quiet" aria-expanded={isWhole} onClick={() => setWhole(!isWhole)}>
+          {isWhole ? "Show less" : "Show all"}
+        </button>
+      )}
+    </div>
+  );
+}
+
+const FORMATS = {
+  clock: new Intl.DateTimeFormat(undefined, { hour: "2-digit", minute: "2-digit", hourCycle: "h23" }),
+  day: new Intl.DateTimeFormat(undefined, { dateStyle: "medium" }),
+  both: new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short", hourCycle: "h23" }),
+};
+
+/** In the reader's own time zone. */
+export function Time({ at, as = "both" }: { at: string; as?: keyof typeof FORMATS }) {
+  return (
+    <time dateTime={at} title={at}>
+      {FORMATS[as].format(new Date(at))}
+    </time>
+  );
+}

@@ -1,0 +1,124 @@
+// One conversation, a page of turns at a time.
+import { commandWords, plural } from "../../../protocol/text.ts";
+import { costWords } from "../../../reports/words.ts";
+import type { Api } from "../../api.ts";
+import { useAnswer, useChanges } from "../answers.ts";
+import { Phrases, Sections } from "../parts/document.tsx";
+import { Answered, Callout, Copyable, Facts, Title } from "../parts/page.tsx";
+import { Time } from "../parts/text.tsx";
+import { TurnCard } from "../parts/turn.tsx";
+import { linkTo, type Parameters } from "../route.ts";
+import { UNTITLED } from "./activity.tsx";
+
+type Report = Api["conversation"];
+
+export function ConversationScreen({ parameters }: { parameters: Parameters }) {
+  const answer = useAnswer("conversation", parameters, useChanges());
+  return (
+    <Answered answer={answer} isMain>
+      {(report) => (
+        <ConversationView
+          report={report}
+          target={parameters.page === "last" ? report.body?.turns.at(-1)?.id : parameters.turn}
+        />
+      )}
+    </Answered>
+  );
+}
+
+function ConversationView({ report, target }: { report: Report; target: string | undefined }) {
+  const { id, banner, header, body, sections } = report;
+  const isChecks = ({ title }: { title: string }) => title === "Checks";
+  return (
+    <div class="with-outline">
+      <div class="stack">
+        <div>
+          <Title>{header ? (header.title ?? UNTITLED) : id}</Title>
+          {header && (
+            <Facts>
+              <Phrases line={[header.status]} />
+              {header.agent}
+              {header.origin === "import" && "imported"}
+              {header.person}
+              {header.branch}
+              <Time at={header.started_at} />
+              {plural(header.turn_count, "turn")}
+              {body && body.cost_usd !== null && costWords(body)}
+            </Facts>
+          )}
+        </div>
+        {banner && <Callout tone="bad">{banner}</Callout>}
+        {body && <Ways id={id} body={body} />}
+        <Sections sections={sections.filter(isChecks)} />
+        <Pager report={report} />
+        {body?.turns.map((turn) => (
+          <TurnCard
+            key={turn.id}
+            conversationId={id}
+            agent={header?.agent ?? "agent"}
+            turn={turn}
+            gaps={body.gaps.filter(({ turn_id }) => turn_id === turn.id)}
+            isTarget={turn.id === target}
+          />
+        ))}
+        <Pager report={report} />
+        <Sections sections={sections.filter((each) => !isChecks(each))} isFolded={body !== undefined} />
+      </div>
+      <nav class="outline" aria-label="Turns">
+        {body?.turns.map(({ id: turn, number, prompt }) => (
+          <a key={turn} href={linkTo("conversation", { id, turn })} aria-current={turn === target}>
+            <span class="faint">{number}</span> {prompt?.slice(0, 100) ?? UNTITLED}
+          </a>
+        ))}
+      </nav>
+    </div>
+  );
+}
+
+/** The ways on from here: to its Runs, back into the agent, and to before it. */
+function Ways({ id, body: { runs, reopen } }: { id: string; body: NonNullable<Report["body"]> }) {
+  return (
+    <dl class="fields">
+      {runs.map((run) => (
+        <div key={run.id}>
+          <dt>Run</dt>
+          <dd>
+            <a href={linkTo("run", { id: run.id })}>{run.title ?? run.id}</a>
+          </dd>
+        </div>
+      ))}
+      {reopen && (
+        <div>
+          <dt>Reopen</dt>
+          <dd>
+            <Copyable command={reopen.command} />
+          </dd>
+          {reopen.has_transcript === false && (
+            <dd class="faint">That may fail: the agent's transcript is no longer where it was.</dd>
+          )}
+        </div>
+      )}
+      <div>
+        <dt>Undo all</dt>
+        <dd>
+          <Copyable command={commandWords(["slipway", "undo", id])} />
+        </dd>
+      </div>
+    </dl>
+  );
+}
+
+function Pager({ report: { id, page, pages } }: { report: Report }) {
+  if (pages === 1) return null;
+  const link = (to: number, label: string) =>
+    to >= 1 && to <= pages && to !== page && <a href={linkTo("conversation", { id, page: to })}>{label}</a>;
+  return (
+    <div class="pager">
+      {link(1, "First")}
+      {link(page - 1, "← Earlier")}
+      <span class="faint">{`Page ${page} of ${pages}`}</span>
+      {link(page + 1, "Later →")}
+      {link(pages, "Last")}
+    </div>
+  );
+}

@@ -1,0 +1,67 @@
+// One Run: the verdict and the diff, then how it got there.
+import { costWords } from "../../../reports/words.ts";
+import type { Api } from "../../api.ts";
+import { useAnswer, useChanges } from "../answers.ts";
+import { RecordedDiff } from "../parts/diff.tsx";
+import { Phrases, Sections } from "../parts/document.tsx";
+import { Answered, Callout, Facts, Title } from "../parts/page.tsx";
+import { Time } from "../parts/text.tsx";
+import { linkTo, type Parameters } from "../route.ts";
+
+const VERDICT = ["Checks", "Findings", "Decisions"];
+
+export function RunScreen({ parameters }: { parameters: Parameters }) {
+  const answer = useAnswer("run", parameters, useChanges());
+  return (
+    <Answered answer={answer} isMain>
+      {(report) => <RunView report={report} />}
+    </Answered>
+  );
+}
+
+function RunView({ report }: { report: Api["run"] }) {
+  const { id, banner, header, goal, cost, conversations, sections } = report;
+  const titled = (titles: string[]) =>
+    titles.flatMap((title) => sections.filter((each) => each.title === title));
+  const rest = sections.filter(({ title }) => ![...VERDICT, "Timeline"].includes(title));
+  return (
+    <div class="stack">
+      <div>
+        <Title>{goal?.trim().split("\n", 1)[0] ?? header?.slug ?? id}</Title>
+        {header && (
+          <Facts>
+            <Phrases line={[header.status, header.pause_reason?.replaceAll("_", " ")]} />
+            {`Run ${header.slug}`}
+            {header.branch}
+            <Time at={header.created_at} />
+            {cost && cost.cost_usd !== null && costWords(cost)}
+          </Facts>
+        )}
+      </div>
+      {banner && <Callout tone="bad">{banner}</Callout>}
+      {conversations.length > 0 && (
+        <dl class="fields">
+          <div>
+            <dt>Worked in</dt>
+            {conversations.map((each) => (
+              <dd key={each.id}>
+                <a href={linkTo("conversation", { id: each.id })}>{each.title ?? each.id}</a>
+              </dd>
+            ))}
+          </div>
+        </dl>
+      )}
+      <Sections sections={titled(VERDICT)} />
+      {header && !banner && (
+        <details class="card section" open>
+          <summary data-stop>
+            <h2>Changes</h2>
+          </summary>
+          <RecordedDiff id={id} version={header.updated_at} />
+        </details>
+      )}
+      <Sections sections={titled(["Timeline"])} />
+      <Sections sections={rest} isFolded={!banner} />
+    </div>
+  );
+}
