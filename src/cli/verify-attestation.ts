@@ -1,26 +1,25 @@
 // `verify --attestation`.
 
-import { existsSync } from "node:fs";
 import { readSettingsFile } from "../config/load.ts";
 import { AttestationError, MAX_ATTESTATION } from "../protocol/dsse.ts";
 import { CONTRACT_VERSION } from "../protocol/fields.ts";
-import { commandWords, plural } from "../protocol/text.ts";
-import { MAX_ALLOWED_SIGNERS } from "../query/evidence/ssh.ts";
+import { plural } from "../protocol/text.ts";
 import { badge, code, type DocumentSection, faint, type Line, strong } from "../reports/document.ts";
 import { commandBeside } from "../reports/sections/evidence.ts";
 import { shortHash } from "../reports/words.ts";
-import type { CheckVerdict } from "../share/attestation/policy.ts";
+import type { VerifyOptions } from "../share/attestation/policy.ts";
 import { type ParsedAttestation, parseAttestation } from "../share/attestation/statement.ts";
 import {
   type JournalPoint,
   type Point,
   type Verification,
-  type VerifyOptions,
   verifyAttestation,
 } from "../share/attestation/verify.ts";
 import { misuse, refuse } from "../share/errors.ts";
 import type { Context, Reply } from "./command.ts";
+import { absence, readAllowedSigners } from "./input/allowed-signers.ts";
 import { printNotices, printSections } from "./prose/document.ts";
+import { requiredLine } from "./prose/required-check.ts";
 import type { Screen } from "./screen.ts";
 
 export async function verifyAttestationFile(
@@ -75,12 +74,6 @@ function section({ run_id, run_state, points }: Verification, screen: Screen): D
   };
 }
 
-const requiredLine = ({ name, command, ok, reason }: CheckVerdict): Line => [
-  strong(name),
-  command && code(commandWords(command)),
-  { text: reason, tone: ok ? "faint" : "bad" },
-];
-
 function unsignedLines({ unsigned }: JournalPoint): Line[] {
   if (!unsigned) return [];
   const { records, removed_texts: removed, cleaned_copies: cleaned } = unsigned;
@@ -103,9 +96,6 @@ function verdict({ verified, commit, base, points }: Verification, screen: Scree
   return `The attestation ${screen.good("verifies")} ${subject}.${skipped} Whether to merge is a person's call.`;
 }
 
-/** A shell's `<(…)` is there, but leads to no file. */
-const absence = (file: string): string => (existsSync(file) ? "is not a regular file" : "does not exist");
-
 function readAttestation(file: string): ParsedAttestation {
   const about = (problem: string) => `The attestation ${file} ${problem}.`;
   const invalid = (problem: string) => refuse("attestation_invalid", about(problem));
@@ -116,12 +106,4 @@ function readAttestation(file: string): ParsedAttestation {
   } catch (error) {
     throw error instanceof AttestationError ? invalid(error.message) : error;
   }
-}
-
-function readAllowedSigners(file: string): string {
-  const unavailable = (problem: string) =>
-    misuse("allowed_signers_unavailable", `The allowed-signers file ${file} ${problem}.`);
-  const text = readSettingsFile(file, MAX_ALLOWED_SIGNERS, unavailable);
-  if (text === undefined) throw unavailable(absence(file));
-  return text;
 }

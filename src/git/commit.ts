@@ -22,6 +22,13 @@ export async function findCommit(root: string, revision: string): Promise<string
   return object && ask(`${object}^{commit}\n`);
 }
 
+/** A commit is its own ancestor. False also if this clone lacks either. Both are full IDs. */
+export const isAncestor = (root: string, ancestor: string, commit: string): Promise<boolean> =>
+  git(root, ["merge-base", "--is-ancestor", ancestor, commit]).then(
+    () => true,
+    (error) => ignoreRefusal(error) ?? false,
+  );
+
 export interface Commit {
   id: string;
   /** The first parent; null for a root. */

@@ -26,15 +26,21 @@ export interface RunRef {
  */
 export const isOwnRef = ({ name }: RunRef): boolean => /^refs\/slipway\/(checkpoints|remotes)\//.test(name);
 
-export async function listRunRefs(root: string): Promise<RunRef[]> {
-  const output = await git(root, ["for-each-ref", "--format=%(objectname) %(refname)", OUR_REFS]);
-  return [...output.toString().matchAll(/^(\w+) (.*\/(.+))$/gm)]
-    .map(([, target = "", name = "", runId = ""]) => ({
-      name,
-      runId,
-      target,
-    }))
-    .filter(({ name }) => !EVIDENCE.test(name));
+/** Targets by name. Git reads only the refs under these prefixes. */
+export async function listRefs(root: string, prefixes: string[]): Promise<Map<string, string>> {
+  const chunks: Uint8Array[] = [];
+  const args = ["for-each-ref", "--format=%(objectname) %(refname)", ...prefixes];
+  await git(root, args, { onStdout: (chunk) => chunks.push(chunk) });
+  const lines = Buffer.concat(chunks)
+    .toString()
+    .matchAll(/(\w+) ([^\n]+)\n/g);
+  return new Map(lines.map(([, target = "", name = ""]) => [name, target]));
+}
+
+export async function listRunRefs(root: string, prefix = OUR_REFS): Promise<RunRef[]> {
+  return [...(await listRefs(root, [prefix]))]
+    .filter(([name]) => !EVIDENCE.test(name))
+    .map(([name, target]) => ({ name, runId: name.slice(name.lastIndexOf("/") + 1), target }));
 }
 
 /** Deletes all or none: none if one has moved since it was listed. A symbolic ref goes, not its target. */

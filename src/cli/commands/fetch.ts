@@ -1,6 +1,7 @@
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { plural } from "../../protocol/text.ts";
 import { type FetchedRun, type FetchReport, fetchRuns } from "../../share/remote/fetch.ts";
+import type { FetchedEvidence } from "../../share/remote/fetch-evidence.ts";
 import { chooseRemote } from "../../share/remote/refs.ts";
 import { type Context, defineCommand } from "../command.ts";
 import { REMOTE_FLAG } from "../input/flags.ts";
@@ -10,7 +11,7 @@ import { table } from "../prose/table.ts";
 import { type Screen, textLine } from "../screen.ts";
 
 export default defineCommand({
-  description: "Verify and store the Runs that were pushed to a Git remote",
+  description: "Bring the evidence and the Runs that were shared on a Git remote",
   examples: ["fetch", "fetch --remote upstream"],
   args: { remote: REMOTE_FLAG },
   async run(args, context) {
@@ -19,23 +20,46 @@ export default defineCommand({
     const report = await withProgress(context.json, `Fetching from ${remote}`, (progress) =>
       fetchRuns(repository, remote, progress),
     );
-    const { runs, refused } = report;
+    const { runs, refused, evidence } = report;
     return {
-      json: () => ({ contract_version: CONTRACT_VERSION, remote, runs, refused }),
-      prose: (screen) => describeFetch(remote, report, screen, context),
+      json: () => ({ contract_version: CONTRACT_VERSION, remote, runs, refused, evidence }),
+      prose: (screen) => {
+        const parts = [
+          ...(evidence.total + evidence.withdrawn > 0 ? describeEvidence(remote, evidence, screen) : []),
+          ...(runs.length + refused.length > 0 ? [describeRuns(remote, report, screen, context)] : []),
+        ];
+        return (
+          parts.join("\n\n") ||
+          `${textLine(remote)} has no Runs and no evidence. slipway push and share send them there.`
+        );
+      },
       exitCode: refused.length > 0 || runs.some(({ result }) => result === "diverged") ? 3 : 0,
     };
   },
 });
 
-function describeFetch(
+const MAX_REFUSED = 10;
+
+function describeEvidence(remote: string, evidence: FetchedEvidence, screen: Screen): string[] {
+  const { total, refused, ...counts } = evidence;
+  const news = Object.entries({ ...counts, refused: refused.length })
+    .flatMap(([what, count]) => (count > 0 ? [`${count} ${what}`] : []))
+    .join(", ");
+  return [
+    `${textLine(remote)} has ${plural(total, "piece")} of evidence: ${news || "nothing new"}.`,
+    ...refused
+      .slice(0, MAX_REFUSED)
+      .map(({ ref, detail }) => `${screen.bad("Refused")} ${textLine(ref)}: ${detail}`),
+  ];
+}
+
+function describeRuns(
   remote: string,
   { runs, refused }: FetchReport,
   screen: Screen,
   context: Context,
 ): string {
   const from = textLine(remote);
-  if (runs.length + refused.length === 0) return `${from} has no Runs. slipway push sends one there.`;
   const command = (...words: string[]) => shellCommand(["slipway", ...words, ...rootFlag(context)]);
   const counts = [...Map.groupBy(runs, ({ result }) => result)].map(
     ([result, { length }]) => `${length} ${result === "ahead" ? "further on here" : result}`,

@@ -14,8 +14,9 @@ const invalid = (message: string) => usageError("invalid_usage", message);
 
 export default defineCommand({
   description:
-    "Verify a Run and with --checks its checks, a conversation, or a signed attestation against a commit",
+    "Verify a commit by its shared evidence or an attestation, or the record of a Run or a conversation",
   examples: [
+    "verify --base origin/main",
     "verify add-a-csv-export",
     "verify add-a-csv-export --checks",
     "verify --attestation csv.json --base origin/main",
@@ -36,13 +37,13 @@ export default defineCommand({
     commit: {
       type: "string",
       valueHint: "REV",
-      description: "The commit that it must be about (default: HEAD)",
+      description: "The commit to verify (default: HEAD)",
     },
     base: {
       type: "string",
       valueHint: "REV",
       description:
-        "Take the required checks, their commands and the allowed signers from .slipway/ at this commit",
+        "Judge by the required checks, their commands and the allowed signers in .slipway/ at this commit",
     },
     require: {
       type: "string",
@@ -60,10 +61,10 @@ export default defineCommand({
   async run(args, context) {
     const { attestation, commit, base, "allowed-signers": allowedSigners } = args;
     const require = args.require.map((name) => checkNameFlag("--require", name));
+    if (base === "") throw invalid("--base is empty. It takes a commit, such as origin/main.");
     if (attestation !== undefined) {
       if (args.run !== undefined) throw invalid("An attestation names its own Run. Leave out RUN.");
       if (!attestation) throw invalid("--attestation takes a file's path.");
-      if (base === "") throw invalid("--base is empty. It takes a commit, such as origin/main.");
       if (base === undefined && require.length > 0)
         throw invalid("--require goes with --base REV, which gives the check's command.");
       if (allowedSigners === "" || (base ?? allowedSigners) === undefined)
@@ -75,8 +76,15 @@ export default defineCommand({
         context,
       );
     }
-    if ((commit ?? base ?? allowedSigners ?? require[0]) !== undefined)
-      throw invalid("--commit, --base, --require and --allowed-signers go with --attestation.");
+    if (base !== undefined) {
+      if (args.run !== undefined || args.checks)
+        throw invalid("--base verifies a commit, not a Run. Leave out RUN and --checks.");
+      if (allowedSigners === "") throw invalid("--allowed-signers takes a file's path.");
+      const { verifyEvidenceReply } = await import("../verify-evidence.ts");
+      return verifyEvidenceReply(allowedSigners, { commit: commit ?? "HEAD", base, require }, context);
+    }
+    if ((commit ?? allowedSigners ?? require[0]) !== undefined)
+      throw invalid("--commit, --require and --allowed-signers go with --base or --attestation.");
 
     const reference = checkRunReference(args.run);
     const repository = await context.repository();

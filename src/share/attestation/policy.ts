@@ -2,25 +2,40 @@
 // objects alone: never from a worktree or a user's file.
 
 import * as v from "valibot";
-import { decodeSettings, invalidConfig, MAX_CONFIG, parseConfig, type Refuse } from "../../config/load.ts";
-import { changesIn, contents, type TreeChange } from "../../git/checkpoint/content.ts";
+import { invalidConfig, MAX_CONFIG, parseConfig, type Refuse } from "../../config/load.ts";
+import { contents, type TreeChange } from "../../git/checkpoint/content.ts";
 import { MODE } from "../../git/checkpoint/work.ts";
+import { findCommit } from "../../git/commit.ts";
 import { toText } from "../../git/file-names.ts";
 import { GitError, git } from "../../git/git.ts";
-import { describeObjects, readObjects } from "../../git/objects.ts";
+import { describeObjects } from "../../git/objects.ts";
 import { ARCHIVE } from "../../git/tree.ts";
 import { AttestationError, MAX_ATTESTATION, parseSigned } from "../../protocol/dsse.ts";
 import { evidenceStatement } from "../../protocol/evidence.ts";
 import { commandWords, plural } from "../../protocol/text.ts";
 import { ARCHIVES } from "../../query/archives.ts";
+import { CONFIG_FILE, readCommitted, SIGNERS_FILE } from "../../query/evidence/committed-settings.ts";
 import { MAX_ALLOWED_SIGNERS } from "../../query/evidence/ssh.ts";
 import { isSameArgv } from "../../run/decide/check.ts";
 import { misuse } from "../errors.ts";
 import { runStatement } from "./statement.ts";
 
-const FOLDER = ".slipway";
-const CONFIG_FILE = `${FOLDER}/config.json`;
-export const SIGNERS_FILE = `${FOLDER}/allowed_signers`;
+export interface VerifyOptions {
+  /** The commit that the attestation or evidence must be about. */
+  commit: string;
+  /** The commit whose policy applies. */
+  base: string | undefined;
+  /** Names that are required beside the base's. */
+  require: string[];
+  /** The text of an allowed-signers file, in place of the base's. */
+  signers: string | undefined;
+}
+
+export async function requireCommit(root: string, revision: string): Promise<string> {
+  const commit = await findCommit(root, revision);
+  if (commit) return commit;
+  throw misuse("commit_not_found", `This repository has no commit ${revision}.`);
+}
 
 interface Policy {
   required: RequiredCheck[];
@@ -43,21 +58,14 @@ export async function readPolicy(root: string, base: string, alsoRequired: strin
   return { required: [...names].map((name) => ({ name, command: commands.get(name) ?? null })), signers };
 }
 
-/** Undefined only if the commit has no such file. One that cannot be read must not pass for an empty policy. */
-async function readCommitted(root: string, commit: string, path: string, limit: number, refuse: Refuse) {
-  const listing = String(await git(root, ["ls-tree", "-z", "--full-tree", commit, "--", FOLDER, path]));
-  const entries = [...listing.matchAll(/(\d+) (\w+) (\w+)\t([^\0]*)\0/g)];
-  const [, mode = "", , id] =
-    entries.find(([, , type, , name]) => name === path || (name === FOLDER && type !== "tree")) ?? [];
-  if (id === undefined) return undefined;
-  if (!mode.startsWith("100"))
-    throw refuse("is not a regular file, or is behind a symlink or in a submodule");
-
-  const object = (await describeObjects(root, [id])).get(id);
-  if (object && object.size > limit) throw refuse(`is over the limit of ${limit} bytes`);
-  const bytes = object && (await readObjects(root, [object])).get(id);
-  if (!bytes) throw new GitError(`this clone lacks the content of ${commit}:${path}`);
-  return decodeSettings(bytes, refuse);
+/** The text of the allowed-signers file that applies. */
+export function allowedSigners(options: VerifyOptions, policy: Policy | undefined): string {
+  const signers = options.signers ?? policy?.signers;
+  if (signers !== undefined) return signers;
+  throw misuse(
+    "allowed_signers_unavailable",
+    `The base ${options.base} has no ${SIGNERS_FILE}, so it allows nobody. Commit one there first.`,
+  );
 }
 
 export interface RequiredCheck {
@@ -111,14 +119,13 @@ export interface PolicyNotice {
 
 const MAX_NAMED = 10;
 
-/** `base` and `commit` are full IDs. */
+/** `changes` are those of `commit`, a full ID, since its `forkPoint`. */
 export async function policyNotices(
   root: string,
   policy: Policy,
-  base: string,
   commit: string,
+  changes: TreeChange[],
 ): Promise<PolicyNotice[]> {
-  const changes = await changesIn(root, await forkPoint(root, base, commit), commit);
   const edited = [CONFIG_FILE, SIGNERS_FILE].filter((file) => changes.some(({ path }) => path === file));
   const uncovered = await foreignFiles(root, commit, changes);
 
@@ -140,7 +147,7 @@ export async function policyNotices(
 }
 
 /** What the base has gained since is not the commit's doing. A shallow clone may have only the base to go by. */
-async function forkPoint(root: string, base: string, commit: string): Promise<string> {
+export async function forkPoint(root: string, base: string, commit: string): Promise<string> {
   try {
     return String(await git(root, ["merge-base", base, commit])).trim();
   } catch (error) {

@@ -1,7 +1,7 @@
 // Holds an attestation against a commit and this clone. Offline, and it writes nothing.
 import type { Repository } from "../../engine/repository.ts";
 import { foldPrefix } from "../../engine/scan-history.ts";
-import { findCommit } from "../../git/commit.ts";
+import { changesIn } from "../../git/checkpoint/content.ts";
 import { rootCommits } from "../../git/objects.ts";
 import { committedTree } from "../../git/tree.ts";
 import { SlipwayError } from "../../protocol/errors.ts";
@@ -15,30 +15,21 @@ import { shortHash } from "../../reports/words.ts";
 import type { Tree } from "../../run/events/audit.ts";
 import type { RunEvent } from "../../run/events.ts";
 import type { Journal } from "../../store/journal.ts";
-import { misuse } from "../errors.ts";
 import { relate } from "../merge.ts";
 import {
+  allowedSigners,
+  forkPoint,
   judgeChecks,
   type PolicyNotice,
   policyNotices,
   type RequiredCheck,
   readPolicy,
-  SIGNERS_FILE,
+  requireCommit,
+  type VerifyOptions,
 } from "./policy.ts";
 import { type Claims, checkOf, journalDigest, type ParsedAttestation } from "./statement.ts";
 
 export type Verification = Awaited<ReturnType<typeof verifyAttestation>>;
-
-export interface VerifyOptions {
-  /** The commit that the attestation must be about. */
-  commit: string;
-  /** The commit whose policy applies. */
-  base: string | undefined;
-  /** Names that are required beside the base's. */
-  require: string[];
-  /** The text of an allowed-signers file, in place of the base's. */
-  signers: string | undefined;
-}
 
 export async function verifyAttestation(
   repository: Repository,
@@ -51,19 +42,18 @@ export async function verifyAttestation(
   const commit = await requireCommit(root, options.commit);
   const base = options.base === undefined ? null : await requireCommit(root, options.base);
   const policy = base === null ? undefined : await readPolicy(root, base, options.require);
-  const signers = options.signers ?? policy?.signers;
-  if (signers === undefined)
-    throw misuse(
-      "allowed_signers_unavailable",
-      `The base ${options.base} has no ${SIGNERS_FILE}, so it allows nobody. Commit one there first.`,
-    );
+  const signers = allowedSigners(options, policy);
 
   const [checked, tree, roots, copy, notices] = await Promise.all([
     Promise.all(signatures.map((signature) => checkSignature(message, signature, signers))),
     committedTree(workspace, commit),
     rootCommits(root, commit),
     findCopy(repository, id, claims.predicate.journal.sequence),
-    base && policy ? policyNotices(root, policy, base, commit) : [NO_BASE],
+    base && policy
+      ? forkPoint(root, base, commit).then(async (from) =>
+          policyNotices(root, policy, commit, await changesIn(root, from, commit)),
+        )
+      : [NO_BASE],
   ]);
   const signature = signaturePoint(checked);
   const journal = journalPoint(claims, copy);
@@ -88,12 +78,6 @@ const NO_BASE: PolicyNotice = {
   message: "Without --base no check is required, so any command that passed will do.",
   paths: [],
 };
-
-async function requireCommit(root: string, revision: string): Promise<string> {
-  const commit = await findCommit(root, revision);
-  if (commit) return commit;
-  throw misuse("commit_not_found", `This repository has no commit ${revision}.`);
-}
 
 /** A copy that was fetched before the Run reached `sequence` gives way to an archive that continues it. */
 async function findCopy(

@@ -1,4 +1,4 @@
-// Brings every Run of a remote into the store. One that is refused holds up no other.
+// Brings every Run of a remote into the store, and its evidence into refs. One that is refused holds up no other.
 
 import { join } from "node:path";
 import { ARRIVAL_FILE, markArrival, newArrival } from "../../engine/arrival.ts";
@@ -6,11 +6,13 @@ import { cleanedChapters, neededMaterials } from "../../engine/chapters.ts";
 import { foldJournal } from "../../engine/load.ts";
 import type { Repository } from "../../engine/repository.ts";
 import type { Disk } from "../../platform/disk.ts";
+import { together } from "../../platform/process.ts";
 import { DIGEST_PATTERN } from "../../protocol/digest.ts";
 import { SlipwayError } from "../../protocol/errors.ts";
 import { escapeControls } from "../../protocol/text.ts";
 import type { RunState } from "../../protocol/vocabulary.ts";
 import { type Archive, archivesByRun } from "../../query/archives.ts";
+import { EVIDENCE_REFS } from "../../query/evidence/refs.ts";
 import { type RunEvent, runEvent } from "../../run/events.ts";
 import type { Run } from "../../run/run.ts";
 import { placeJournal } from "../../store/directory.ts";
@@ -37,6 +39,7 @@ import {
   relate,
   type StoredRecords,
 } from "../merge.ts";
+import { evidenceFetchedSince, evidenceMirrors, type FetchedEvidence } from "./fetch-evidence.ts";
 import { ALL_REFS, mirroredRuns, transferFailed, updateMirrors } from "./refs.ts";
 import { type RemoteCopy, readRefFiles, verifyRemoteCopy } from "./run-commit.ts";
 
@@ -51,6 +54,7 @@ export interface FetchedRun extends Omit<FetchResult, "run"> {
 export interface FetchReport {
   runs: FetchedRun[];
   refused: { id: string; code: string; detail: string }[];
+  evidence: FetchedEvidence;
 }
 
 /** `progress` is told, in a few words, what is being done now. */
@@ -60,14 +64,19 @@ export async function fetchRuns(
   progress: (doing: string) => void,
 ): Promise<FetchReport> {
   const root = repository.workspace.worktree_root;
-  await updateMirrors(repository.workspace, remote, ALL_REFS).catch(transferFailed(`fetch from ${remote}`));
+  const before = await evidenceMirrors(root, remote);
+  const patterns = [...ALL_REFS, `${EVIDENCE_REFS}*`];
+  await updateMirrors(repository.workspace, remote, patterns).catch(transferFailed(`fetch from ${remote}`));
 
   // The store is compared with every ref, changed or not, which is how a retry finishes an earlier fetch.
-  const refs = await mirroredRuns(root, remote);
+  const [refs, evidence] = await together([
+    mirroredRuns(root, remote),
+    evidenceFetchedSince(root, remote, before),
+  ]);
   const { disk } = repository;
   const absent = new Set(refs.map(({ runId }) => runId).filter((id) => !repository.store.has(id)));
   const archives = archivesByRun(root, (id) => absent.has(id));
-  const report: FetchReport = { runs: [], refused: [] };
+  const report: FetchReport = { runs: [], refused: [], evidence };
   const archived = (id: string) => archives.get(id)?.history?.journal?.records ?? [];
   for await (const [{ runId: id, name: ref }, files] of readRefFiles(root, refs, archived)) {
     progress(`Verifying Run ${report.runs.length + report.refused.length + 1} of ${refs.length}`);

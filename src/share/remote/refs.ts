@@ -31,9 +31,7 @@ export async function updateMirrors(
 /** What `remote` had when it was last asked. `runId` is all of the name after `runs/`, valid or not. */
 export async function mirroredRuns(root: string, remote: string): Promise<RunRef[]> {
   const prefix = mirrorOf(remote, runRef(""));
-  return (await listRunRefs(root))
-    .filter(({ name }) => name.startsWith(prefix))
-    .map((ref) => ({ ...ref, runId: ref.name.slice(prefix.length) }));
+  return (await listRunRefs(root, prefix)).map((ref) => ({ ...ref, runId: ref.name.slice(prefix.length) }));
 }
 
 /** Of one Run, from every remote. */
