@@ -1,4 +1,20 @@
 // Who wrote a line, as far as is known.
+import type { Evidence } from "../protocol/evidence.ts";
+
+export interface Signer {
+  /** The principal in the allowed-signers file. Unless `allowed`, it is only the name that the statement gives. */
+  name: string | null;
+  /** The key's fingerprint. */
+  key: string;
+  allowed: boolean;
+}
+
+/** Evidence whose signature holds. */
+export interface SharedStatement {
+  tree: string;
+  signer: Signer;
+  evidence: Evidence;
+}
 
 export interface Author {
   conversationId: string;
@@ -15,6 +31,8 @@ export interface Authorship {
   seenAt: number | null;
   /** Whose word this is. Null for `unknown`. */
   source: "record" | "shared" | "git-ai" | null;
+  /** Only if `source` is `shared`. */
+  statement?: SharedStatement;
 }
 
 export const UNKNOWN_AUTHORSHIP: Authorship = {

@@ -45,14 +45,12 @@ export async function verifyEvidenceReply(
 }
 
 function sections({ tree, statements, ignored }: EvidenceVerdict): DocumentSection[] {
-  const passedOver = ignored
-    .slice(0, MAX_IGNORED)
-    .map(
-      ({ source, code: reason, detail }): Entry => ({
-        title: [badge(reason, "notable"), code(source, "faint")],
-        text: detail,
-      }),
-    );
+  const passedOver = ignored.slice(0, MAX_IGNORED).map(
+    ({ source, code: reason, detail }): Entry => ({
+      title: [badge(reason, "notable"), code(source, "faint")],
+      text: detail,
+    }),
+  );
   if (ignored.length > MAX_IGNORED)
     passedOver.push({ title: [faint(`and ${ignored.length - MAX_IGNORED} more, which --json lists`)] });
   const section = (title: string, entries: Entry[]): DocumentSection[] =>

@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import type { LineCounts } from "../attribution/authorship.ts";
 import type { Repository } from "../engine/repository.ts";
 import { lacksContents, readCommitHeader } from "../git/commit.ts";
+import { together } from "../platform/process.ts";
 import { SlipwayError, usageError } from "../protocol/errors.ts";
 import type { UserPrices } from "../reports/usage/prices.ts";
 import { type BlamedLine, blameFile, linesWithin, pathInWorktree } from "./origins/blame.ts";
@@ -11,6 +12,7 @@ import { attributeDirectory } from "./origins/directory.ts";
 import { commandsAfter, laterTurns } from "./origins/line-story.ts";
 import { type AttributedFile, attributeRange, type CommitRange, findRange } from "./origins/range.ts";
 import { FileRecords } from "./origins/record.ts";
+import { applySharedEvidence } from "./origins/shared.ts";
 import {
   countLines,
   describeTurns,
@@ -81,7 +83,7 @@ export async function explain(
       work: await describeTurns(repository, [], userPrices),
     };
   const { parent } = await readCommitHeader(root, commit);
-  const { files, records } = await attributeRange(repository, { base: parent, tip: commit });
+  const { files, records } = await attributeWithShared(repository, { base: parent, tip: commit });
   return combine(repository, why, records, files, turnsBehind(records, files), userPrices);
 }
 
@@ -91,11 +93,28 @@ export async function explainRange(
   range: CommitRange,
   userPrices: UserPrices,
 ): Promise<Explanation & { files: AttributedFile[] }> {
-  const { files, records } = await attributeRange(repository, range);
+  const { files, records } = await attributeWithShared(repository, range);
   const turns = turnsBehind(records, files);
   const why = await findRunsBehindRange(repository, range, servedRun(turns), userPrices);
   const target = { commit: range.tip, path: null, base: range.base };
   return { ...(await combine(repository, why, records, files, turns, userPrices)), target, files };
+}
+
+/** Not part of `attributeRange`, whose answers `share` signs: they must be this clone's own. */
+async function attributeWithShared(repository: Repository, range: CommitRange) {
+  const root = repository.workspace.worktree_root;
+  const [attributed, { time }] = await together([
+    attributeRange(repository, range),
+    readCommitHeader(root, range.tip),
+  ]);
+  const committed = attributed.files.map(({ path, lines }) => ({
+    commit: range.tip,
+    time,
+    path,
+    lines: new Map(lines.map((each) => [each.line - 1, each])),
+  }));
+  await applySharedEvidence(root, range.tip, committed);
+  return attributed;
 }
 
 async function explainLine(

@@ -1,6 +1,7 @@
 // The JSON of `why`, for every front end.
 import { countByOrigin } from "../attribution/authorship.ts";
 import type { Explanation } from "./explain.ts";
+import { sharedBehind } from "./origins/shared-turns.ts";
 import { authorshipFields } from "./origins/turns.ts";
 
 export function explanationView({
@@ -20,6 +21,7 @@ export function explanationView({
     lines,
     files: files.map((file) => ({ path: file.path, lines: countByOrigin(file.lines) })),
     ...work,
+    shared: sharedBehind(files),
     checks: [
       ...runs.flatMap(({ run_id, checks }) => checks.map((check) => ({ ...check, run_id }))),
       ...witnessed,

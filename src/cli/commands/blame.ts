@@ -3,6 +3,7 @@ import { usageError } from "../../protocol/errors.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { plural } from "../../protocol/text.ts";
 import { blameFile, linesWithin, pathInWorktree } from "../../query/origins/blame.ts";
+import { sharedBehind } from "../../query/origins/shared-turns.ts";
 import { authorshipFields, turnHeading, turnsBehind } from "../../query/origins/turns.ts";
 import { defineCommand } from "../command.ts";
 import { directoryOf } from "../input/paths.ts";
@@ -38,6 +39,7 @@ export default defineCommand({
       messages.warn(`Skipped ${plural(skippedNotes, "note")} of git-ai's that could not be read.`);
     const lines = span ? linesWithin(blame, ...span) : blame.lines;
     const turns = turnsBehind(records, [{ path, lines }]).map(turnHeading);
+    const shared = sharedBehind([{ path, lines }]);
     return {
       json: () => ({
         contract_version: CONTRACT_VERSION,
@@ -51,6 +53,7 @@ export default defineCommand({
         })),
         counts: countByOrigin(lines),
         turns,
+        shared,
         skipped_notes: skippedNotes,
         unavailable: records.unavailable,
       }),

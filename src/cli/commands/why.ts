@@ -74,13 +74,14 @@ async function printWhy(repository: Repository, why: Explanation, screen: Screen
   const { target, runs, unavailable, searched, lines, work, story } = why;
   const subject = subjectOf(target);
   // Where nothing was recorded, that every line is unknown is no news.
-  const isRecorded = story || target.base || work.turns.length > 0 || (lines?.outside ?? 0) > 0;
+  const isShared = why.files.some((file) => file.lines.some(({ authorship }) => authorship.statement));
+  const isRecorded = story || isShared || target.base || work.turns.length > 0 || (lines?.outside ?? 0) > 0;
   const sections = runs.map((row) => sectionOf(row, target.commit !== null, screen));
   const parts = [
     isRecorded && (await printLinesBehind(repository, why, subject, screen)),
     printSections(sections, screen),
   ];
-  if (runs.length === 0 && work.turns.length === 0 && (searched > 0 || !isRecorded))
+  if (runs.length === 0 && work.turns.length === 0 && !isShared && (searched > 0 || !isRecorded))
     parts.push(
       `No Run is known to be behind ${subject} (${searched} searched). slipway fetch brings those that others pushed.`,
     );

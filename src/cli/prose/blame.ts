@@ -5,12 +5,15 @@ import type { Repository } from "../../engine/repository.ts";
 import { clip, plural } from "../../protocol/text.ts";
 import type { UnavailableJournal } from "../../query/index/lookups.ts";
 import type { AttributedLine } from "../../query/origins/blame.ts";
+import { sharedTurn } from "../../query/origins/shared-turns.ts";
 import type { TurnHeading } from "../../query/origins/turns.ts";
 import { shortenerFor } from "../../query/subject.ts";
 import { thousands } from "../../reports/words.ts";
 import { type Screen, textBlock, textLine } from "../screen.ts";
+import { signerWords } from "./shared.ts";
 
 const MAX_PROMPT = 200;
+const MAX_AGENT = 20;
 
 export async function printBlame(
   repository: Repository,
@@ -20,12 +23,19 @@ export async function printBlame(
   screen: Screen,
 ): Promise<string> {
   const byId = new Map(turns.map((turn) => [turn.id, turn]));
-  const shorten = await shortenerFor(repository, screen.isTerminal ? byId.keys() : []);
-  const turnsOf = ({ authors }: Authorship) => authors.flatMap(({ turnId }) => byId.get(turnId ?? "") ?? []);
+  const ids = lines.flatMap(({ authorship }) => authorship.authors.flatMap(({ turnId }) => turnId ?? []));
+  const shorten = await shortenerFor(repository, screen.isTerminal ? ids : []);
+  // Only from the line's own statement, since another may tell a different prompt under the same ID.
+  const turnsOf = ({ authors, statement }: Authorship) =>
+    authors.flatMap(({ turnId }) => {
+      const stated = statement?.evidence.turns.find(({ id }) => id === turnId);
+      return byId.get(turnId ?? "") ?? (stated ? sharedTurn(stated) : []);
+    });
   const labels = lines.map(({ authorship }) => {
     const [turn] = authorship.origin === "agent" ? turnsOf(authorship) : [];
     if (authorship.source === "git-ai") return "agent (git-ai)";
-    return turn ? `${textLine(turn.agent)} ${shorten(turn.id)}` : authorship.origin;
+    const label = turn ? `${textLine(clip(turn.agent, MAX_AGENT))} ${shorten(turn.id)}` : authorship.origin;
+    return authorship.statement?.signer.allowed === false ? `${label}?` : label;
   });
   const labelWidth = labels.reduce((widest, { length }) => Math.max(widest, length), 0);
   const numberWidth = String(lines.at(-1)?.line ?? 0).length;
@@ -40,13 +50,19 @@ export async function printBlame(
     return [
       ...prompts.map(({ id, agent, prompt }) => {
         const who = authorship.origin === "ambiguous" ? `perhaps ${textLine(agent)} ${shorten(id)}: ` : "";
-        const words = prompt === null ? "(prompt not recorded)" : textLine(clip(prompt, MAX_PROMPT));
+        const absent = authorship.statement ? "(prompt not shared)" : "(prompt not recorded)";
+        const words = prompt === null ? absent : textLine(clip(prompt, MAX_PROMPT));
         return screen.faint(fit(`${margin} ╭ ${who}${words}`));
       }),
       `${label}  ${screen.faint(`${String(line).padStart(numberWidth)} │`)} ${textBlock(text)}`,
     ];
   });
-  const summary = [`${originWords(countByOrigin(lines))}.`, ...unreadLines(unavailable)];
+  const signers = lines.flatMap(({ authorship: { statement } }) => (statement ? [statement.signer] : []));
+  const vouched = Array.from(
+    Map.groupBy(signers, signerWords),
+    ([signer, { length }]) => `${plural(length, "line")} from evidence shared by ${signer}.`,
+  );
+  const summary = [`${originWords(countByOrigin(lines))}.`, ...vouched, ...unreadLines(unavailable)];
   return [rows.join("\n"), summary.join("\n")].filter(Boolean).join("\n\n");
 }
 

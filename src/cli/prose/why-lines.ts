@@ -3,6 +3,7 @@ import type { Repository } from "../../engine/repository.ts";
 import { clip, plural, splitFirstLine } from "../../protocol/text.ts";
 import type { Explanation, LineStory } from "../../query/explain.ts";
 import type { Touch } from "../../query/origins/line-story.ts";
+import { sharedBehind } from "../../query/origins/shared-turns.ts";
 import type { TurnsReport } from "../../query/origins/turns.ts";
 import { shortenerFor } from "../../query/subject.ts";
 import {
@@ -20,6 +21,7 @@ import { costWords, shortHash, thousands, timeWords } from "../../reports/words.
 import { type Screen, textLine } from "../screen.ts";
 import { originWords } from "./blame.ts";
 import { printSections } from "./document.ts";
+import { sharedSections } from "./shared.ts";
 import { table } from "./table.ts";
 
 const MAX_TEXT = 1200;
@@ -34,7 +36,7 @@ export async function printLinesBehind(
   subject: string,
   screen: Screen,
 ): Promise<string> {
-  const { target, lines, work, witnessed, story } = explanation;
+  const { target, lines, files, work, witnessed, story } = explanation;
   const checks = listField(
     "Checks",
     witnessed.map(({ name, status, reason }) => [
@@ -47,8 +49,12 @@ export async function printLinesBehind(
     id,
     conversation_id,
   ]);
-  const shorten = await shortenerFor(repository, screen.isTerminal ? ids : []);
-  if (story) return printSections(storySections(story, work, checks, subject, shorten), screen);
+  const shared = sharedBehind(files);
+  const sharedIds = shared.flatMap(({ turns }) => turns.map(({ id }) => id));
+  const shorten = await shortenerFor(repository, screen.isTerminal ? [...ids, ...sharedIds] : []);
+  const evidence = shared.flatMap((each) => sharedSections(each, shorten));
+  if (story)
+    return printSections([...storySections(story, work, checks, subject, shorten), ...evidence], screen);
   if (!lines) return "";
   const fields = [
     ...documentField("Lines", originWords(lines, target.commit ? "added line" : "line")),
@@ -67,9 +73,8 @@ export async function printLinesBehind(
     startOf(turn.prompt),
   ]);
   const summary = printSections([{ title: subject, blocks: [{ kind: "fields", fields }] }], screen);
-  return rows.length > 0
-    ? `${summary}\n\n${table(screen, ["TURN", "AGENT", "DATE", "LINES", "PROMPT"], rows)}`
-    : summary;
+  const turns = rows.length > 0 && table(screen, ["TURN", "AGENT", "DATE", "LINES", "PROMPT"], rows);
+  return [summary, turns, printSections(evidence, screen)].filter(Boolean).join("\n\n");
 }
 
 const startOf = (text: string | null): string =>
@@ -77,6 +82,8 @@ const startOf = (text: string | null): string =>
 
 function originLine({ authorship: { origin, basis, source } }: LineStory): Line {
   if (source === "git-ai") return [badge(origin, "good"), "So says git-ai's note on the commit."];
+  if (source === "shared")
+    return [badge(origin, origin === "agent" ? "good" : "faint"), "So says the shared evidence below."];
   switch (origin) {
     case "agent":
       return [

@@ -13,7 +13,12 @@ import { nativeDisk } from "../../platform/native-disk.ts";
 import { together } from "../../platform/process.ts";
 import { isSystemError } from "../../platform/system-error.ts";
 import { AttestationError, MAX_ATTESTATION, type Signed } from "../../protocol/dsse.ts";
-import { EVIDENCE_TYPE, type EvidenceStatement, parseEvidence } from "../../protocol/evidence.ts";
+import {
+  EVIDENCE_TYPE,
+  type Evidence,
+  type EvidenceStatement,
+  parseEvidence,
+} from "../../protocol/evidence.ts";
 import { ARCHIVES } from "../archives.ts";
 import { EVIDENCE_FILE, EVIDENCE_REFS, evidenceRef, mirroredEvidence } from "./refs.ts";
 
@@ -59,6 +64,12 @@ export async function* findEvidence(root: string, search: EvidenceSearch): Async
   for (const { source } of unread) yield { source, problem: NO_FILE };
   for (const path of untracked) yield* inFile(path, readUntracked(join(root, path)));
 }
+
+/** One root commit in common is enough. If either clone is shallow, nothing is known. */
+export const isOfAnotherRepository = (
+  { repository: { root_commits } }: Evidence,
+  roots: string[] | null,
+): boolean => roots !== null && root_commits !== null && !root_commits.some((each) => roots.includes(each));
 
 export const NO_FILE = `holds no ${EVIDENCE_FILE} of up to ${MAX_ATTESTATION} bytes`;
 

@@ -15,6 +15,7 @@ import { refusalsOf } from "../../protocol/errors.ts";
 import { MAX_SNAPSHOT_BYTES } from "../../snapshots/snapshots.ts";
 import { applyGitAiNotes } from "./git-ai-notes.ts";
 import { COMMIT_TIME_STEP_MS, FileRecords } from "./record.ts";
+import { applySharedEvidence, type CommittedLines } from "./shared.ts";
 
 export interface AttributedLine {
   /** Counted from 1. */
@@ -96,6 +97,7 @@ export async function blameFile(repository: Repository, path: string, revision?:
     authorship,
     committed: places.get(pairing.sources[index] as number) ?? null,
   }));
+  if (commit) await applySharedEvidence(root, commit, byCommit(blamed, lines, pairing.sources));
   const skippedNotes = await applyGitAiNotes(root, lines);
   return {
     path,
@@ -106,6 +108,20 @@ export async function blameFile(repository: Repository, path: string, revision?:
     content,
     skippedNotes,
   };
+}
+
+/** `sources` gives each of `lines` its place in the committed file. */
+function byCommit(blamed: BlamedCommit[], lines: BlamedLine[], sources: Int32Array): CommittedLines[] {
+  const byPlace = new Map(lines.map((line, index) => [sources[index], line]));
+  return blamed.map((each) => ({
+    ...each,
+    lines: new Map(
+      each.lines.flatMap(({ now, original }) => {
+        const line = byPlace.get(now);
+        return line ? [[original, line]] : [];
+      }),
+    ),
+  }));
 }
 
 export const textLines = (bytes: Buffer): string[] => new TextDecoder().decode(bytes).split(/\r?\n/);

@@ -106,13 +106,20 @@ export type TurnsReport = Awaited<ReturnType<typeof describeTurns>>;
 export const countLines = (files: FileLines[]) => countByOrigin(files.flatMap(({ lines }) => lines));
 
 /** The keys that JSON gives to a line's origin. */
-export function authorshipFields({ origin, basis, authors, source }: Authorship) {
+export function authorshipFields({ origin, basis, authors, source, statement }: Authorship) {
   const named = authors.map(({ conversationId, turnId }) => ({
     conversation_id: conversationId,
     turn_id: turnId,
   }));
   const [author = { conversation_id: null, turn_id: null }] = origin === "agent" ? named : [];
-  return { origin, basis, ...author, source, candidates: origin === "ambiguous" ? named : [] };
+  return {
+    origin,
+    basis,
+    ...author,
+    source,
+    candidates: origin === "ambiguous" ? named : [],
+    ...(statement && { signer: statement.signer }),
+  };
 }
 
 /** Whether a turn's conversation took steps of the Run, and the Run was under way during that turn. */

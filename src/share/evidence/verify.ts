@@ -11,7 +11,7 @@ import { committedTree } from "../../git/tree.ts";
 import { together } from "../../platform/process.ts";
 import type { Evidence } from "../../protocol/evidence.ts";
 import type { WorkspaceIdentity } from "../../protocol/workspace.ts";
-import { type FoundEvidence, findEvidence } from "../../query/evidence/find.ts";
+import { type FoundEvidence, findEvidence, isOfAnotherRepository } from "../../query/evidence/find.ts";
 import { checkSignature } from "../../query/evidence/ssh.ts";
 import { shortHash } from "../../reports/words.ts";
 import {
@@ -126,8 +126,7 @@ async function admit(
   const stated = claims.subject[0].digest.gitTree;
   if (stated !== tree)
     return { code: "another_tree", detail: `It is about tree ${shortHash(stated)}, not ${shortHash(tree)}.` };
-  const statedRoots = claims.predicate.repository.root_commits;
-  if (roots && statedRoots && !statedRoots.some((each) => roots.includes(each)))
+  if (isOfAnotherRepository(claims.predicate, roots))
     return {
       code: "another_repository",
       detail: "The commit descends from none of the roots that it names.",
@@ -142,7 +141,10 @@ function latestOfEach(all: AllowedStatement[]) {
   const latest: AllowedStatement[] = [];
   const superseded: IgnoredEvidence[] = [];
   for (const own of Map.groupBy(all, whose).values()) {
-    const last = own.map(({ evidence }) => evidence.created_at).sort().at(-1);
+    const last = own
+      .map(({ evidence }) => evidence.created_at)
+      .sort()
+      .at(-1);
     for (const each of new Map(own.map((copy) => [JSON.stringify(copy.evidence), copy])).values()) {
       const detail = `${each.signer} made a later statement, at ${last}.`;
       if (each.evidence.created_at === last) latest.push(each);
