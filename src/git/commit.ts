@@ -17,6 +17,7 @@ export async function findCommit(root: string, revision: string): Promise<string
     /^([0-9a-f]+)\n$/.exec(
       String(await git(root, ["cat-file", "--batch-check=%(objectname)"], { input: name })),
     )?.[1];
+  if (!revision.includes(":")) return ask(`${revision}^{commit}\n`);
   // In two steps, since `:/words` would take a suffix for more words.
   const object = await ask(`${revision}\n`);
   return object && ask(`${object}^{commit}\n`);

@@ -11,7 +11,8 @@ export const MIRRORS = `${OUR_REFS}remotes/`;
 export const mirrorOf = (remote: string, ref: string): string =>
   `${MIRRORS}${remote.replaceAll("%", "%25").replaceAll("/", "%2F")}/${ref.slice(OUR_REFS.length)}`;
 
-const EVIDENCE = /^refs\/slipway\/(remotes\/[^/]+\/)?evidence\//;
+export const isEvidenceRef = (name: string): boolean =>
+  /^refs\/slipway\/(remotes\/[^/]+\/)?evidence\//.test(name);
 
 /** Every ref under `refs/slipway/` that is not evidence belongs to the Run whose ID is the last component of its name. */
 export interface RunRef {
@@ -39,7 +40,7 @@ export async function listRefs(root: string, prefixes: string[]): Promise<Map<st
 
 export async function listRunRefs(root: string, prefix = OUR_REFS): Promise<RunRef[]> {
   return [...(await listRefs(root, [prefix]))]
-    .filter(([name]) => !EVIDENCE.test(name))
+    .filter(([name]) => !isEvidenceRef(name))
     .map(([name, target]) => ({ name, runId: name.slice(name.lastIndexOf("/") + 1), target }));
 }
 

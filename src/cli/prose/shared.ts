@@ -33,7 +33,7 @@ export function sharedSections(shared: SharedBehind, shorten: (id: string) => st
   const { signer, tree, created_at, range, turns, checks, runs, cost } = shared;
   const decisions = runs.flatMap((run) => run.decisions);
   const fields = [
-    ...documentField("Signed by", { text: signerWords(signer), tone: signer.allowed ? "good" : "bad" }),
+    ...documentField("Signer", { text: signerWords(signer), tone: signer.allowed ? "good" : "bad" }),
     ...documentField(
       "Change",
       range.branch && code(range.branch),

@@ -1,11 +1,12 @@
 // Finds the evidence that this clone has: in refs, and in files under `.slipway/changes/`. Anyone may have put it
 // there, so a piece that cannot be read is passed on with its problem, and never stops the search.
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { toText } from "../../git/file-names.ts";
 import { git } from "../../git/git.ts";
 import { withBlobs } from "../../git/line-history.ts";
 import { describeObjects, type GitObject } from "../../git/objects.ts";
-import { listRefs } from "../../git/refs.ts";
+import { isEvidenceRef, listRefs, OUR_REFS } from "../../git/refs.ts";
 import { remoteNames } from "../../git/transport.ts";
 import { ARCHIVE } from "../../git/tree.ts";
 import { readSmallFile } from "../../platform/disk.ts";
@@ -20,7 +21,7 @@ import {
   parseEvidence,
 } from "../../protocol/evidence.ts";
 import { ARCHIVES } from "../archives.ts";
-import { EVIDENCE_FILE, EVIDENCE_REFS, evidenceRef, mirroredEvidence } from "./refs.ts";
+import { EVIDENCE_FILE, evidenceRef, mirroredEvidence } from "./refs.ts";
 
 /** `source` is a ref's name or a file's path. `problem` is the rest of a sentence about it. */
 export type FoundEvidence =
@@ -83,11 +84,14 @@ export async function targetsWithoutEvidence(root: string, targets: string[]): P
 const fileAt = (target: string): string => `${target}:${EVIDENCE_FILE}`;
 
 async function evidenceRefs(root: string, tree: string | undefined) {
-  const mirrors = (await remoteNames(root)).map((remote) => mirroredEvidence(remote, tree));
-  // A repository that others push to has their refs under the names that they gave.
-  const pushed = tree === undefined ? EVIDENCE_REFS : evidenceRef(tree, "");
-  const refs = await listRefs(root, [...mirrors, pushed]);
-  return Array.from(refs, ([source, target]) => ({ source, object: fileAt(target) }));
+  // A repository that others push to has their refs under the names that they gave, and not as mirrors.
+  const prefixes =
+    tree === undefined
+      ? [OUR_REFS]
+      : [evidenceRef(tree, ""), ...(await remoteNames(root)).map((remote) => mirroredEvidence(remote, tree))];
+  return [...(await listRefs(root, prefixes))]
+    .filter(([name]) => isEvidenceRef(name))
+    .map(([source, target]) => ({ source, object: fileAt(target) }));
 }
 
 const mayBeEvidence = (path: string): boolean => path.endsWith(".json") && !path.startsWith(`${ARCHIVES}/`);
@@ -106,10 +110,12 @@ async function committedFiles(root: string, commit: string) {
   })).filter(({ source }) => mayBeEvidence(source));
 }
 
-const untrackedFiles = async (root: string): Promise<string[]> =>
-  String(await listed(root, ["ls-files", "-z", "--others"]))
+async function untrackedFiles(root: string): Promise<string[]> {
+  if (!existsSync(join(root, ARCHIVE))) return [];
+  return String(await listed(root, ["ls-files", "-z", "--others"]))
     .split("\0")
     .filter(mayBeEvidence);
+}
 
 function readUntracked(path: string): Buffer | undefined {
   try {

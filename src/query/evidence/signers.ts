@@ -23,7 +23,10 @@ export async function trustedSigners(root: string): Promise<string> {
     if (!commit) continue;
     try {
       const refuse = (problem: string) => usageError("invalid_usage", problem);
-      return (await readCommitted(root, commit, SIGNERS_FILE, MAX_ALLOWED_SIGNERS, refuse)) ?? "";
+      const [text = ""] = await readCommitted(root, commit, [
+        { path: SIGNERS_FILE, limit: MAX_ALLOWED_SIGNERS, refuse },
+      ]);
+      return text;
     } catch (error) {
       if (error instanceof SlipwayError) return "";
       throw error;

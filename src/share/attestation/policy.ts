@@ -48,9 +48,9 @@ export async function readPolicy(root: string, base: string, alsoRequired: strin
   const refuseConfig = invalidConfig(`${base}:${CONFIG_FILE}`);
   const refuseSigners: Refuse = (problem) =>
     misuse("allowed_signers_unavailable", `The allowed-signers file ${base}:${SIGNERS_FILE} ${problem}.`);
-  const [text, signers] = await Promise.all([
-    readCommitted(root, base, CONFIG_FILE, MAX_CONFIG, refuseConfig),
-    readCommitted(root, base, SIGNERS_FILE, MAX_ALLOWED_SIGNERS, refuseSigners),
+  const [text, signers] = await readCommitted(root, base, [
+    { path: CONFIG_FILE, limit: MAX_CONFIG, refuse: refuseConfig },
+    { path: SIGNERS_FILE, limit: MAX_ALLOWED_SIGNERS, refuse: refuseSigners },
   ]);
   const { checks = [], required_checks = [] } = (await parseConfig(text, refuseConfig)) ?? {};
   const commands = new Map([...checks].map(([name, { command }]) => [name.normalize(), command]));
