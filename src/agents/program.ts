@@ -17,6 +17,8 @@ export interface Terminal {
   /** What a person types after its name to go on with a conversation in `directory`. */
   reopenArgs(id: string, directory: string): string[];
   screens: Screens;
+  /** The conversation that its process has open now, which `/clear` changes. Only if the agent publishes that. */
+  openConversation?(home: string, pid: number): string | undefined;
 }
 
 /** Which conversation the agent opens. `id` is null where the agent picks it. */

@@ -5,6 +5,7 @@ import {
   type ConversationEvent,
   type ConversationEventOf,
   type ReplyUsage,
+  type TranscriptCursor,
   transcriptCursor,
 } from "./events.ts";
 
@@ -37,14 +38,19 @@ export function progressAfter(progress: UsageProgress, event: ConversationEvent)
 /** Two readings of one reply. Its figures only grow, so the higher of each is right. */
 export const mergeReply = (earlier: ReplyUsage | undefined, later: ReplyUsage): ReplyUsage =>
   earlier
-    ? { ...earlier, tokens: addTokens(earlier.tokens, excessTokens(later.tokens, earlier.tokens)) }
+    ? {
+        ...earlier,
+        tokens: addTokens(earlier.tokens, excessTokens(later.tokens, earlier.tokens)),
+        terms: later.terms ?? earlier.terms,
+        web_searches: Math.max(earlier.web_searches ?? 0, later.web_searches ?? 0) || undefined,
+      }
     : later;
 
 export interface ConversationUsage {
   /** By each reply's key. */
   replies: Map<string, ReplyUsage>;
-  /** By transcript. */
-  unreadableLines: Map<string, number>;
+  /** The latest of every transcript, by its path. */
+  cursors: Map<string, TranscriptCursor>;
   progress: UsageProgress;
 }
 
@@ -58,7 +64,7 @@ export interface MeteredConversation {
 
 export const noUsage = (): ConversationUsage => ({
   replies: new Map(),
-  unreadableLines: new Map(),
+  cursors: new Map(),
   progress: NOTHING_READ,
 });
 
@@ -66,7 +72,7 @@ export function addUsage(usage: ConversationUsage, event: ConversationEvent): vo
   if (event.type !== "usage_observed") return;
   for (const reply of event.entries)
     usage.replies.set(reply.replies, mergeReply(usage.replies.get(reply.replies), reply));
-  for (const { path, unreadable_lines } of event.cursors) usage.unreadableLines.set(path, unreadable_lines);
+  for (const cursor of event.cursors) usage.cursors.set(cursor.path, cursor);
   usage.progress = progressAfter(usage.progress, event);
 }
 

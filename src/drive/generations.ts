@@ -1,9 +1,9 @@
 // A Run's generations: each is one start of an agent on it, in a new, resumed or forked conversation.
 
 import type { AgentWith } from "../agents/agent.ts";
+import { transcriptLines } from "../agents/transcript-file.ts";
 import { awaitsTakeOver } from "../engine/arrival.ts";
 import type { Repository } from "../engine/repository.ts";
-import { linesOf } from "../platform/lines.ts";
 import type { RunEvent } from "../run/events.ts";
 import { generationsOf, markerOf } from "../run/generations.ts";
 import type { Generation, Run } from "../run/run.ts";
@@ -41,7 +41,8 @@ export function findConversation(
     ? [known]
     : (agent.transcripts.recentConversations?.({ home, workDir }, since) ?? []);
   const marker = markerOf(generation.generation_id);
-  const holdsMarker = (path: string) => linesOf(path, offset).some(({ bytes }) => bytes?.includes(marker));
+  const holdsMarker = (path: string) =>
+    transcriptLines(path, offset).some(({ bytes }) => bytes?.includes(marker));
   return candidates.find((id) => agent.transcripts.find(home, id).some(holdsMarker));
 }
 

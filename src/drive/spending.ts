@@ -1,8 +1,9 @@
 // What a Run has cost, for the live line and for --max-cost.
 
 import type { AgentWith } from "../agents/agent.ts";
-import { type Bookmark, type Counter, scanTranscript } from "../agents/scan.ts";
+import { type Counter, scanTranscript } from "../agents/scan.ts";
 import { NO_TOKENS, type Tokens } from "../protocol/tokens.ts";
+import type { Bookmark } from "../protocol/usage-fields.ts";
 import { costOf, type Subtotal, subtotal } from "../reports/usage/cost.ts";
 import { ledgerOf, type UsageEntry } from "../reports/usage/ledger.ts";
 import { type Prices, pricesFor } from "../reports/usage/prices.ts";
@@ -88,7 +89,8 @@ export class Meter {
       wantsPrompts: false,
       stopsAt: () => false,
       claim: (key) => !seen.has(key) && Boolean(seen.add(key)),
-      count: ({ model }, gain) => void this.entries.push(entryOf(model, gain)),
+      count: ({ model, terms }, gain, webSearches) =>
+        void this.entries.push({ ...entryOf(model, gain), terms, webSearches }),
     };
   }
 
@@ -96,7 +98,7 @@ export class Meter {
   read(conversationId: string): boolean {
     const { transcripts } = this.#agent;
     const { length } = this.entries;
-    this.#path ??= transcripts.find(this.#home, conversationId)[0];
+    this.#path ??= transcripts.find(this.#home, conversationId).at(-1);
     if (this.#path) this.#bookmark = scanTranscript(transcripts, this.#path, this.#bookmark, this.#counter);
     return this.entries.length > length;
   }

@@ -47,5 +47,15 @@ export const tokenCount = v.pipe(v.number(), v.integer(), v.minValue(0), v.maxVa
 export const tokenCountOrZero = v.nullish(tokenCount, 0);
 export const modelName = v.pipe(v.string(), v.minLength(1), v.maxLength(200));
 
+/** Past these prompt sizes, some model costs more. */
+const PRICE_THRESHOLDS = [100_000, 200_000, 272_000];
+
+/** Every time zone's day begins on a quarter of an hour. */
+export const QUARTER_HOUR_MS = 900_000;
+
+/** Replies of one class have the same rates and the same day in every zone, so they can be added up unpriced. */
+export const priceClass = (at: number, model: string, prompt: number, terms: string[] = []): string =>
+  `${Math.floor(at / QUARTER_HOUR_MS)} ${PRICE_THRESHOLDS.findLastIndex((size) => prompt > size)} ${model} ${terms}`;
+
 /** What the journal remembers a reply by. */
 export const replyKey = (id: string): string => sha256Hex(id).slice(0, 12);

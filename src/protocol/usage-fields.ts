@@ -1,6 +1,6 @@
 // What the journals of Runs and of conversations both store about tokens, and about reading transcripts.
 import * as v from "valibot";
-import { count, sealed, time } from "./fields.ts";
+import { count, flag, sealed, time } from "./fields.ts";
 
 /** No token is in two of these. */
 const tokens = v.strictObject({
@@ -20,6 +20,10 @@ export const entryFields = {
   tokens,
   /** The most tokens that any one of its replies was sent, since some models cost more past a threshold. */
   largest_prompt: v.optional(count),
+  /** What else bears on the price, such as `speed=fast`, or a usage field that slipway does not know. */
+  terms: v.optional(v.array(sealed)),
+  /** The provider ran them, for a fee. */
+  web_searches: v.optional(count),
   /** What the agent itself made of these tokens, at list prices. */
   list_cost_usd: v.optional(count),
   /**
@@ -28,6 +32,24 @@ export const entryFields = {
    */
   replies: sealed,
 };
+
+/** What one model used in all the replies of a transcript, whoever counts them. */
+const modelSum = v.strictObject({
+  model: sealed,
+  tokens,
+  /** The time of the last. */
+  at: time,
+  /** The first whose final figures were never written. */
+  unfinished: v.optional(v.strictObject({ key: sealed, at: time })),
+});
+
+/** What an agent says that a whole conversation has used, subagents included. */
+const statedTotal = v.strictObject({
+  models: v.array(v.strictObject({ model: sealed, tokens })),
+  list_cost_usd: v.optional(count),
+  /** The file's `sums` at the line that says it. Absent while no reply has followed. */
+  sums: v.optional(v.array(modelSum)),
+});
 
 /** How far one transcript file has been read. */
 export const cursorFields = {
@@ -42,4 +64,17 @@ export const cursorFields = {
   last_reply: v.optional(v.strictObject({ offset: count, key: sealed, counted: v.optional(tokens) })),
   /** How many lines before `offset` could not be read. A Run leaves out those before its start. */
   unreadable_lines: count,
+  /** What lines before `offset` said that later ones rely on, such as the model. */
+  context: v.optional(v.array(v.strictObject({ name: sealed, value: sealed }))),
+  /** Of the replies before `offset`. Absent if an earlier release began the reading. */
+  sums: v.optional(v.array(modelSum)),
+  /** Some of those were copied from the conversation that it was forked from. */
+  has_copies: v.optional(flag),
+  /** The latest before `offset`. */
+  stated: v.optional(statedTotal),
+  /** The size of a compressed file that was read to its end. Offsets are in what it holds. */
+  compressed_size: v.optional(count),
 };
+
+export type Bookmark = Omit<v.InferOutput<v.StrictObjectSchema<typeof cursorFields, undefined>>, "path">;
+export type ModelSum = v.InferOutput<typeof modelSum>;

@@ -1,7 +1,8 @@
 // What a conversation's transcripts have gained since they were last read. Hooks record it, and reports add it.
 import { existsSync, statSync } from "node:fs";
 import { loadAgent } from "../agents/registry.ts";
-import { unlessUnreadable } from "../agents/transcripts.ts";
+import { unreadBytes } from "../agents/transcript-file.ts";
+import { unlessUnreadable, whereNow } from "../agents/transcripts.ts";
 import type { ConversationEventOf } from "../conversation/events.ts";
 import { addUsage, type MeteredConversation, type UsageProgress } from "../conversation/usage.ts";
 import { followTranscript } from "../engine/usage/follow.ts";
@@ -33,16 +34,20 @@ export async function gainedUsage(
 ): Promise<UsageObserved[]> {
   const read_at = new Date().toISOString();
   const cursors = new Map(progress.cursors.map((cursor) => [cursor.path, cursor]));
-  const hasChanged = (path: string) => {
+  const isAsRead = (path: string) => {
     const stats = unlessUnreadable(() => statSync(path, { throwIfNoEntry: false }));
-    return stats?.isFile() === true && stats.size !== (cursors.get(path)?.offset ?? 0);
+    return stats?.isFile() ? unreadBytes(path, stats.size, cursors.get(path)) === 0 : undefined;
   };
-  const changed = [...new Set([...transcripts, ...cursors.keys()])].filter(hasChanged);
+  const hasChanged = (path: string) => isAsRead(path) === false;
+  const known = [...new Set([...transcripts, ...cursors.keys()])];
   // Whatever starts a new file also writes to a known one.
-  const format = changed.length > 0 ? (await loadAgent(agent, "transcripts"))?.transcripts : undefined;
+  if (known.every(isAsRead)) return [];
+  const format = (await loadAgent(agent, "transcripts"))?.transcripts;
   if (!format) return [];
+  const changed = [...new Set(known.map((path) => whereNow(format, path)))].filter(hasChanged);
 
   const since = progress.readAt - MTIME_SLACK_MS;
+  if (changed.length === 0) return [];
   const related = unlessUnreadable(() => format.findRelated(changed, id, since)) ?? [];
   const roots = worktreeRoots(repository);
   // The conversation is known to be this repository's, so a directory that is gone was most likely its worktree.

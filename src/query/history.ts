@@ -8,12 +8,12 @@ import {
   WAITING_FOR_MS,
 } from "../reports/conversation/summary.ts";
 import { type Totals, totalsWithCost } from "../reports/usage/cost.ts";
-import { conversationLedger, type Ledger } from "../reports/usage/ledger.ts";
+import type { Ledger } from "../reports/usage/ledger.ts";
 import { pricesFor, type UserPrices } from "../reports/usage/prices.ts";
 import { activityOf } from "./activity.ts";
-import { addUnreadUsage } from "./gained-usage.ts";
+import { tallyToday } from "./conversation-usage.ts";
 import type { Index } from "./index/database.ts";
-import { type IndexedUsage, restoreUsage } from "./index/entries.ts";
+import type { IndexedUsage } from "./index/entries.ts";
 import { allOf, conditionsOf, type HistoryFilter } from "./index/filter.ts";
 import { shortIdOf, type UnavailableJournal, unavailableJournals } from "./index/lookups.ts";
 import { withIndex } from "./index/open.ts";
@@ -74,8 +74,8 @@ export async function readHistoryPage(repository: Repository, request: HistoryRe
     };
   });
   for (const { listed, usage } of found)
-    if (listed.kind === "conversation" && "place" in usage)
-      listed.activity = await activityOf(listed, usage.place?.transcript, now);
+    if (listed.kind === "conversation" && "keys" in usage)
+      listed.activity = await activityOf(listed, usage.transcript, now);
   const ledgers = await Promise.all(found.map(({ usage }) => ledgerToday(repository, usage)));
   const prices = await pricesFor(
     ledgers.flatMap(({ entries }) => entries),
@@ -109,12 +109,8 @@ function readRow(index: Index, { key, kind, summary }: JournalRow) {
   };
 }
 
-async function ledgerToday({ workspace }: Repository, usage: IndexedUsage): Promise<Ledger> {
-  if ("entries" in usage) return usage;
-  const conversation = restoreUsage(usage);
-  await addUnreadUsage(conversation, workspace);
-  return conversationLedger(conversation);
-}
+const ledgerToday = async ({ workspace }: Repository, usage: IndexedUsage): Promise<Ledger> =>
+  "entries" in usage ? usage : await tallyToday(workspace, usage);
 
 function isRecorded({ workspace }: Repository): boolean | null {
   try {
@@ -128,7 +124,7 @@ function isRecorded({ workspace }: Repository): boolean | null {
 /** Those that had work in hand when they were last heard, not too long ago. */
 function busyIn(index: Index, now: number) {
   const rows = index.all<{ id: string; summary: string; transcript: string | null }>(
-    `SELECT id, summary, usage ->> '$.place.transcript' AS transcript FROM journals JOIN usage ON owner = key
+    `SELECT id, summary, usage ->> '$.transcript' AS transcript FROM journals JOIN usage ON owner = key
      WHERE updated_at >= ? AND kind = 'conversation'
      AND key IN (SELECT owner FROM labels WHERE name = 'state' AND value = 'busy')`,
     now - WAITING_FOR_MS,

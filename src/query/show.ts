@@ -7,13 +7,13 @@ import { integrityOf } from "../reports/integrity.ts";
 import { compareWithToday, lineageOf, outputPaths } from "../reports/lineage.ts";
 import { type Body, bodyOf, headerOf, type Link, type RunReport } from "../reports/report.ts";
 import { costReport } from "../reports/usage/cost.ts";
-import { ledgerOf } from "../reports/usage/ledger.ts";
 import { pricesFor, type UserPrices } from "../reports/usage/prices.ts";
 import { attestedStep } from "../run/attestation.ts";
 import type { Run } from "../run/run.ts";
 import { linkedTo } from "./index/lookups.ts";
 import { withIndex } from "./index/open.ts";
 import { describeDamage, inspectKnownRun, treeToday, worktreeOf } from "./known-runs.ts";
+import { runLedgerToday } from "./run-ledger.ts";
 import { hasConversations } from "./subject.ts";
 
 interface ShownRun extends RunReport {
@@ -52,7 +52,7 @@ async function readBody(
   { run, records }: History,
   userPrices: UserPrices,
 ): Promise<Body> {
-  const [lineage, ledger] = [lineageOf(run, records), ledgerOf(run)];
+  const [lineage, ledger] = [lineageOf(run, records), await runLedgerToday(repository, { run, records })];
   const [today, prices] = await Promise.all([
     readToday(repository, run, outputPaths(lineage)),
     pricesFor(ledger.entries, userPrices),

@@ -12,6 +12,7 @@ import { pricesFor, type UserPrices } from "../reports/usage/prices.ts";
 import type { Tree } from "../run/events/audit.ts";
 import type { Run } from "../run/run.ts";
 import { listKnownRuns, needsCurrentTree, type RunSource, treeToday, worktreeOf } from "./known-runs.ts";
+import { runLedgerToday } from "./run-ledger.ts";
 
 /** `since` leaves out the Runs created before that time, in milliseconds. */
 export async function readStats(
@@ -45,7 +46,8 @@ async function measureRuns(repository: Repository): Promise<Measured> {
     return trees.get(place) ?? null;
   }
   const all: Measures[] = [];
-  for (const { run, records } of runs) all.push(measureRun(run, records, await treeOf(run)));
+  for (const { run, records } of runs)
+    all.push(measureRun(run, records, await treeOf(run), await runLedgerToday(repository, { run, records })));
   return { all, unavailable };
 }
 

@@ -2,16 +2,17 @@
 import type { Turn } from "../conversation/conversation.ts";
 import { repliesByTurn } from "../conversation/usage.ts";
 import type { Repository } from "../engine/repository.ts";
+import type { History } from "../engine/scan-history.ts";
 import type { Unavailable } from "../reports/stats/report.ts";
 import { totalsWithCost } from "../reports/usage/cost.ts";
-import { entryRows, type Grouping, type LedgerPart, usageReport } from "../reports/usage/groups.ts";
-import { conversationLedger, ledgerOf, replyLedger } from "../reports/usage/ledger.ts";
+import { entryRows, type LedgerPart, type UsageView, usageReport } from "../reports/usage/groups.ts";
+import { conversationLedger, replyLedger } from "../reports/usage/ledger.ts";
 import { pricesFor, type UserPrices } from "../reports/usage/prices.ts";
-import type { Run } from "../run/run.ts";
 import { storedRepliesOf } from "../run/usage.ts";
 import { listConversationLedgers } from "./conversation-usage.ts";
 import { addUnreadUsage } from "./gained-usage.ts";
 import { listKnownRuns, type RunSource, readKnownRun } from "./known-runs.ts";
+import { runLedgerToday } from "./run-ledger.ts";
 import { readSubject, type Subject, selectSubject } from "./subject.ts";
 
 export type RunUsage = Awaited<ReturnType<typeof usageOfRun>>;
@@ -23,33 +24,33 @@ type RunLedger = Required<LedgerPart>;
 export async function usageOfOne(
   source: RunSource,
   reference: string,
-  by: Grouping,
+  view: UsageView,
   userPrices: UserPrices,
 ): Promise<RunUsage | ConversationUsageReport> {
   if ("specrunner" in source) {
     const { id, slug, ledger } = (await specrunner()).findJob(source.specrunner, reference);
-    return usageOfRun({ run: { id, slug }, ledger }, by, userPrices);
+    return usageOfRun({ run: { id, slug }, ledger }, view, userPrices);
   }
   const subject = await selectSubject(source, reference);
-  if (subject.kind !== "run") return usageOfConversation(source, subject, by, userPrices);
-  return usageOfRun(withLedger((await readKnownRun(source, subject.id)).run), by, userPrices);
+  if (subject.kind !== "run") return usageOfConversation(source, subject, view, userPrices);
+  return usageOfRun(await withLedger(source, await readKnownRun(source, subject.id)), view, userPrices);
 }
 
-async function usageOfRun(one: RunLedger, by: Grouping, userPrices: UserPrices) {
+async function usageOfRun(one: RunLedger, view: UsageView, userPrices: UserPrices) {
   const { run, ledger } = one;
   const prices = await pricesFor(ledger.entries, userPrices);
   return {
     run_id: run.id,
     slug: run.slug,
     entries: entryRows(ledger, prices),
-    ...usageReport([one], by, prices),
+    ...usageReport([one], view, prices),
   };
 }
 
 async function usageOfConversation(
   repository: Repository,
   subject: Exclude<Subject, { kind: "run" }>,
-  by: Grouping,
+  view: UsageView,
   userPrices: UserPrices,
 ) {
   const { conversation, turn } = await readSubject(repository, subject);
@@ -69,21 +70,20 @@ async function usageOfConversation(
     })),
     replies_in_no_turn: turn ? 0 : (replies.get(undefined)?.length ?? 0),
     entries: entryRows(ledger, prices),
-    ...usageReport([{ ledger }], by, prices),
+    ...usageReport([{ ledger }], view, prices),
   };
 }
 
 /** Its top level is about Runs alone, as it was before conversations were recorded. */
-export async function usageOfAll(source: RunSource, by: Grouping, userPrices: UserPrices) {
+export async function usageOfAll(source: RunSource, view: UsageView, userPrices: UserPrices) {
   const { runs, counted, unavailable } = await listRunLedgers(source);
-  const talks =
-    "specrunner" in source ? NO_CONVERSATIONS : await listConversationLedgers(source.workspace, counted);
+  const talks = "specrunner" in source ? NO_CONVERSATIONS : await listConversationLedgers(source, counted);
   const prices = await pricesFor(
     [...runs, ...talks.whole].flatMap(({ ledger }) => ledger.entries),
     userPrices,
   );
   const reportOf = (parts: LedgerPart[], ...lacking: number[]) => {
-    const report = usageReport(parts, by, prices);
+    const report = usageReport(parts, view, prices);
     return { ...report, cost_complete: report.cost_complete && lacking.every((count) => count === 0) };
   };
   const withoutUsage = runs.filter(({ ledger }) => ledger.entries.length === 0).length;
@@ -110,7 +110,13 @@ const NO_CONVERSATIONS = { whole: [], beyondRuns: [], unavailable: [] };
 
 const specrunner = () => import("../compat/specrunner/find.ts");
 
-const withLedger = (run: Run): RunLedger => ({ run: { id: run.id, slug: run.slug }, ledger: ledgerOf(run) });
+async function withLedger(
+  repository: Repository,
+  history: Pick<History, "run" | "records">,
+): Promise<RunLedger> {
+  const { id, slug } = history.run;
+  return { run: { id, slug }, ledger: await runLedgerToday(repository, history) };
+}
 
 /** `counted` has the key of each reply that a Run counts. */
 async function listRunLedgers(
@@ -126,5 +132,7 @@ async function listRunLedgers(
   }
   const { runs, unavailable } = await listKnownRuns(source);
   const counted = new Set(runs.flatMap(({ run }) => storedRepliesOf(run)).flatMap((keys) => keys.split(" ")));
-  return { runs: runs.map(({ run }) => withLedger(run)), counted, unavailable };
+  const ledgers: RunLedger[] = [];
+  for (const history of runs) ledgers.push(await withLedger(source, history));
+  return { runs: ledgers, counted, unavailable };
 }

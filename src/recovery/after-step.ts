@@ -15,6 +15,12 @@ export async function afterStep(repository: Repository, run: Run, command: strin
   const warnings: string[] = [];
   for (const id of AGENTS.flatMap((agent) => callerIdOf(agent, process.env) ?? []))
     (await import("../engine/link-run.ts")).linkRun(repository, run.id, id);
+  if (run.generations.size > 0) {
+    const { followSession } = await import("./follow-session.ts");
+    await followSession(repository, run, process.env).catch((error) =>
+      warnings.push(`The session's new conversation was not recorded this time. ${messageOf(error)}`),
+    );
+  }
   if (checkpoint) {
     const { checkpointAutomatically } = await import("./checkpoint.ts");
     warnings.push(...(await checkpointAutomatically(repository, run)));

@@ -1,6 +1,6 @@
 // Times, hashes and costs in words, for the terminal and for pages. Nothing here is escaped.
 import { plural } from "../protocol/text.ts";
-import type { CostReport, Subtotal } from "./usage/cost.ts";
+import type { AgentTotal, CostReport, Subtotal, TokenTotals } from "./usage/cost.ts";
 import type { UsageGap } from "./usage/ledger.ts";
 import type { PriceSource } from "./usage/prices.ts";
 
@@ -66,8 +66,15 @@ export function gapWords({ reason, agent, conversation_id }: UsageGap): string {
   if (reason === "records_lost") return "A repair lost records, which may have held usage.";
   if (reason === "no_conversation")
     return "No claude or codex conversation was named in the environment. Other agents can use `usage record`.";
+  const conversation = `${agent} conversation ${conversation_id}`;
+  if (reason === "replies_unread")
+    return `The last replies of ${conversation} are not counted yet. Run \`slipway usage sync\`.`;
+  if (reason === "reply_unfinished")
+    return `A reply in ${conversation} was written down without its final figures.`;
+  if (reason === "agent_total_higher")
+    return `The agent's own total for ${conversation} has tokens that are not counted here.`;
   const problem = reason === "transcript_missing" ? "was not found" : "could not be read";
-  return `The transcript of ${agent} conversation ${conversation_id} ${problem}.`;
+  return `The transcript of ${conversation} ${problem}.`;
 }
 
 export const unpricedNote = (models: string[]): string | false =>
@@ -75,7 +82,23 @@ export const unpricedNote = (models: string[]): string | false =>
 
 export function estimateNote(sources: PriceSource[]): string {
   const tables = sources.map(({ name, date }) => `${name} (${date})`).join("; ");
-  return `Cost is an estimate, not a bill.${tables && ` Built-in prices: ${tables}.`}`;
+  return `Cost is an estimate at list prices, which a subscriber does not pay.${tables && ` Built-in prices: ${tables}.`}`;
+}
+
+function agentTotalWords({
+  agent,
+  is_fork,
+  stated,
+  in_transcripts,
+  added,
+  stated_cost_usd,
+  cost_usd,
+}: AgentTotal): string {
+  const sum = (tokens: TokenTotals) => tokens.input + tokens.output + tokens.cache_read + tokens.cache_write;
+  if (sum(stated) === sum(in_transcripts))
+    return `${agent} puts the same tokens at ${dollars(stated_cost_usd)}, not ${dollars(cost_usd)}.`;
+  const counted = sum(added) > 0 ? ` ${thousands(sum(added))} of the difference are counted here.` : "";
+  return `${agent} states ${thousands(sum(stated))} tokens for the whole conversation, and its transcripts hold ${thousands(sum(in_transcripts))}.${counted}${is_fork ? " It is a fork, whose total has its parent's subagents too." : ""}`;
 }
 
 /** A sentence for each thing that the report leaves out, and one for where its prices are from. */
@@ -83,6 +106,10 @@ export function costNotes(report: Omit<CostReport, "tokens" | `by_${string}`>): 
   const { actions_without_usage: actions, unreadable_lines: lines } = report;
   return [
     unpricedNote(report.unpriced_models),
+    ...report.unpriced_terms.map(
+      (name) => `"${name}" is priced at the model's ordinary rate. Give its own with --prices FILE.`,
+    ),
+    ...report.agent_totals.map(agentTotalWords),
     actions > 0 && `No usage is recorded for ${plural(actions, "Action")}.`,
     lines > 0 && `${plural(lines, "transcript line")} could not be read.`,
     ...new Set(report.gaps.map(gapWords)),

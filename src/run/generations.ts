@@ -27,6 +27,15 @@ export function updateGeneration(run: Run, id: string, change: Partial<Generatio
     trackConversation(run, { agent: before.agent, home: before.agent_home, id: change.conversation_id });
 }
 
+/** After `/clear` or `/new`, the same process goes on in another conversation, which is then the one to resume. */
+export const switchTo = (
+  { generation_id, conversation_id, hasBegun }: Generation,
+  id: string,
+): EventOf<"conversation_identified">[] =>
+  hasBegun && id !== conversation_id
+    ? [{ type: "conversation_identified", generation_id, conversation_id: id }]
+    : [];
+
 export const conversationKey = ({ agent, id, home }: TrackedConversation): string => `${agent} ${id} ${home}`;
 
 export function trackConversation(run: Run, conversation: TrackedConversation): void {

@@ -1,8 +1,9 @@
-// Adds replies up into the entries that a journal stores: one for each Action and model.
+// Adds replies up into the entries that a journal stores: one for each Action and class of price.
 import {
   addTokens,
   excessTokens,
   NO_TOKENS,
+  priceClass,
   promptSize,
   type Tokens,
   tokenTotal,
@@ -10,16 +11,15 @@ import {
 import type { StoredEntry } from "./events/usage.ts";
 import type { Run } from "./run.ts";
 
-/** The prompt sizes past which some model costs more. Replies on either side of one get separate entries. */
-const PRICE_THRESHOLDS = [100_000, 200_000, 272_000];
-
 interface Counted {
   at: number;
   model: string;
   tokens: Tokens;
+  terms?: string[];
 }
 
 interface Group extends Counted {
+  webSearches: number;
   actionId: string;
   largestPrompt: number;
   keys: string[];
@@ -43,16 +43,17 @@ export class Tally {
     this.#groupOf(reply).keys.push(key);
   }
 
-  add(reply: Counted, gain: Tokens): void {
+  add(reply: Counted, gain: Tokens, webSearches: number): void {
     const group = this.#groupOf(reply);
     group.tokens = addTokens(group.tokens, gain);
+    group.webSearches += webSearches;
     group.at = Math.max(group.at, reply.at);
     group.largestPrompt = Math.max(group.largestPrompt, promptSize(reply.tokens));
   }
 
   entries(): StoredEntry[] {
     return [...this.#groups.values()]
-      .filter(({ tokens, keys }) => keys.length > 0 || tokenTotal(tokens) > 0)
+      .filter(({ tokens, keys, webSearches }) => keys.length + tokenTotal(tokens) + webSearches > 0)
       .sort((a, b) => a.at - b.at)
       .map((group) => ({
         at: new Date(group.at).toISOString(),
@@ -60,21 +61,24 @@ export class Tally {
         model: group.model,
         tokens: group.tokens,
         largest_prompt: group.largestPrompt,
+        terms: group.terms,
+        web_searches: group.webSearches || undefined,
         replies: group.keys.join(" "),
       }));
   }
 
   /** A reply belongs to the Action that was the latest when it was made. */
-  #groupOf({ at, model, tokens }: Counted): Group {
+  #groupOf({ at, model, tokens, terms }: Counted): Group {
     const action = this.#actions.findLast(({ from }) => from <= at) ?? this.#actions[0];
     const actionId = action?.id as string;
-    const band = PRICE_THRESHOLDS.findLastIndex((size) => promptSize(tokens) > size);
-    const name = `${actionId} ${band} ${model}`;
+    const name = `${actionId} ${priceClass(at, model, promptSize(tokens), terms)}`;
     const group = this.#groups.get(name) ?? {
       at,
       actionId,
       model,
       tokens: NO_TOKENS,
+      terms,
+      webSearches: 0,
       largestPrompt: 0,
       keys: [],
     };
@@ -102,6 +106,7 @@ export function withBill(
   return Array.from(bill, ([model, { tokens, listCostUsd }]) => {
     const seen = seenOf(model);
     const replies = seen.map((entry) => entry.replies).join(" ");
-    return { ...call, ...seen.at(-1), model, tokens, list_cost_usd: listCostUsd, replies };
+    const web_searches = seen.reduce((sum, entry) => sum + (entry.web_searches ?? 0), 0) || undefined;
+    return { ...call, ...seen.at(-1), model, tokens, web_searches, list_cost_usd: listCostUsd, replies };
   }).filter(({ tokens }) => tokenTotal(tokens) > 0);
 }

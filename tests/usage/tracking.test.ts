@@ -257,8 +257,8 @@ describe("a transcript in poor shape", () => {
     const { sandbox, file, state } = tracked();
     append(file, claudeReply("a", 100));
     const next = sandbox.step(state);
-    append(file, claudeReply("b", 100));
     expect(sandbox.usage(state.run_id).cost_complete).toBe(true);
+    append(file, claudeReply("b", 100));
     rmSync(sandbox.asClaude("unsaved"));
     sandbox.step(next);
     expect(sandbox.usage(state.run_id)).toMatchObject({

@@ -4,9 +4,9 @@ import { pathsIn } from "../../platform/files.ts";
 import { jsonObjectIn, linesOf } from "../../platform/lines.ts";
 import { fieldsIn, type Payload, stringIn } from "../hook-event.ts";
 import type { CallEnd, Past, PastActivity, TranscriptOrigin } from "../past.ts";
-import { isConversationId } from "../transcripts.ts";
+import { isConversationId, unlessUnreadable } from "../transcripts.ts";
 import { failedCommand, notifiedEnds, tagIn, toolUse, unfailedCommand } from "./tools.ts";
-import { blocksIn, claudeTranscripts, INTERRUPTION } from "./transcripts.ts";
+import { blocksIn, conversationOf, INTERRUPTION, isOldSubagent, subagentsBeside } from "./transcripts.ts";
 
 const textOf = (blocks: Payload[]): string => blocks.flatMap(({ text }) => stringIn(text) ?? []).join("\n");
 
@@ -109,13 +109,16 @@ export const claudePast: Past = {
     const paths = pathsIn(join(home, "projects"))
       .flatMap((project) => pathsIn(project))
       .filter((path) => path.endsWith(".jsonl"));
+    const old = Map.groupBy(paths.filter(isOldSubagent), (path) =>
+      unlessUnreadable(() => conversationOf(path)),
+    );
     return [...Map.groupBy(paths, (path) => basename(path, ".jsonl"))]
       .filter(([id]) => isConversationId(id) && !id.startsWith("agent-"))
       .map(([id, own]) => ({
         id,
         own,
         subagents: () =>
-          claudeTranscripts.findRelated(own, id, 0).map((path) => ({
+          [...own.flatMap((path) => subagentsBeside(path)), ...(old.get(id) ?? [])].map((path) => ({
             path,
             id: /^agent-(.+)\.jsonl$/.exec(basename(path))?.[1] ?? basename(dirname(path)),
           })),

@@ -1,7 +1,12 @@
 // How claude is run, and what it prints.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import * as v from "valibot";
+import { jsonObjectIn } from "../../platform/lines.ts";
 import { tokenCount } from "../../protocol/tokens.ts";
+import { stringIn } from "../hook-event.ts";
 import type { AgentFailure, Headless, Notice, Opening, Terminal } from "../program.ts";
+import { unlessUnreadable } from "../transcripts.ts";
 
 export const claudeHeadless: Headless = {
   reportsCost: true,
@@ -21,6 +26,10 @@ export const claudeHeadless: Headless = {
 export const claudeTerminal: Terminal = {
   args: ({ opening, model, prompt }) => [...conversationArgs(opening, model), "--", prompt],
   reopenArgs: (id) => ["--resume", id],
+  openConversation(home, pid) {
+    const text = unlessUnreadable(() => readFileSync(join(home, "sessions", `${pid}.json`)));
+    return stringIn(text && jsonObjectIn(text)?.sessionId);
+  },
   screens: {
     composer: /^─{8}.*\n[❯!]/m,
     dialogs: [

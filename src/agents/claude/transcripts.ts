@@ -1,11 +1,12 @@
 // claude keeps a conversation in projects/<work directory>/<id>.jsonl, and its subagents beside it in <id>/.
+// Older versions kept a subagent in the work directory's folder itself, as agent-<its id>.jsonl.
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import * as v from "valibot";
 import { pathsIn } from "../../platform/files.ts";
 import { jsonObjectIn, linesOf } from "../../platform/lines.ts";
 import { hasCode } from "../../platform/system-error.ts";
-import { modelName, type Tokens, tokenCount, tokenCountOrZero } from "../../protocol/tokens.ts";
+import { modelName } from "../../protocol/tokens.ts";
 import { fieldsIn, type Payload, stringIn } from "../hook-event.ts";
 import {
   type AgentPlace,
@@ -17,42 +18,14 @@ import {
   type TurnStart,
   wasWrittenSince,
 } from "../transcripts.ts";
-
-const usage = v.pipe(
-  v.object({
-    input_tokens: tokenCount,
-    output_tokens: tokenCount,
-    cache_read_input_tokens: tokenCountOrZero,
-    cache_creation_input_tokens: tokenCountOrZero,
-    cache_creation: v.nullish(v.object({ ephemeral_1h_input_tokens: tokenCountOrZero })),
-  }),
-  v.transform((counts): Tokens => {
-    const forAnHour = counts.cache_creation?.ephemeral_1h_input_tokens ?? 0;
-    return {
-      input: counts.input_tokens,
-      output: counts.output_tokens,
-      cache_read: counts.cache_read_input_tokens,
-      cache_write_5m: Math.max(counts.cache_creation_input_tokens - forAnHour, 0),
-      cache_write_1h: forAnHour,
-    };
-  }),
-);
-
-const replyLine = v.object({
-  timestamp: lineTime,
-  message: v.object({ id: v.string(), model: modelName, usage }),
-});
+import { repliesIn, repliesOfRequest, totalIn } from "./usage.ts";
 
 /** Among the subagents: the requests that claude makes for itself, such as a compaction. */
 const OWN_CALLS = "calls.jsonl.record";
 
 const callEnd = v.object({ attachment: v.object({ came: v.object({ usage: v.object({}) }) }) });
 
-const callEndLine = v.object({
-  timestamp: lineTime,
-  uuid: v.string(),
-  attachment: v.object({ came: v.object({ usage }) }),
-});
+const callEndLine = v.object({ timestamp: lineTime, uuid: v.string() });
 
 const callLine = v.object({
   uuid: v.string(),
@@ -106,17 +79,10 @@ function turnStartIn(line: Record<string, unknown>): TurnStart | undefined {
 
 const readConversation: LineReader = (line) => {
   if (line.type === "user") return turnStartIn(line);
+  if (line.type === "cost-state") return totalIn(line);
   // claude writes a synthetic reply itself, as it does for an API error.
   if (line.type !== "assistant" || fieldsIn(line.message).model === "<synthetic>") return undefined;
-  const { timestamp: at, message } = v.parse(replyLine, line);
-  return {
-    kind: "reply",
-    id: message.id,
-    at,
-    model: message.model,
-    tokens: message.usage,
-    isCopy: isCopy(line),
-  };
+  return repliesIn(line, isCopy(line));
 };
 
 /** Only the first line of a call names its model, and calls interleave. Each other line names the one before it. */
@@ -134,9 +100,9 @@ function ownCallsReader(path: string): LineReader {
   return (line) => {
     if (line.type === "user") return turnStartIn(line);
     if (!v.is(callEnd, line)) return undefined;
-    const { uuid, timestamp, attachment } = v.parse(callEndLine, line);
+    const { uuid, timestamp: at } = v.parse(callEndLine, line);
     const model = v.parse(modelName, modelOf(uuid));
-    return { kind: "reply", id: uuid, at: timestamp, model, tokens: attachment.came.usage };
+    return repliesOfRequest(line.attachment.came.usage, () => ({ kind: "reply", id: uuid, at, model }));
   };
 }
 
@@ -147,19 +113,52 @@ const inEachProject = (home: string, id: string, suffix: string): string[] =>
         .filter((path) => existsSync(path))
     : [];
 
-const subagentsIn = (directory: string, since: number): string[] =>
-  pathsIn(directory, { recursive: true }).filter(
-    (path) => (path.endsWith(".jsonl") || path.endsWith(OWN_CALLS)) && wasWrittenSince(path, since),
+const wasChangedSince = (path: string, time: number): boolean =>
+  (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? -1) >= time;
+
+/** With `isNewOnly`, the transcripts in a folder that has gained no file since then are not looked at. */
+function subagentsIn(directory: string, since: number, isNewOnly: boolean): string[] {
+  const mayHaveAny = !isNewOnly || wasChangedSince(directory, since);
+  return pathsIn(directory).flatMap((path) => {
+    const isWanted = path.endsWith(OWN_CALLS) || (mayHaveAny && path.endsWith(".jsonl"));
+    if (isWanted) return wasWrittenSince(path, since) ? path : [];
+    return /\.(jsonl?|record)$/.test(path) ? [] : subagentsIn(path, since, isNewOnly);
+  });
+}
+
+export const isOldSubagent = (path: string): boolean => /[\\/]agent-[^\\/]+\.jsonl$/.test(path);
+
+/** The conversation that a subagent in the old layout worked for. */
+export function conversationOf(path: string): string | undefined {
+  for (const { bytes } of linesOf(path)) {
+    const id = stringIn(bytes && jsonObjectIn(bytes)?.sessionId);
+    if (id !== undefined) return id;
+  }
+  return undefined;
+}
+
+const oldSubagentsIn = (project: string, id: string, since: number): string[] =>
+  pathsIn(project).filter(
+    (path) => isOldSubagent(path) && wasWrittenSince(path, since) && conversationOf(path) === id,
   );
+
+export const subagentsBeside = (own: string, since = 0, isNewOnly = false): string[] =>
+  subagentsIn(join(dirname(own), basename(own, ".jsonl"), "subagents"), since, isNewOnly);
 
 export const claudeTranscripts: Transcripts = {
   find: (home, id) => inEachProject(home, id, ".jsonl"),
-  findSubagents: (home, id, since) =>
-    inEachProject(home, id, "/subagents").flatMap((directory) => subagentsIn(directory, since)),
+  findSubagents: (home, id, since) => [
+    ...inEachProject(home, id, "/subagents").flatMap((directory) => subagentsIn(directory, since, false)),
+    ...inEachProject(home, id, ".jsonl").flatMap((own) => oldSubagentsIn(dirname(own), id, since)),
+  ],
   findRelated: (known, id, since) =>
     known
       .filter((path) => basename(path) === `${id}.jsonl`)
-      .flatMap((path) => subagentsIn(join(dirname(path), id, "subagents"), since)),
+      .flatMap((own) => [
+        ...subagentsBeside(own, since, true),
+        ...(wasChangedSince(dirname(own), since) ? oldSubagentsIn(dirname(own), id, since) : []),
+      ]),
+  usageMarks: ['"usage"', '"modelUsage"'],
   reader: (path) => (path.endsWith(OWN_CALLS) ? ownCallsReader(path) : readConversation),
   transplant,
 };

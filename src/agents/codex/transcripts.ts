@@ -1,34 +1,23 @@
-// codex keeps each thread in sessions/YYYY/MM/DD/rollout-<time>-<id>.jsonl. A subagent is a thread of its
-// own, whose first line names the conversation.
-import { dirname, join, relative } from "node:path";
+// codex keeps each thread in sessions/YYYY/MM/DD/rollout-<time>-<id>.jsonl. After an edited turn it goes on in
+// rollout-<time>-<id>_<segment>.jsonl. A subagent is a thread of its own, whose first line names the conversation.
+// An aged rollout is compressed, and an archived one is moved to archived_sessions/.
+import { existsSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
 import * as v from "valibot";
 import { pathsIn } from "../../platform/files.ts";
-import { jsonObjectIn, linesOf } from "../../platform/lines.ts";
-import { modelName, tokenCount, tokenCountOrZero } from "../../protocol/tokens.ts";
+import { jsonObjectIn } from "../../platform/lines.ts";
 import { fieldsIn } from "../hook-event.ts";
+import { COMPRESSED, isCompressed, transcriptLines } from "../transcript-file.ts";
 import {
+  type LineReader,
   lineTime,
-  type ModelReply,
   type Transcripts,
   type Transplant,
   type TurnStart,
+  unlessUnreadable,
   wasWrittenSince,
 } from "../transcripts.ts";
-
-/** `token_count` lines and the other figures on this one are running totals, which a fork inherits. */
-const replyLine = v.object({
-  timestamp: lineTime,
-  payload: v.object({
-    response_id: v.string(),
-    model: modelName,
-    usage: v.object({
-      input_tokens: tokenCount,
-      output_tokens: tokenCount,
-      cached_input_tokens: tokenCountOrZero,
-      cache_write_input_tokens: tokenCountOrZero,
-    }),
-  }),
-});
+import { countedReplies, noteSettings, type RolloutContext, recordedReplies } from "./usage.ts";
 
 /** A subagent's turn has an ID of its own, and names the person's turn as its root. */
 const turnLine = v.object({
@@ -48,29 +37,57 @@ function turnStartIn(line: unknown, kind: TurnStart["kind"]): TurnStart | undefi
   return { kind, at: output.timestamp, turn: root_turn_id ?? turn_id ?? undefined, directory: cwd };
 }
 
-function replyOf(line: unknown): ModelReply {
-  const { timestamp, payload } = v.parse(replyLine, line);
-  const { input_tokens, output_tokens, cached_input_tokens, cache_write_input_tokens } = payload.usage;
-  const tokens = {
-    // OpenAI counts what was cached inside the input.
-    input: Math.max(input_tokens - cached_input_tokens - cache_write_input_tokens, 0),
-    output: output_tokens,
-    cache_read: cached_input_tokens,
-    cache_write_5m: cache_write_input_tokens,
-    cache_write_1h: 0,
+const rolloutReader =
+  (context: RolloutContext): LineReader =>
+  (line) => {
+    const payload = fieldsIn(line.payload);
+    noteSettings(context, line.type, payload);
+    if (line.type === "token_usage_record") return recordedReplies(context, line);
+    if (line.type === "turn_context") return turnStartIn(line, "task");
+    if (line.type !== "event_msg") return undefined;
+    if (payload.type === "token_count") return countedReplies(context, line);
+    if (payload.type === "task_started") return turnStartIn(line, "prompt");
+    // The oldest versions gave a turn no start and no ID.
+    return payload.type === "user_message" && !context.records ? turnStartIn(line, "prompt") : undefined;
   };
-  return { kind: "reply", id: payload.response_id, at: timestamp, model: payload.model, tokens };
+
+const ARCHIVE = "archived_sessions";
+
+const plainName = (path: string): string => basename(path, COMPRESSED);
+
+/** Oldest first. While codex compresses one, both forms exist, and only the plain one is sure to be whole. */
+export function rollouts(home: string): string[] {
+  const paths = ["sessions", ARCHIVE]
+    .flatMap((folder) => pathsIn(join(home, folder), { recursive: true }))
+    .filter((path) => plainName(path).endsWith(".jsonl"));
+  const present = new Set(paths);
+  return paths
+    .filter((path) => !isCompressed(path) || !present.has(path.slice(0, -COMPRESSED.length)))
+    .map((path) => ({ path, name: plainName(path) }))
+    .sort((a, b) => Number(a.name > b.name) - Number(a.name < b.name))
+    .map(({ path }) => path);
 }
 
-export const rollouts = (home: string): string[] =>
-  pathsIn(join(home, "sessions"), { recursive: true }).filter((path) => path.endsWith(".jsonl"));
+function findMoved(path: string): string | undefined {
+  const isArchived = basename(dirname(path)) === ARCHIVE;
+  const day = /^rollout-(\d{4})-(\d\d)-(\d\d)/.exec(basename(path))?.slice(1) ?? [];
+  const elsewhere = isArchived ? join(path, "../../sessions", ...day) : join(path, "../../../../..", ARCHIVE);
+  return [dirname(path), elsewhere]
+    .flatMap((folder) => ["", COMPRESSED].map((suffix) => join(folder, plainName(path) + suffix)))
+    .find((each) => existsSync(each));
+}
 
-const isThread = (path: string, id: string): boolean => path.endsWith(`-${id}.jsonl`);
+const isThread = (path: string, id: string): boolean =>
+  plainName(path).endsWith(`-${id}.jsonl`) || plainName(path).includes(`-${id}_`);
 
 function belongsTo(path: string, id: string): boolean {
-  const [first] = linesOf(path);
   const header = v.object({ payload: v.object({ session_id: v.literal(id) }) });
-  return first?.bytes !== undefined && v.is(header, jsonObjectIn(first.bytes));
+  return v.is(header, firstLineOf(path));
+}
+
+function firstLineOf(path: string): unknown {
+  const [line] = transcriptLines(path);
+  return line?.bytes && jsonObjectIn(line.bytes);
 }
 
 const DAY_MS = 86_400_000;
@@ -87,32 +104,33 @@ export const codexTranscripts: Transcripts = {
   find: (home, id) => rollouts(home).filter((path) => isThread(path, id)),
   findSubagents: (home, id, since) =>
     rollouts(home).filter(
-      (path) => !isThread(path, id) && wasWrittenSince(path, since) && belongsTo(path, id),
+      (path) =>
+        !isThread(path, id) && wasWrittenSince(path, since) && unlessUnreadable(() => belongsTo(path, id)),
     ),
   findRelated: ([known], id, since) =>
     (known === undefined ? [] : dayFoldersNear(known, since))
       .flatMap((folder) => pathsIn(folder))
       .filter((path) => path.endsWith(".jsonl") && wasWrittenSince(path, since) && belongsTo(path, id)),
-  reader: () => (line) => {
-    if (line.type === "token_usage_record") return replyOf(line);
-    if (line.type === "turn_context") return turnStartIn(line, "task");
-    return line.type === "event_msg" && fieldsIn(line.payload).type === "task_started"
-      ? turnStartIn(line, "prompt")
-      : undefined;
-  },
+  findMoved,
+  reader: (_, context) => rolloutReader(context),
+  usageMarks: ['usage"', '"turn_context"', '"thread_settings_applied"', '"session_meta"'],
 
   transplant(id, from, to) {
-    const files: Transplant[] = [];
-    // A fork's rollout holds only a pointer to what came before it.
+    const all = rollouts(from.home);
+    const files = new Map<string, Transplant>();
+    // The rollout of a fork, or of an edited turn, holds only a pointer to what came before it.
     const lineage = new Set([id]);
     for (const each of lineage) {
-      const [source] = codexTranscripts.find(from.home, each);
-      const meta = source && sessionMeta(source);
-      if (!meta) return undefined;
-      if (meta.history_base) lineage.add(meta.history_base.thread_id);
-      files.unshift({ source, target: join(to.home, relative(from.home, source)), superseded: [] });
+      const parts = all.filter((path) => isThread(path, each) || plainName(path).endsWith(`_${each}.jsonl`));
+      if (parts.length === 0) return undefined;
+      for (const source of parts.reverse()) {
+        const meta = sessionMeta(source);
+        if (!meta) return undefined;
+        if (meta.history_base) lineage.add(meta.history_base.thread_id);
+        files.set(source, { source, target: join(to.home, relative(from.home, source)), superseded: [] });
+      }
     }
-    return files;
+    return [...files.values()].reverse();
   },
 
   recentConversations: ({ home, workDir }, since) =>
@@ -136,7 +154,6 @@ const firstLine = v.object({
 });
 
 export function sessionMeta(path: string) {
-  const [line] = linesOf(path);
-  const { success, output } = v.safeParse(firstLine, line?.bytes && jsonObjectIn(line.bytes));
+  const { success, output } = v.safeParse(firstLine, firstLineOf(path));
   return success ? output.payload : undefined;
 }

@@ -2,10 +2,10 @@
 import { existsSync } from "node:fs";
 import { sep } from "node:path";
 import type { TranscriptOrigin } from "../../agents/past.ts";
+import { transcriptLines } from "../../agents/transcript-file.ts";
 import { gitLines } from "../../git/git.ts";
 import { enclosingRoot, type RepositoryPaths, worktreeRoots } from "../../git/worktrees.ts";
 import { physical } from "../../platform/files.ts";
-import { linesOf } from "../../platform/lines.ts";
 
 export interface Places {
   /** The root of the worktree that a directory is in. Undefined if that is not this repository's. */
@@ -74,7 +74,7 @@ const MAX_PATH = 4096;
 
 /** Whether the agent was ever in this repository. It parses no line, since most transcripts are other projects'. */
 export function wasEverHere(path: string, { rootOf }: Places): boolean {
-  for (const { bytes } of linesOf(path)) {
+  for (const { bytes } of transcriptLines(path)) {
     const key = bytes?.lastIndexOf(DIRECTORY_KEY) ?? -1;
     if (!bytes || key < 0) continue;
     const start = key + DIRECTORY_KEY.length;

@@ -3,11 +3,12 @@ import { statSync } from "node:fs";
 import { type AgentWith, type Environment, homeOf } from "../../agents/agent.ts";
 import type { PastConversation, TranscriptOrigin } from "../../agents/past.ts";
 import { agentsWith, loadAgent } from "../../agents/registry.ts";
+import { transcriptLines, transcriptSize, unreadBytes } from "../../agents/transcript-file.ts";
 import { unlessUnreadable } from "../../agents/transcripts.ts";
 import { CONVERSATIONS, type ConversationStore, readConversation } from "../../engine/conversations.ts";
 import type { Forgotten } from "../../engine/forgotten.ts";
 import type { RepositoryPaths } from "../../git/worktrees.ts";
-import { jsonObjectIn, linesOf } from "../../platform/lines.ts";
+import { jsonObjectIn } from "../../platform/lines.ts";
 import { isSystemError, messageOf } from "../../platform/system-error.ts";
 import { SlipwayError } from "../../protocol/errors.ts";
 import { findPlaces, type Places, wasEverHere } from "./places.ts";
@@ -114,11 +115,10 @@ async function withUnreadFiles(
     ...found.own.map((path) => ({ path })),
     ...found.subagents().map(({ id, path }) => ({ path, subagent: id })),
   ]
-    .map((file) => {
-      const [size, read] = [statSync(file.path).size, imported?.get(file.path)?.offset ?? 0];
-      // A file that has shrunk was replaced, and is read again.
-      return { ...file, unread: size < read ? size : size - read };
-    })
+    .map((file) => ({
+      ...file,
+      unread: unreadBytes(file.path, statSync(file.path).size, imported?.get(file.path)),
+    }))
     .filter(({ unread }) => unread > 0);
   return { ...found, files, bytes: files.reduce((sum, { unread }) => sum + unread, 0) };
 }
@@ -127,9 +127,8 @@ const TAIL_BYTES = 256 * 1024;
 
 /** By its last lines, since copying a home to a new machine makes every file look new. */
 function lastActiveAt(path: string): number {
-  const { size, mtimeMs } = statSync(path);
   let latest = 0;
-  for (const { bytes } of linesOf(path, Math.max(size - TAIL_BYTES, 0)))
+  for (const { bytes } of transcriptLines(path, Math.max(transcriptSize(path) - TAIL_BYTES, 0)))
     latest = Math.max(latest, Date.parse(String(bytes && jsonObjectIn(bytes)?.timestamp)) || 0);
-  return latest || mtimeMs;
+  return latest || statSync(path).mtimeMs;
 }

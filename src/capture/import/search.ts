@@ -1,9 +1,9 @@
 // Finds a secret in what `import` has yet to read, so that a redaction can keep it out without remembering it.
 import type { Environment } from "../../agents/agent.ts";
+import { transcriptLines } from "../../agents/transcript-file.ts";
 import { openConversations } from "../../engine/conversations.ts";
 import { Forgotten } from "../../engine/forgotten.ts";
 import type { RepositoryPaths } from "../../git/worktrees.ts";
-import { linesOf } from "../../platform/lines.ts";
 import { nativeDisk } from "../../platform/native-disk.ts";
 import { isSystemError } from "../../platform/system-error.ts";
 import type { KnownSecret } from "../../secrets/known-secret.ts";
@@ -33,7 +33,7 @@ export async function unimportedHolding(
 
 function transcriptHolds(path: string, secret: KnownSecret): boolean {
   try {
-    for (const { bytes } of linesOf(path, 0)) if (bytes && secret.isInUsersFile(bytes)) return true;
+    for (const { bytes } of transcriptLines(path, 0)) if (bytes && secret.isInUsersFile(bytes)) return true;
   } catch (error) {
     // What cannot be read cannot be imported either.
     if (!isSystemError(error)) throw error;

@@ -3,7 +3,8 @@ import { plural } from "../../protocol/text.ts";
 import type { AllUsage, ConversationUsageReport, RunUsage } from "../../query/usage.ts";
 import type { Subtotal, Totals } from "../../reports/usage/cost.ts";
 import type { EntryRow, UsageReport } from "../../reports/usage/groups.ts";
-import { costNotes, costWords, dollars, thousands, timeWords } from "../../reports/words.ts";
+import { wallClock } from "../../reports/wall-clock.ts";
+import { costNotes, costWords, dollars, thousands } from "../../reports/words.ts";
 import { type Screen, textLine } from "../screen.ts";
 import { figureTable, paragraphs, unavailableLines } from "./figure-table.ts";
 
@@ -45,14 +46,32 @@ export function describeAllUsage(usage: AllUsage, screen: Screen): string {
   const problems = unavailableLines([...usage.unavailable, ...conversations.unavailable], screen);
   if (combined.groups.length === 0)
     return paragraphs([`No usage is recorded. ${HOW_TO_TRACK}`, HOW_TO_RECORD], problems);
-  const { conversation_count: count, gaps } = conversations;
+  const count = conversations.conversation_count;
+  const gaps = conversations.gaps.filter(({ reason }) => reason === "transcript_missing");
   const sources = [
     count > 0 && (gaps.length > 0 ? `${count - gaps.length} of ` : "") + plural(count, "conversation"),
     run_count > 0 && `${run_count - usage.runs_without_usage} of ${plural(run_count, "Run")}`,
   ].filter(Boolean);
   const coverage = `From ${sources.join(" and ")}.${sources.length > 1 ? " A reply that is in both counts once." : ""}`;
-  const notes = [screen.faint(coverage), ...noteLines({ ...combined, gaps: [] }, screen)];
+  const notes = [
+    ...[coverage, ...doubtNotes(combined)].map((note) => screen.faint(note)),
+    ...noteLines({ ...combined, gaps: [], agent_totals: [] }, screen),
+  ];
   return paragraphs([groupTable(combined, screen)], notes, problems);
+}
+
+/** Over all conversations, a count stands in for a sentence about each. */
+function doubtNotes({ gaps, agent_totals }: UsageReport): string[] {
+  const having = (reason: string) => gaps.filter((gap) => gap.reason === reason);
+  const doubts = [
+    [agent_totals, "The agent's own total differs from its transcripts"],
+    [having("reply_unfinished"), "A reply lacks its final figures"],
+    [having("replies_unread"), "A Run's last replies await `slipway usage sync RUN`"],
+  ] as const;
+  return doubts.flatMap(([rows, what]) => {
+    const { size } = new Set(rows.map((row) => row.conversation_id));
+    return size > 0 ? `${what} in ${plural(size, "conversation")}. --json lists them.` : [];
+  });
 }
 
 const FIGURES = ["INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "COST"];
@@ -65,13 +84,14 @@ const tokenCells = (tokens: UsageReport["totals"] | Subtotal["tokens"]): string[
 const totalCells = (report: Totals): string[] => [...tokenCells(report.totals), costWords(report)];
 
 function entryTable(entries: EntryRow[], report: UsageReport, screen: Screen): string {
+  const clock = wallClock(report.timezone);
   const rows = entries.map((entry) => [
-    ...[timeWords(entry.at).replace(" UTC", ""), entry.command, entry.step ?? "-", entry.model].map(textLine),
+    ...[clock(entry.at), entry.command, entry.step ?? "-", entry.model].map(textLine),
     ...tokenCells(entry.tokens),
     dollars(entry.cost_usd),
   ]);
   const total = ["", "", screen.strong("Total"), "", ...totalCells(report)];
-  const details = ["TIME (UTC)", "COMMAND"];
+  const details = [`TIME (${report.timezone})`, "COMMAND"];
   return figureTable(screen, [...details, "STEP", "MODEL", ...FIGURES], [...rows, total], {
     figures: FIGURES,
     details,
@@ -79,13 +99,10 @@ function entryTable(entries: EntryRow[], report: UsageReport, screen: Screen): s
 }
 
 function turnTable(report: ConversationUsageReport, screen: Screen): string {
-  const rows = report.turns.map((turn) => [
-    screen.id(turn.id),
-    timeWords(turn.started_at).replace(" UTC", ""),
-    ...totalCells(turn),
-  ]);
+  const clock = wallClock(report.timezone);
+  const rows = report.turns.map((turn) => [screen.id(turn.id), clock(turn.started_at), ...totalCells(turn)]);
   const total = [screen.strong("Total"), "", ...totalCells(report)];
-  const details = ["TIME (UTC)"];
+  const details = [`TIME (${report.timezone})`];
   return figureTable(screen, ["TURN", ...details, ...FIGURES], [...rows, total], {
     figures: FIGURES,
     details,
@@ -99,7 +116,8 @@ function groupTable(report: UsageReport, screen: Screen): string {
     costWords(group),
   ]);
   const total = [screen.strong("Total"), ...totalCells(report)];
-  return figureTable(screen, [report.by.toUpperCase(), ...FIGURES], [...rows, total], { figures: FIGURES });
+  const heading = report.by === "day" ? `DAY (${report.timezone})` : report.by.toUpperCase();
+  return figureTable(screen, [heading, ...FIGURES], [...rows, total], { figures: FIGURES });
 }
 
 const noteLines = (report: Parameters<typeof costNotes>[0], screen: Screen): string[] =>

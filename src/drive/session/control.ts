@@ -9,7 +9,7 @@ import { LIVE, type RunKind, runsThatAre, selectRun } from "../../engine/select.
 import { runCommand } from "../../protocol/next.ts";
 import { runLocator } from "../../recovery/location.ts";
 import type { RunEvent } from "../../run/events.ts";
-import { generationsOf } from "../../run/generations.ts";
+import { generationsOf, switchTo } from "../../run/generations.ts";
 import type { Generation, Run } from "../../run/run.ts";
 import { refuse } from "../errors.ts";
 import { identified, lastSession, ownGenerations, type TmuxGeneration } from "../generations.ts";
@@ -127,10 +127,17 @@ export async function stopSession(
   const { generation_id } = session;
   const latest = (run: Run) =>
     generationsOf(run).find((each) => each.generation_id === generation_id) ?? session;
+  const agent = await agentNamed(session.agent, "terminal");
+  const pane = await paneOf(session.tmux);
+  // The agent says so only while it lives.
+  const open =
+    pane?.hasExited === false ? agent.terminal.openConversation?.(session.agent_home, pane.pid) : undefined;
   await shutDown(session.tmux);
   const decide = async (run: Run): Promise<{ events: RunEvent[] }> => {
     if (latest(run).ended) return { events: [] };
-    const { events } = identified(await agentNamed(session.agent, "terminal"), latest(run));
+    const { events, generation } = identified(agent, latest(run));
+    if (open && agent.transcripts.find(session.agent_home, open).length > 0)
+      events.push(...switchTo(generation, open));
     return { events: [...events, { type: "generation_ended", generation_id, code: null }] };
   };
   const waiting = waitingForLocks(repository);

@@ -63,18 +63,22 @@ function scanAll(
       replies++;
       return true;
     },
-    count: (reply, gain) => tally.add(reply, gain),
+    count: (reply, gain, webSearches) => tally.add(reply, gain, webSearches),
   });
 
   const earlier = cursorsOf(run, conversation);
   const cursors: Cursor[] = [];
-  // Its own transcripts come first, since their prompts say where the subagents' end.
-  for (const file of [...own, ...format.findSubagents(home, id, since - MTIME_SLACK_MS)]) {
+  function scan(file: string, wantsPrompts: boolean) {
     const path = relative(home, file);
     const before = earlier.get(path);
-    const after = scanTranscript(format, file, before, counter(endedAt !== undefined && own.includes(file)));
+    const after = scanTranscript(format, file, before, counter(wantsPrompts));
     if (after.offset !== before?.offset || after.last_reply?.key !== before.last_reply?.key)
       cursors.push({ ...after, path });
+    return after;
   }
+  // Its own transcripts come first, since their prompts say where the subagents' end.
+  const hasTotal = own.map((file) => scan(file, endedAt !== undefined)).some(({ stated }) => stated);
+  // The agent's total has the subagents from before the Run too.
+  for (const file of format.findSubagents(home, id, hasTotal ? 0 : since - MTIME_SLACK_MS)) scan(file, false);
   return { entries: tally.entries(), cursors, isCutShort: replies >= MAX_REPLIES };
 }

@@ -3,7 +3,6 @@ import { scanTranscript } from "../../agents/scan.ts";
 import type { Transcripts, TurnStart } from "../../agents/transcripts.ts";
 import type { ReplyUsage, TranscriptCursor } from "../../conversation/events.ts";
 import { mergeReply } from "../../conversation/usage.ts";
-import { replyKey } from "../../protocol/tokens.ts";
 
 export interface Follower {
   /** Whether a directory is in this repository. A turn, with its tokens, belongs where it began. */
@@ -44,9 +43,9 @@ export function followTranscript(
     wantsPrompts: true,
     stopsAt: () => false,
     claim: (_, reply) => !reply.isCopy && directory !== null,
-    count({ id, at, model, tokens }) {
-      const key = replyKey(id);
-      const reply = { at: new Date(at).toISOString(), turn: turn ?? null, model, tokens, replies: key };
+    count({ at, model, tokens, terms, webSearches: web_searches }, _gain, _searches, key) {
+      const when = { at: new Date(at).toISOString(), turn: turn ?? null };
+      const reply = { ...when, model, tokens, terms, web_searches, replies: key };
       replies.set(key, mergeReply(replies.get(key), reply));
     },
     see(line, item) {

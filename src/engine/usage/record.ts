@@ -61,6 +61,9 @@ export async function recordUsage(
   }
 }
 
+export const runEndIn = (records: History["records"]): string | undefined =>
+  records.find(({ events }) => events.some(({ type }) => type === "run_ended"))?.at;
+
 /** Records as much as one journal record holds. */
 async function recordBatch(repository: Repository, runId: string, request: UsageRequest) {
   // A busy Run is waited for here, before the lock across Runs would make every other Run wait too.
@@ -72,8 +75,7 @@ async function recordBatch(repository: Repository, runId: string, request: Usage
   const decide = async (run: Run, records: History["records"]) => {
     // A fetched journal can name any directory as the place of its transcripts.
     if (awaitsTakeOver(repository, run)) requireLocal(repository, run);
-    const endedAt = records.find(({ events }) => events.some(({ type }) => type === "run_ended"))?.at;
-    found = await readConversations(run, await rivalsOf(repository, run), endedAt, request);
+    found = await findNewUsage(run, await rivalsOf(repository, run), runEndIn(records), request);
     return { events: found.events };
   };
   const run = await mutate(repository, runId, decide, { foreign: true });
@@ -84,7 +86,7 @@ async function recordBatch(repository: Repository, runId: string, request: Usage
  * The Runs that could have counted a reply made since `run` began. A damaged one counts for nothing.
  * A busy one is not waited for: it cannot count a reply while we hold the lock across Runs.
  */
-async function rivalsOf(repository: Repository, run: Run): Promise<Run[]> {
+export async function rivalsOf(repository: Repository, run: Run): Promise<Run[]> {
   const others = repository.store.ids().filter((id) => id !== run.id);
   const loads = repository.store.writtenSince(others, Date.parse(run.createdAt)).map((id) =>
     peekRun(repository, id).catch((error) => {
@@ -100,7 +102,7 @@ interface Found {
   hasMore: boolean;
 }
 
-async function readConversations(
+export async function findNewUsage(
   run: Run,
   rivals: Run[],
   ended: string | undefined,

@@ -1,7 +1,6 @@
 // What the index holds of one conversation or Run. It is a function of the journal alone.
 import type { Conversation, Turn } from "../../conversation/conversation.ts";
-import type { ReplyUsage } from "../../conversation/events.ts";
-import type { MeteredConversation, UsageProgress } from "../../conversation/usage.ts";
+import type { UsageProgress } from "../../conversation/usage.ts";
 import type { History } from "../../engine/scan-history.ts";
 import { namedPaths } from "../../reports/conversation/report.ts";
 import {
@@ -14,7 +13,7 @@ import {
 import { decisionsOf } from "../../reports/decisions.ts";
 import { lineageOf, outputPaths } from "../../reports/lineage.ts";
 import type { FieldText } from "../../reports/matching.ts";
-import { type Ledger, ledgerOf } from "../../reports/usage/ledger.ts";
+import { condense, conversationLedger, type Ledger, ledgerOf } from "../../reports/usage/ledger.ts";
 import { outcomesOf } from "../../run/unresolved.ts";
 
 export interface IndexEntry {
@@ -30,21 +29,34 @@ export interface IndexEntry {
   passages: IndexedPassage[];
 }
 
-/** A conversation's has what is needed to read on in its transcripts, with its maps as lists. */
-export type IndexedUsage =
-  | Ledger
-  | (Omit<MeteredConversation, "usage"> & {
-      usage: {
-        replies: [string, ReplyUsage][];
-        unreadableLines: [string, number][];
-        progress: UsageProgress;
-      };
-    });
+export type IndexedUsage = Ledger | ConversationTally;
 
-export const restoreUsage = ({ usage, ...rest }: Exclude<IndexedUsage, Ledger>): MeteredConversation => ({
-  ...rest,
-  usage: { ...usage, replies: new Map(usage.replies), unreadableLines: new Map(usage.unreadableLines) },
-});
+/** A conversation's condensed ledger, and what it takes to tell whether that is still the whole of it. */
+export interface ConversationTally {
+  id: string;
+  agent: string;
+  ledger: Ledger;
+  /** Of its replies, with spaces between. */
+  keys: string;
+  /** An agent that was opened and given no prompt has no transcript, and has used nothing. */
+  isEmpty: boolean;
+  transcript: string | null;
+  progress: UsageProgress;
+}
+
+function tallyOf(conversation: Conversation): ConversationTally {
+  const { id, agent, place, turns, usage } = conversation;
+  const ledger = conversationLedger(conversation);
+  return {
+    id,
+    agent,
+    ledger: { ...ledger, entries: condense(ledger.entries) },
+    keys: [...usage.replies.keys()].join(" "),
+    isEmpty: turns.length === 0 && usage.replies.size === 0,
+    transcript: place?.transcript ?? null,
+    progress: usage.progress,
+  };
+}
 
 /** What one search can hit: a turn, or a whole Run. */
 export interface IndexedPassage {
@@ -57,7 +69,7 @@ const tagged = <Tag>(tag: Tag, texts: (string | null | undefined)[]): [Tag, stri
   [...new Set(texts)].flatMap((text) => (text ? [[tag, text]] : []));
 
 export function conversationEntry(conversation: Conversation): IndexEntry {
-  const { id, agent, place, turns, changes, usage } = conversation;
+  const { agent, place, turns, changes } = conversation;
   const branches = [place?.branch, ...turns.map((turn) => turn.place?.branch)];
   const changed = changes.flatMap(({ turnId, origin, files }) =>
     files.map(({ path, moved_from }) => ({
@@ -71,7 +83,6 @@ export function conversationEntry(conversation: Conversation): IndexEntry {
     namedPaths(turn).map((path) => ({ id: turn.id, path, movedFrom: null, isOutside: false })),
   );
   const summary = summariseConversation(conversation);
-  const { replies, unreadableLines, progress } = usage;
   return {
     summary,
     labels: [
@@ -81,12 +92,7 @@ export function conversationEntry(conversation: Conversation): IndexEntry {
       ...tagged("branch" as const, branches),
       ...tagged("run" as const, [...conversation.runs]),
     ],
-    usage: {
-      id,
-      agent,
-      place,
-      usage: { replies: [...replies], unreadableLines: [...unreadableLines], progress },
-    },
+    usage: tallyOf(conversation),
     paths: [...changed, ...onlyNamed],
     edits: turns.flatMap((turn) => {
       const changes = [...ignoredChanges(turn), ...ownChanges(turn)];

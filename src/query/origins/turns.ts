@@ -4,7 +4,7 @@ import { repliesByTurn } from "../../conversation/usage.ts";
 import type { Repository } from "../../engine/repository.ts";
 import { summariseConversation } from "../../reports/conversation/summary.ts";
 import { totalsWithCost } from "../../reports/usage/cost.ts";
-import { conversationLedger, type Ledger } from "../../reports/usage/ledger.ts";
+import { conversationLedger, type Ledger, replyLedger } from "../../reports/usage/ledger.ts";
 import { pricesFor, type UserPrices } from "../../reports/usage/prices.ts";
 import type { Run } from "../../run/run.ts";
 import { addUnreadUsage } from "../gained-usage.ts";
@@ -66,7 +66,13 @@ export async function describeTurns(repository: Repository, turns: TurnBehind[],
   for (const [conversation, own] of byConversation) {
     await addUnreadUsage(conversation, repository.workspace);
     const replies = repliesByTurn(conversation);
-    for (const each of own) ledgers.set(each, conversationLedger(conversation, replies.get(each.turn) ?? []));
+    const { gaps, unreadableLines } = conversationLedger(conversation, () => false);
+    for (const each of own)
+      ledgers.set(each, {
+        ...replyLedger(conversation.agent, replies.get(each.turn) ?? []),
+        gaps,
+        unreadableLines,
+      });
   }
   const ledgerOf = (some: TurnBehind[]): Ledger => {
     const parts = some.flatMap((each) => ledgers.get(each) ?? []);

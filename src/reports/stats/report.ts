@@ -6,7 +6,7 @@ import type { Run } from "../../run/run.ts";
 import { type CheckStatus, checkReport, droppedIn } from "../checks.ts";
 import type { TimedEvents } from "../timeline.ts";
 import { costOf, priceSources, roundUsd } from "../usage/cost.ts";
-import { type Ledger, ledgerOf } from "../usage/ledger.ts";
+import type { Ledger } from "../usage/ledger.ts";
 import type { PriceSource, Prices } from "../usage/prices.ts";
 
 /** How a Run went, apart from its state. */
@@ -38,7 +38,7 @@ export interface Measures {
 const WORST_FIRST: CheckStatus[] = ["contradicted", "failed", "missing", "stale", "unknown", "reported"];
 
 /** `tree` is what its checks are held against. */
-export function measureRun(run: Run, records: TimedEvents, tree: Tree | null): Measures {
+export function measureRun(run: Run, records: TimedEvents, tree: Tree | null, ledger: Ledger): Measures {
   const steps = [...run.steps.values()];
   const reviews = steps.flatMap(({ outcome, skipped }) =>
     outcome?.review && !skipped ? outcome.review : [],
@@ -57,7 +57,7 @@ export function measureRun(run: Run, records: TimedEvents, tree: Tree | null): M
       unfinished:
         run.unfinished !== undefined || ["partial", "unable"].includes(implementation?.result ?? ""),
     },
-    ledger: ledgerOf(run),
+    ledger,
   };
 }
 

@@ -1,8 +1,10 @@
 // The rows of a usage report: each entry, or totals by model, day, Run or step. They are printed as JSON as they are.
+
+import { wallClock } from "../wall-clock.ts";
 import {
-  type CostReport,
+  type CostCaveats,
+  costCaveats,
   costOf,
-  priceSources,
   roundUsd,
   type Subtotal,
   subtotal,
@@ -33,25 +35,32 @@ export interface EntryRow extends Pick<UsageEntry, "at" | "command" | "basis" | 
 }
 
 interface GroupRow extends Subtotal {
-  /** The model, the UTC day, the Run's ID or the step. Null for what is in no Run or step. */
+  /** The model, the day, the Run's ID or the step. Null for what is in no Run or step. */
   key: string | null;
   /** Only when grouped by Run. */
   slug?: string;
 }
 
-export interface UsageReport extends Totals, Pick<CostReport, "gaps" | "price_sources"> {
+export interface UsageReport extends Totals, CostCaveats {
   by: Grouping;
+  /** The zone whose days `by: "day"` goes by. */
+  timezone: string;
   groups: GroupRow[];
 }
 
-export function usageReport(parts: LedgerPart[], by: Grouping, prices: Prices): UsageReport {
+export interface UsageView {
+  by: Grouping;
+  timezone: string;
+}
+
+export function usageReport(parts: LedgerPart[], { by, timezone }: UsageView, prices: Prices): UsageReport {
   const ledger = mergeLedgers(parts.map((each) => each.ledger));
   return {
     by,
-    groups: by === "run" ? byRun(parts, prices) : byEntry(ledger.entries, by, prices),
+    timezone,
+    groups: by === "run" ? byRun(parts, prices) : byEntry(ledger.entries, by, timezone, prices),
     ...totalsWithCost(ledger, prices),
-    gaps: ledger.gaps,
-    price_sources: priceSources(ledger.entries, prices),
+    ...costCaveats(ledger, prices),
   };
 }
 
@@ -68,10 +77,17 @@ function byRun(parts: LedgerPart[], prices: Prices): GroupRow[] {
 const inTimeOrder = (entries: UsageEntry[]): UsageEntry[] =>
   entries.toSorted((a, b) => Number(a.at > b.at) - Number(a.at < b.at));
 
-const byEntry = (entries: UsageEntry[], by: Exclude<Grouping, "run">, prices: Prices): GroupRow[] =>
-  subtotalsBy(inTimeOrder(entries), prices, (entry) => ({
-    key: by === "day" ? entry.at.slice(0, 10) : entry[by],
+function byEntry(
+  entries: UsageEntry[],
+  by: Exclude<Grouping, "run">,
+  timezone: string,
+  prices: Prices,
+): GroupRow[] {
+  const clock = wallClock(timezone);
+  return subtotalsBy(inTimeOrder(entries), prices, (entry) => ({
+    key: by === "day" ? clock(entry.at).slice(0, 10) : entry[by],
   }));
+}
 
 export const entryRows = ({ entries }: Ledger, prices: Prices): EntryRow[] =>
   inTimeOrder(entries).map((entry) => {
@@ -96,4 +112,5 @@ const mergeLedgers = (ledgers: Ledger[]): Ledger => ({
   actionsWithoutUsage: ledgers.reduce((sum, each) => sum + each.actionsWithoutUsage, 0),
   unreadableLines: ledgers.reduce((sum, each) => sum + each.unreadableLines, 0),
   gaps: ledgers.flatMap((each) => each.gaps),
+  stated: ledgers.flatMap((each) => each.stated ?? []),
 });

@@ -2,10 +2,27 @@
 
 import type { ReplyUsage } from "../../conversation/events.ts";
 import type { MeteredConversation } from "../../conversation/usage.ts";
-import { promptSize, type Tokens } from "../../protocol/tokens.ts";
-import type { StoredEntry } from "../../run/events/usage.ts";
+import {
+  addTokens,
+  NO_TOKENS,
+  priceClass,
+  promptSize,
+  replyKey,
+  type Tokens,
+  tokenTotal,
+} from "../../protocol/tokens.ts";
+import type { Cursor, StoredEntry } from "../../run/events/usage.ts";
 import type { EventOf } from "../../run/events.ts";
 import type { Run } from "../../run/run.ts";
+import { storedRepliesOf } from "../../run/usage.ts";
+import {
+  distinctFiles,
+  type Reconciled,
+  type Remainder,
+  reconcile,
+  shortfall,
+  unfinishedReplies,
+} from "./stated.ts";
 
 export interface UsageEntry {
   at: string;
@@ -20,14 +37,32 @@ export interface UsageEntry {
   model: string;
   tokens: Tokens;
   largestPrompt?: number;
+  terms?: string[];
+  webSearches?: number;
   listCostUsd?: number;
 }
 
-/** Why a conversation's usage could not be read, unless it has been read since; or that a repair lost records. */
+/** A reason to think that the entries leave something out. */
 export interface UsageGap {
-  reason: EventOf<"usage_unobserved">["reason"] | "records_lost";
+  reason:
+    | EventOf<"usage_unobserved">["reason"]
+    | "records_lost"
+    | "replies_unread"
+    | "reply_unfinished"
+    | "agent_total_higher";
   agent: string | null;
   conversation_id: string | null;
+}
+
+/** The total that an agent stated for a whole conversation, beside what its transcripts hold. */
+export interface StatedUsage
+  extends Pick<Reconciled, "stated" | "read" | "listCostUsd" | "isCurrent" | "isFork"> {
+  agent: string;
+  conversationId: string;
+  /** The part of the difference that is among the ledger's entries. */
+  added: Tokens;
+  /** Entries that cover just what the agent's cost does, if there are such. */
+  covered?: UsageEntry[];
 }
 
 export interface Ledger {
@@ -36,13 +71,44 @@ export interface Ledger {
   actionsWithoutUsage: number;
   unreadableLines: number;
   gaps: UsageGap[];
+  stated?: StatedUsage[];
 }
 
 const RECORDS_LOST: UsageGap = { reason: "records_lost", agent: null, conversation_id: null };
 
+/** In place of a command, for an entry that only the agent's own total has. */
+const AGENT_TOTAL = "agent's total";
+
+/** What a conversation's cursors say that its entries lack. `takes` picks the remainders that are to be counted. */
+function audit(
+  { agent, id }: { agent: string; id: string },
+  cursors: Iterable<Cursor>,
+  takes: (remainder: Remainder) => boolean,
+  isCounted: (key: string) => boolean,
+) {
+  const files = distinctFiles(id, cursors);
+  const reconciled = reconcile(files);
+  const remainders = (reconciled?.remainders ?? []).flatMap((each) =>
+    each.at !== undefined && takes(each) ? { ...each, at: each.at } : [],
+  );
+  const added = remainders.reduce((sum, { tokens }) => addTokens(sum, tokens), NO_TOKENS);
+  const gaps: UsageGap[] = [];
+  const stated: StatedUsage[] = [];
+  if (unfinishedReplies(files, reconciled).some(isCounted))
+    gaps.push({ reason: "reply_unfinished", agent, conversation_id: id });
+  if (reconciled) {
+    const { remainders: _, ...figures } = reconciled;
+    stated.push({ agent, conversationId: id, ...figures, added });
+    if (!figures.isFork && tokenTotal(shortfall(figures.stated, figures.read)) > tokenTotal(added))
+      gaps.push({ reason: "agent_total_higher", agent, conversation_id: id });
+  }
+  const unreadableLines = files.reduce((sum, file) => sum + file.unreadable_lines, 0);
+  return { remainders, gaps, stated, unreadableLines };
+}
+
 export function ledgerOf(run: Run): Ledger {
   const entries: UsageEntry[] = [];
-  const unreadable = new Map<string, number>();
+  const readings = new Map<string, { agent: string; cursors: Cursor[]; isBilled: boolean }>();
   const gaps = new Map<string | null, UsageGap>();
   const enter = (stored: StoredEntry, origin: Pick<UsageEntry, "command" | "basis" | "agent">) =>
     entries.push({
@@ -53,6 +119,8 @@ export function ledgerOf(run: Run): Ledger {
       model: stored.model,
       tokens: stored.tokens,
       largestPrompt: stored.largest_prompt,
+      terms: stored.terms,
+      webSearches: stored.web_searches,
       listCostUsd: stored.list_cost_usd,
     });
 
@@ -61,7 +129,14 @@ export function ledgerOf(run: Run): Ledger {
       const { command, conversation } = event;
       for (const each of event.entries)
         enter(each, { command, basis: "observed", agent: conversation.agent });
-      for (const { path, unreadable_lines } of event.cursors) unreadable.set(path, unreadable_lines);
+      const reading = readings.get(conversation.id) ?? {
+        agent: conversation.agent,
+        cursors: [],
+        isBilled: false,
+      };
+      reading.cursors.push(...event.cursors);
+      reading.isBilled ||= event.entries.some((each) => each.list_cost_usd !== undefined);
+      readings.set(conversation.id, reading);
       gaps.delete(conversation.id);
       gaps.delete(null);
     } else if (event.type === "usage_reported") {
@@ -73,6 +148,25 @@ export function ledgerOf(run: Run): Ledger {
     }
   }
 
+  const isOurs = (key: string) => storedRepliesOf(run).some((keys) => keys.includes(key));
+  const audits = Array.from(readings, ([id, { agent, cursors, isBilled }]) => {
+    // The agent's own figures for a call already have what its transcript lacks.
+    const compared = isBilled ? cursors.map(({ sums, stated, ...rest }) => rest) : cursors;
+    // A conversation can be older than the Run, so a remainder is the Run's only if an unfinished reply of its own is why.
+    const found = audit(
+      { agent, id },
+      compared,
+      ({ unfinished }) => unfinished !== undefined && isOurs(unfinished.key),
+      isOurs,
+    );
+    for (const { at, model, tokens } of found.remainders) {
+      const step = [...run.steps.values()].findLast(({ issuedAt }) => issuedAt <= at) ?? run.latest;
+      const entry = { at, model, tokens, action_id: step?.id as string, replies: "" };
+      enter(entry, { command: AGENT_TOTAL, basis: "observed", agent });
+    }
+    return found;
+  });
+
   const counted = new Set(entries.map((entry) => entry.actionId));
   let actionsWithoutUsage = 0;
   for (const step of run.steps.values())
@@ -80,13 +174,18 @@ export function ledgerOf(run: Run): Ledger {
   return {
     entries,
     actionsWithoutUsage,
-    unreadableLines: unreadable.values().reduce((sum, lines) => sum + lines, 0),
-    gaps: [...gaps.values(), ...(run.hasLostRecords ? [RECORDS_LOST] : [])],
+    unreadableLines: audits.reduce((sum, each) => sum + each.unreadableLines, 0),
+    gaps: [
+      ...gaps.values(),
+      ...audits.flatMap((each) => each.gaps),
+      ...(run.hasLostRecords ? [RECORDS_LOST] : []),
+    ],
+    stated: audits.flatMap((each) => each.stated),
   };
 }
 
 export const replyLedger = (agent: string, replies: Iterable<ReplyUsage>): Ledger => ({
-  entries: Array.from(replies, ({ at, model, tokens, list_cost_usd }) => ({
+  entries: Array.from(replies, ({ at, model, tokens, terms, web_searches, list_cost_usd }) => ({
     at,
     command: "record",
     basis: "observed",
@@ -96,6 +195,8 @@ export const replyLedger = (agent: string, replies: Iterable<ReplyUsage>): Ledge
     model,
     tokens,
     largestPrompt: promptSize(tokens),
+    terms,
+    webSearches: web_searches,
     listCostUsd: list_cost_usd,
   })),
   actionsWithoutUsage: 0,
@@ -103,15 +204,54 @@ export const replyLedger = (agent: string, replies: Iterable<ReplyUsage>): Ledge
   gaps: [],
 });
 
-/** `replies` may leave out those that something else has counted. */
+/** `isWanted` may leave out the replies, by their keys, that something else has counted. */
 export function conversationLedger(
-  { id, agent, usage }: MeteredConversation,
-  replies: Iterable<ReplyUsage> = usage.replies.values(),
+  conversation: MeteredConversation,
+  isWanted?: (key: string) => boolean,
 ): Ledger {
-  const isUnread = usage.progress.cursors.length === 0;
-  return {
-    ...replyLedger(agent, replies),
-    unreadableLines: usage.unreadableLines.values().reduce((sum, lines) => sum + lines, 0),
-    gaps: isUnread ? [{ reason: "transcript_missing", agent, conversation_id: id }] : [],
-  };
+  const { id, agent, usage } = conversation;
+  const { remainders, stated, gaps, unreadableLines } = audit(
+    conversation,
+    usage.cursors.values(),
+    () => true,
+    (key) => usage.replies.has(key),
+  );
+  const replies = [...usage.replies.values()].filter((reply) => isWanted?.(reply.replies) ?? true);
+  const { entries, actionsWithoutUsage } = replyLedger(agent, replies);
+  const counted = entries.reduce((sum, { tokens }) => sum + tokenTotal(tokens), 0);
+  for (const { at, model, tokens, unfinished } of remainders) {
+    if (isWanted?.(unfinished?.key ?? replyKey(`${id} ${model}`)) === false) continue;
+    entries.push({
+      at,
+      command: AGENT_TOTAL,
+      basis: "observed",
+      actionId: null,
+      step: null,
+      agent,
+      model,
+      tokens,
+    });
+  }
+  if (usage.progress.cursors.length === 0)
+    gaps.push({ reason: "transcript_missing", agent, conversation_id: id });
+  for (const each of stated)
+    if (each.isCurrent && counted + tokenTotal(each.added) === tokenTotal(each.stated))
+      each.covered = condense(entries);
+  return { entries, actionsWithoutUsage, unreadableLines, gaps, stated };
+}
+
+/** Fewer entries of one conversation, with the same totals, cost and days. */
+export function condense(entries: UsageEntry[]): UsageEntry[] {
+  const classes = new Map<string | UsageEntry, UsageEntry>();
+  for (const entry of entries) {
+    const { at, model, largestPrompt = 0, terms, listCostUsd } = entry;
+    const name = listCostUsd === undefined ? priceClass(Date.parse(at), model, largestPrompt, terms) : entry;
+    const sum = classes.get(name);
+    if (!sum) classes.set(name, { ...entry });
+    else {
+      sum.tokens = addTokens(sum.tokens, entry.tokens);
+      sum.webSearches = (sum.webSearches ?? 0) + (entry.webSearches ?? 0) || undefined;
+    }
+  }
+  return [...classes.values()];
 }

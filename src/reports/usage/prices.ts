@@ -3,6 +3,7 @@
 import type { MatchLogic, ModelInfo, ModelPrice } from "@pydantic/genai-prices";
 import { TOKEN_KINDS, type Tokens } from "../../protocol/tokens.ts";
 import type { UsageEntry } from "./ledger.ts";
+import { makersName, regionFactor, undated } from "./model-names.ts";
 
 /** USD per million tokens. A kind without a rate has no known price. */
 export type Rates = Partial<Tokens>;
@@ -31,20 +32,52 @@ export interface Price {
   usd: number;
   basis: "user" | "agent" | "built_in";
   source?: PriceSource;
+  /** What bears on the price and has no rate, so that `usd` leaves it out. */
+  unpricedTerms: string[];
 }
 
-const undated = (model: string): string => model.replace(/-\d{8}$/, "");
-
 const userRates = (user: UserPrices, model: string): Rates | undefined =>
-  user.get(model) ?? user.get(undated(model));
+  user.size === 0 ? undefined : (user.get(model) ?? user.get(undated(model)) ?? user.get(makersName(model)));
+
+/** By how much a term multiplies every rate: for the models named, or for all. */
+const FACTORS = new Map<string, number | Map<string, number>>([
+  [
+    "speed=fast",
+    new Map([
+      ["claude-opus-5-6", 2],
+      ["claude-opus-4-6", 6],
+    ]),
+  ],
+  ["service_tier=priority", new Map([["gpt-5.2", 2]])],
+  ["service_tier=flex", 0.5],
+  ["service_tier=batch", 0.5],
+  ["inference_geo=us", 1.1],
+]);
+
+const USD_PER_WEB_SEARCH = 0.01;
 
 export function priceOf(entry: UsageEntry, { user, builtIn }: Prices): Price | undefined {
-  const own = charge(entry.tokens, userRates(user, entry.model));
-  if (own !== undefined) return { usd: own, basis: "user" };
-  if (entry.listCostUsd !== undefined) return { usd: entry.listCostUsd, basis: "agent" };
+  const { model, tokens, terms = [], webSearches = 0 } = entry;
+  const fees = webSearches * USD_PER_WEB_SEARCH;
+  const exact = terms.length > 0 ? charge(tokens, user.get([model, ...terms].join(" "))) : undefined;
+  if (exact !== undefined) return { usd: exact + fees, basis: "user", unpricedTerms: [] };
+
+  const name = makersName(model);
+  const unpricedTerms: string[] = [];
+  let factor = 1;
+  for (const term of terms) {
+    const factors = FACTORS.get(term);
+    const known = typeof factors === "number" ? factors : factors?.get(name);
+    if (known === undefined) unpricedTerms.push(term);
+    else factor *= known;
+  }
+  const own = charge(tokens, userRates(user, model));
+  if (own !== undefined) return { usd: own * factor + fees, basis: "user", unpricedTerms };
+  if (entry.listCostUsd !== undefined) return { usd: entry.listCostUsd, basis: "agent", unpricedTerms: [] };
   for (const { source, ratesFor } of builtIn) {
-    const usd = charge(entry.tokens, ratesFor(undated(entry.model), entry));
-    if (usd !== undefined) return { usd, basis: "built_in", source };
+    const usd = charge(tokens, ratesFor(name, entry));
+    if (usd !== undefined)
+      return { usd: usd * factor * regionFactor(model) + fees, basis: "built_in", source, unpricedTerms };
   }
   return undefined;
 }
@@ -76,7 +109,7 @@ const CLAUDE_TABLE: PriceTable = {
 /** `user` and the built-in tables. The large one is loaded only if one of `entries` needs it. */
 export async function pricesFor(entries: UsageEntry[], user: UserPrices = new Map()): Promise<Prices> {
   const models = new Set(entries.map((entry) => entry.model));
-  const isKnown = (model: string) => userRates(user, model) || CLAUDE_RATES.has(undated(model));
+  const isKnown = (model: string) => userRates(user, model) || CLAUDE_RATES.has(makersName(model));
   return {
     user,
     builtIn: models.values().every(isKnown) ? [CLAUDE_TABLE] : [CLAUDE_TABLE, await published()],

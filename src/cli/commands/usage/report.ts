@@ -5,6 +5,7 @@ import { defineCommand } from "../../command.ts";
 import { checkRunReference, RUN_REFERENCE } from "../../input/flags.ts";
 import { PRICES_FLAG, readUserPrices } from "../../input/prices.ts";
 import { runSource, SPECRUNNER_FLAG } from "../../input/specrunner.ts";
+import { readTimezone, TIMEZONE_FLAG } from "../../input/timezone.ts";
 import { describeAllUsage, describeConversationUsage, describeRunUsage } from "../../prose/usage.ts";
 
 export default defineCommand({
@@ -18,21 +19,23 @@ export default defineCommand({
       description:
         "What to total by; without it, everything goes by model, a Run by entry and a conversation by turn",
     },
+    timezone: TIMEZONE_FLAG,
     prices: PRICES_FLAG,
     specrunner: SPECRUNNER_FLAG,
   },
-  async run({ run: reference, by, prices, specrunner }, context) {
+  async run({ run: reference, by, timezone, prices, specrunner }, context) {
+    const view = { by: by ?? "model", timezone: readTimezone(timezone, context.json) };
     const userPrices = readUserPrices(prices);
     if (specrunner === undefined) checkRunReference(reference);
     const source = await runSource(specrunner, context);
     if (reference === undefined) {
-      const usage = await usageOfAll(source, by ?? "model", userPrices);
+      const usage = await usageOfAll(source, view, userPrices);
       return {
         json: () => ({ contract_version: CONTRACT_VERSION, ...usage }),
         prose: (screen) => describeAllUsage(usage, screen),
       };
     }
-    const usage = await usageOfOne(source, reference, by ?? "model", userPrices);
+    const usage = await usageOfOne(source, reference, view, userPrices);
     return {
       json: () => ({ contract_version: CONTRACT_VERSION, ...usage }),
       prose: (screen) =>
