@@ -103,13 +103,15 @@ export function busyTurn(stage, agent, cwd) {
     replies: [
       writing(agent, cwd, "new.txt"),
       { run: ["echo a > a.txt", "echo b > b.txt; exit 3"] },
+      // codex's default model calls its tools from JavaScript.
+      agent === "codex" ? { code: 'await tools.exec_command({ cmd: "exit 4" })' } : { run: "exit 4" },
       ...DELEGATE[agent],
       () => until(() => stage.replies.Look.length === 0 && inBackground(agent, background)),
       () => stage.input("go", "") && until(() => existsSync(join(cwd, "late.txt")) && { run: "true" }),
     ],
     recorded: {
       status: "finished",
-      commands: ["echo a > a.txt: 0", "echo b > b.txt; exit 3: 3", "true: 0", `${background}: 5`],
+      commands: ["echo a > a.txt: 0", "echo b > b.txt; exit 3: 3", "exit 4: 4", "true: 0", `${background}: 5`],
       changes: [
         ...["src/a.txt agent command", "src/b.txt agent command", "src/late.txt ambiguous"],
         ...["src/new.txt agent edit", "src/sub.txt agent edit"],

@@ -13,8 +13,9 @@ const FULL_CONTEXT = 990_000;
  * `script` is a list of replies, or a function (it may be async) from a request to a reply.
  *
  * A reply has any of: `say`, text; `run`, a shell command or a list of them; `tool`, any other `{name, input}`;
- * `patch`, for codex's edit tool; `outcome`, the structured result; `fillsContext`, which makes the agent compact.
- * Or it is `{fail: "usage_limit" | "login" | "server"}`. A list that runs out says "Done."
+ * `patch`, for codex's edit tool; `code`, JavaScript that calls codex's tools; `outcome`, the structured result;
+ * `fillsContext`, which makes the agent compact. Or it is `{fail: "usage_limit" | "login" | "server"}`.
+ * A list that runs out says "Done."
  *
  * A request has: `agent`; `body`, as it was sent; `text`, all that it holds; `prompt`, the latest thing that
  * the user said; and `results`, the output of each tool called since then.
@@ -154,7 +155,7 @@ const RESPONSES = {
       results: results.map(({ output }) => textOf(output)),
     };
   },
-  events({ say, run, tool, patch, outcome }, _, tokens = TOKENS_PER_REPLY.codex) {
+  events({ say, run, tool, patch, code, outcome }, _, tokens = TOKENS_PER_REPLY.codex) {
     const said = [say, outcome && JSON.stringify(outcome)].filter(Boolean).map((text) => ({
       type: "message",
       id: newId("msg"),
@@ -172,6 +173,7 @@ const RESPONSES = {
       }));
     if (patch)
       calls.push({ type: "custom_tool_call", call_id: newId("call"), name: "apply_patch", input: patch });
+    if (code) calls.push({ type: "custom_tool_call", call_id: newId("call"), name: "exec", input: code });
     const id = newId("resp");
     const usage = {
       input_tokens: tokens.input + tokens.cacheRead,
