@@ -112,7 +112,8 @@ function readRow(index: Index, { key, kind, summary }: JournalRow) {
 const ledgerToday = async ({ workspace }: Repository, usage: IndexedUsage): Promise<Ledger> =>
   "entries" in usage ? usage : await tallyToday(workspace, usage);
 
-function isRecorded({ workspace }: Repository): boolean | null {
+/** Null if the list cannot be read. */
+export function isRecorded({ workspace }: Repository): boolean | null {
   try {
     return readRecorded().has(workspace.git_common_dir);
   } catch {

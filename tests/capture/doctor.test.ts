@@ -16,6 +16,7 @@ test("doctor follows recording from consent to damage", () => {
   expect(findings()).toEqual({});
   box.ok(["record", "--tool", "claude", "--yes"]);
   expect(findings().hooks_installed).toContain("Not heard here yet");
+  expect(box.ok(["status"]).stdout).toStartWith("Recording is on");
 
   const agent = new FakeAgent(box);
   agent.turn("Hello");

@@ -46,6 +46,16 @@ testWith("codex")("slipway and codex agree on whether the hooks are trusted", as
   expect([record("codex"), await statuses()]).toEqual([["hooks_silenced"], []]);
 });
 
+testWith("claude")("slipway and claude agree that a comment in its settings silences the hooks", async () => {
+  using model = new MockModel();
+  const { box, homes, record } = gated(model);
+  const file = join(homes.claude, "settings.json");
+  await Bun.write(file, "// Mine\n{}\n");
+  expect(record("claude")).toEqual(["hooks_silenced"]);
+  expect((await runAgent(box, "claude", "Hello")).code).toBe(0);
+  expect(box.ok(["history", "--json"]).json.conversations).toEqual([]);
+});
+
 for (const agent of ["claude", "codex"]) {
   testWith(agent)(`the gate sends ${agent} back until it runs the check, and twice at most`, async () => {
     using model = new MockModel([

@@ -111,7 +111,13 @@ export function busyTurn(stage, agent, cwd) {
     ],
     recorded: {
       status: "finished",
-      commands: ["echo a > a.txt: 0", "echo b > b.txt; exit 3: 3", "exit 4: 4", "true: 0", `${background}: 5`],
+      commands: [
+        "echo a > a.txt: 0",
+        "echo b > b.txt; exit 3: 3",
+        "exit 4: 4",
+        "true: 0",
+        `${background}: 5`,
+      ],
       changes: [
         ...["src/a.txt agent command", "src/b.txt agent command", "src/late.txt ambiguous"],
         ...["src/new.txt agent edit", "src/sub.txt agent edit"],

@@ -62,12 +62,13 @@ async function listReply(context: Context): Promise<Reply> {
       unavailable_runs: listing.unavailable,
     }),
     async prose(screen) {
-      const { readActivity } = await import("../../query/history.ts");
+      const { isRecorded, readActivity } = await import("../../query/history.ts");
       const activity = await readActivity(repository);
-      if (!activity) return describeRuns(repository, listing, screen);
-      const { describeAgents } = await import("../prose/history.ts");
-      const agents = describeAgents(activity, repository.workspace.worktree_root, screen);
       const hasRuns = listing.runs.length + listing.unavailable.length > 0;
+      if (!activity && (hasRuns || !isRecorded(repository))) return describeRuns(repository, listing, screen);
+      const { describeAgents, NOTHING_HEARD } = await import("../prose/history.ts");
+      if (!activity) return NOTHING_HEARD;
+      const agents = describeAgents(activity, repository.workspace.worktree_root, screen);
       return hasRuns ? `${await describeRuns(repository, listing, screen)}\n\n${agents}` : agents;
     },
   };

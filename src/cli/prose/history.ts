@@ -13,7 +13,7 @@ const HOW_TO_START = `Nothing is recorded here yet.
   slipway import         reads in those that they have kept
   slipway run -- "GOAL"  starts a Run`;
 
-const NOTHING_HEARD = `Recording is on, and no conversation has been heard yet.
+export const NOTHING_HEARD = `Recording is on, and no conversation has been heard yet.
   slipway import  reads in earlier ones
   slipway doctor  says whether the agents' hooks work`;
 

@@ -13,7 +13,8 @@ const MAX_GOAL_SHOWN = 300;
 
 /** A fresh clone has no store, but may have Runs all the same. */
 export const describeNoRuns = (hasArchives: boolean): string =>
-  `No Runs yet${hasArchives ? ", but for archived ones, which slipway stats lists" : ""}. Start one with: slipway run -- "GOAL"`;
+  `No Runs yet${hasArchives ? ", but for archived ones, which slipway stats lists" : ""}. Start one with: slipway run -- "GOAL"
+To record ordinary conversations with your agents: slipway record`;
 
 /** `places` and `checks` have one entry for each of `runs`. */
 export function describeListing(
