@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { PROJECT } from "../../build.ts";
 
 /** Those that Bun's own statement names, but does not quote. */
@@ -14,7 +14,10 @@ const section = (title: string, text: string) => `${title}\n${"=".repeat(title.l
 /** The licence of each package that one of `sources` belongs to, and of the runtime. */
 export function thirdPartyNotices(sources: string[]): string {
   const packages = new Set(
-    sources.flatMap((path) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
+    sources.flatMap((path) => {
+      const directory = /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0];
+      return directory ? [directory, ...inlinedIn(path)] : [];
+    }),
   );
   const modules = join(PROJECT, "node_modules");
   const statement = read(modules, "bun-types/docs/project/license.mdx").replace(/^---.*?---/s, "");
@@ -27,6 +30,15 @@ export function thirdPartyNotices(sources: string[]): string {
       return section(name, licenseText);
     }),
   ].join("\n");
+}
+
+/**
+ * The MCP SDK and citty have other packages built into their files, where their bundler marks each. Those are among
+ * our devDependencies only so that their licences are at hand.
+ */
+function inlinedIn(path: string): string[] {
+  const marks = read(path).matchAll(/^\/\/#region .*(node_modules\/(?:@[^/\n]+\/)?[^/\n]+)/gm);
+  return Array.from(marks, ([, directory = ""]) => relative(".", join(PROJECT, directory)));
 }
 
 function packageNotice(directory: string, sources: string[]): string {

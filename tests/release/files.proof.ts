@@ -59,6 +59,8 @@ test.each(TARGETS)(
       .map(([name, version]) => `\n${name === "bun" ? "Bun" : name} ${version}`)
       .filter((title) => !notices.includes(title));
     expect(unnamed).toEqual([]);
+    // It is built into the MCP SDK.
+    expect(notices).toContain("\najv ");
     expect(notices).toContain("GNU LIBRARY GENERAL PUBLIC LICENSE");
   },
 );
