@@ -31,7 +31,8 @@ export async function showConversation(
   const report = await reportOnConversation(repository, subject, options.prices);
   const { id, turnId, integrity, header, body } = report;
   const banner = bannerOf(id, integrity, "conversation");
-  const page = options.html === undefined ? undefined : await savePage(options.html, report);
+  const page =
+    options.html === undefined ? undefined : await savePage(repository, subject, options.html, report);
   return {
     json: () => ({
       contract_version: CONTRACT_VERSION,
@@ -58,9 +59,16 @@ export async function showConversation(
   };
 }
 
-async function savePage(file: string, report: ConversationReport): Promise<string> {
-  const { sectionsPage } = await import("../reports/html/run-page.ts");
-  const { id, header, body } = report;
+async function savePage(
+  repository: Repository,
+  subject: Subject,
+  file: string,
+  report: ConversationReport,
+): Promise<string> {
+  const { conversationPage } = await import("../reports/html/run-page.ts");
+  const { changesForPage } = await import("./page-changes.ts");
+  const { id, header, body, integrity } = report;
+  const changes = body && (await changesForPage(repository, subject));
   // The page is for others, to whom a path on this machine says nothing.
   const shared = {
     ...report,
@@ -69,9 +77,11 @@ async function savePage(file: string, report: ConversationReport): Promise<strin
   };
   const path = writePage(
     file,
-    sectionsPage(
-      header?.title ?? id,
+    conversationPage(
+      report,
       conversationOutline(shared, (each) => each),
+      bannerOf(id, integrity, "conversation"),
+      changes,
     ),
   );
   messages.warn(

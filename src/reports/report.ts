@@ -5,6 +5,7 @@ import type { HashedFile, Snapshot } from "../protocol/snapshot.ts";
 import { requestAttestation, revisionOf } from "../run/attestation.ts";
 import type { Tree } from "../run/events/audit.ts";
 import type { Run } from "../run/run.ts";
+import { openFindings, outcomesOf } from "../run/unresolved.ts";
 import { checkReport } from "./checks.ts";
 import { decisionsOf } from "./decisions.ts";
 import type { Integrity } from "./integrity.ts";
@@ -93,10 +94,16 @@ function requestOf(run: Run) {
   };
 }
 
-const findingsOf = (run: Run): (Finding & { action_id: string })[] =>
-  [...run.steps.values()].flatMap(({ id, outcome }) =>
-    (outcome?.review?.findings ?? []).map((finding) => ({ action_id: id, ...finding })),
+function findingsOf(run: Run): (Finding & { action_id: string; is_open: boolean })[] {
+  const open = new Set(openFindings(outcomesOf(run)));
+  return [...run.steps.values()].flatMap(({ id, outcome }) =>
+    (outcome?.review?.findings ?? []).map((finding) => ({
+      action_id: id,
+      ...finding,
+      is_open: open.has(finding),
+    })),
   );
+}
 
 /** Who said each, since slipway adds notes of its own to the agent's lists. */
 const reported = (run: Run, texts: string[]) =>

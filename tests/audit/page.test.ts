@@ -5,6 +5,7 @@ import * as fc from "fast-check";
 import { chromium } from "playwright-core";
 import { timelineChart } from "../../src/reports/html/charts.ts";
 import { html } from "../../src/reports/html/html.ts";
+import { FakeAgent, recordedSandbox } from "../capture/support.ts";
 import { testWith } from "../support/tools.ts";
 import { eventfulRun, implementing } from "./support.ts";
 
@@ -76,8 +77,8 @@ inChromium("it follows the colour scheme, within its own policy", async () => {
 inChromium("the charts draw every Action and each step's cost to scale, and fit a phone", async () => {
   const { page } = await open({ viewport: { width: 390, height: 800 } });
   const widths = (selector) => page.$$eval(selector, (all) => all.map((each) => each.getBBox().width));
-  const actions = await widths("figure:first-child rect:is(.orient, .implement, .review, .summarize)");
-  const [orient, implement] = await widths("figure:last-child rect");
+  const actions = await widths("#timeline rect:is(.orient, .implement, .review, .summarize)");
+  const [orient, implement] = await widths("#cost rect");
 
   expect(actions.filter((width) => width > 0)).toHaveLength(9);
   expect(orient / implement).toBeCloseTo(0.091 / 0.603, 2);
@@ -129,6 +130,48 @@ test("tokens without a price are not called an estimate", () => {
   box.ok(["show", "--html", "../page.html"]);
   expect(box.read("../page.html")).toContain("unknown</strong><small>no price known</small>");
   expect(box.ok(["attest", id, "--markdown"]).stdout).toContain("### Cost\n\nUnknown: no price is known.\n");
+});
+
+const sectionsOf = (page) => Array.from(page.matchAll(/<h2>(.*?)<\/h2>/g), ([, title]) => title);
+
+test("a Run's page has the verdict first, and says why it has no diff", () => {
+  const { box } = implementing();
+  box.write("csv.ts", "export {};\n");
+  box.ok(["show", "--html", "../page.html"]);
+  const order = ["Checks", "Findings", "Decisions", "Changes", "Timeline"];
+  expect(sectionsOf(box.read("../page.html")).slice(0, 5)).toEqual(order);
+  expect(box.read("../page.html")).toContain("it has no checkpoint");
+  box.ok(["checkpoint"]);
+  expect(box.ok(["show", "--html", "../page.html"]).stderr).toContain("has the diff");
+  expect(box.read("../page.html")).toContain("<ins>+export {};</ins>");
+});
+
+test("a finding that a later Review did not repeat is not open", () => {
+  const { box, id } = implementing();
+  for (const name of ["first", "second"]) {
+    box.write(name, "");
+    box.ok(["done", "-m", "Wrote it"]);
+    box.ok(["done", "-m", "Read it", "--finding", `${name}:1: It is empty`]);
+    box.ok(["stop"]);
+    box.ok(["resume"]);
+    box.ok(["done", "-m", "Looked again", "--then", "implement"]);
+  }
+  const { findings } = box.ok(["show", id, "--json", "--html", "../page.html"]).json;
+  expect(findings.map(({ is_open }) => is_open)).toEqual([false, true]);
+  expect(box.read("../page.html")).toMatch(/>1<\/strong><small>of 2 .*second:1.*first:1.*superseded/s);
+});
+
+test("a conversation's page has its diff as text, and only names a file that is too long", () => {
+  const box = recordedSandbox();
+  const agent = new FakeAgent(box);
+  agent.turn(MARKUP, () => agent.edit("<b>é.txt", `認証 ${MARKUP}\r\n`));
+  agent.turn("More", () => agent.edit("long.txt", "line\n".repeat(20_001)));
+  box.ok(["show", agent.id, "--html", "../page.html"]);
+  const page = box.read("../page.html");
+  expect(sectionsOf(page).slice(0, 3)).toEqual(["Conversation", "Changes", "Turns"]);
+  expect(page).toContain(html`<ins>${`+認証 ${MARKUP}`}</ins>`.markup);
+  expect(page).toMatch(/&lt;b&gt;é.txt.*long.txt.*\+20,001.*Too long/s);
+  expect(page).not.toMatch(/<script|<img|<b>|\+line/);
 });
 
 test("writing a page warns about sharing it, and a bad path is refused", () => {

@@ -1,3 +1,4 @@
+import type { Repository } from "../../engine/repository.ts";
 import { CONTRACT_VERSION } from "../../protocol/fields.ts";
 import { reportOnRun } from "../../query/show.ts";
 import { impliedConversation, selectSubject, shortenerFor } from "../../query/subject.ts";
@@ -48,7 +49,7 @@ export default defineCommand({
     const { id, integrity, archive, archiveDamage } = report;
     // The usual banner offers `repair`, which does not work on an archive.
     const banner = archiveDamage ? textLine(archiveDamage) : bannerOf(id, integrity);
-    const page = args.html === undefined ? undefined : await savePage(args.html, report, banner);
+    const page = args.html === undefined ? undefined : await savePage(repository, args.html, report, banner);
     return {
       json: () => ({ ...toJson(report, page), archive }),
       async prose(screen) {
@@ -69,11 +70,18 @@ export default defineCommand({
   },
 });
 
-async function savePage(file: string, report: RunReport, banner: string | undefined): Promise<string> {
+async function savePage(
+  repository: Repository,
+  file: string,
+  report: RunReport,
+  banner: string | undefined,
+): Promise<string> {
   const { runPage } = await import("../../reports/html/run-page.ts");
+  const { changesForPage } = await import("../page-changes.ts");
+  const changes = report.body && (await changesForPage(repository, { kind: "run", id: report.id }));
   // The page is for others, to whom a path on this machine says nothing.
   const log = report.log && `slipway log ${report.id}`;
-  const path = writePage(file, runPage(report, outline({ ...report, log }), banner));
+  const path = writePage(file, runPage(report, outline({ ...report, log }), banner, changes));
   messages.warn((await import("../share-consent.ts")).SHARING_WARNING);
   return path;
 }

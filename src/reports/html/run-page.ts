@@ -2,6 +2,7 @@
 import { clip, plural, splitFirstLine } from "../../protocol/text.ts";
 import { ACTION_KINDS } from "../../protocol/vocabulary.ts";
 import { counts, droppedIn } from "../checks.ts";
+import type { ConversationReport } from "../conversation/report.ts";
 import {
   type Block,
   type DocumentField,
@@ -14,6 +15,7 @@ import type { Body, RunReport } from "../report.ts";
 import { INTEGRITY_TONES, STATE_TONES } from "../sections/record.ts";
 import { isAction } from "../timeline.ts";
 import { costWords, durationWords, timeWords, UNKNOWN } from "../words.ts";
+import { changesMarkup, type PageChanges } from "./changes.ts";
 import { barChart, timelineChart } from "./charts.ts";
 import { anchorOf, type Content, type Figure, figures, html, htmlTable, page, section } from "./html.ts";
 
@@ -22,22 +24,66 @@ const MAX_HEADING = 160;
 const LIMITS =
   "Summaries, findings and notes are the agent's word. Checks, trees and hashes are what slipway saw. None of it proves that the change is right, and this page is not signed.";
 
+const CHANGES = "Changes";
+/** The verdict first. Any other section follows these. */
+const RUN_ORDER = ["Checks", "Findings", "Decisions", CHANGES, "Timeline", "Request"];
+const CONVERSATION_ORDER = ["Conversation", "Checks", CHANGES, "Turn", "Turns"];
+
 /** `banner` says why the rest is withheld. */
-export function runPage(report: RunReport, sections: DocumentSection[], banner: string | undefined): string {
+export function runPage(
+  report: RunReport,
+  sections: DocumentSection[],
+  banner: string | undefined,
+  changes: PageChanges | undefined,
+): string {
   const { id, header, body } = report;
   const heading = clip(splitFirstLine(body?.request.goal ?? header?.slug ?? id)[0].trim(), MAX_HEADING);
-  const charts = body && header && [timelineChart(body.timeline, header.updated_at), costChart(body.cost)];
+  const charts = body &&
+    header && { Timeline: timelineChart(body.timeline, header.updated_at), Cost: costChart(body.cost) };
   return page(
     `${header?.slug ?? id} · slipway`,
     html`${banner && html`<p class="banner bad" role="alert">${banner}</p>`}
 <small>slipway Run <code>${id}</code></small>
 <h1 dir="auto">${heading}</h1>
 ${body && figures(headline(report, body))}
-${charts && html`<section aria-label="Charts">${charts}</section>`}
-<nav>${sections.map(({ title }) => html`<a href="#${anchorOf(title)}">${title}</a>`)}</nav>
-${sections.map(({ title, blocks }) => section(title, blocks.map(blockMarkup)))}
+${inOrder(RUN_ORDER, sections, changes, charts)}
 <footer>${LIMITS}</footer>`,
   );
+}
+
+export function conversationPage(
+  { id, turnId, header }: ConversationReport,
+  sections: DocumentSection[],
+  banner: string | undefined,
+  changes: PageChanges | undefined,
+): string {
+  const heading = clip(header?.title ?? id, MAX_HEADING);
+  return page(
+    `${heading} · slipway`,
+    html`${banner && html`<p class="banner bad" role="alert">${banner}</p>`}
+<small>slipway ${turnId ? "turn" : "conversation"} <code>${turnId ?? id}</code></small>
+<h1 dir="auto">${heading}</h1>
+${inOrder(CONVERSATION_ORDER, sections, changes)}`,
+  );
+}
+
+/** The sections after links to them. `charts` are by the title of the section that each opens. */
+function inOrder(
+  order: string[],
+  sections: DocumentSection[],
+  changes: PageChanges | undefined,
+  charts: Record<string, Content> = {},
+): Content {
+  const rank = ({ title }: { title: string }) =>
+    order.includes(title) ? order.indexOf(title) : order.length;
+  const all = [
+    ...sections.map(({ title, blocks }) => ({ title, body: [charts[title], blocks.map(blockMarkup)] })),
+    ...(changes ? [{ title: CHANGES, body: changesMarkup(changes) }] : []),
+  ].sort((a, b) => rank(a) - rank(b));
+  return [
+    html`<nav>${all.map(({ title }) => html`<a href="#${anchorOf(title)}">${title}</a>`)}</nav>\n`,
+    all.map(({ title, body }) => section(title, body)),
+  ];
 }
 
 /** A page of sections with no headline figures, for a report that is not of a Run. */
@@ -55,6 +101,7 @@ function headline(
 ): Figure[] {
   const passed = checks.filter(({ status }) => status === "passed").length;
   const counted = checks.filter(counts).length;
+  const open = findings.filter(({ is_open }) => is_open).length;
   const dropped = droppedIn(checks);
   const actions = plural(timeline.filter(isAction).length, "Action");
   const isReviewed =
@@ -81,10 +128,10 @@ function headline(
         (dropped > 0 ? `, besides ${dropped} dropped` : ""),
     },
     {
-      label: "Findings",
-      value: isReviewed ? String(findings.length) : UNKNOWN,
-      tone: findings.length > 0 ? "notable" : undefined,
-      note: isReviewed ? "reported by Review" : "no Review concluded",
+      label: "Open findings",
+      value: isReviewed ? String(open) : UNKNOWN,
+      tone: open > 0 ? "notable" : undefined,
+      note: isReviewed ? `of ${findings.length} from Review` : "no Review concluded",
     },
     {
       label: "Cost",

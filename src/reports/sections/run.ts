@@ -151,12 +151,18 @@ function findingsSection(
   { findings, known_issues, uncertainties, timeline }: Body,
   name: Namer,
 ): DocumentSection {
-  const entries = findings.map(
-    ({ action_id, location, summary, detail }): Entry => ({
-      title: [code(location), strong(summary), faint(`(${name(action_id)})`)],
-      text: detail === summary ? null : detail,
-    }),
-  );
+  const entries = findings
+    .toSorted((a, b) => Number(b.is_open) - Number(a.is_open))
+    .map(
+      ({ action_id, location, summary, detail, is_open }): Entry => ({
+        title: [
+          code(location),
+          is_open ? strong(summary) : summary,
+          faint(`(${name(action_id)}${is_open ? "" : ", superseded by a later Review"})`),
+        ],
+        text: detail === summary ? null : detail,
+      }),
+    );
   const results = timeline
     .filter(isAction)
     .flatMap(({ kind, result }) => (kind === "review" && result) || []);
