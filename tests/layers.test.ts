@@ -7,7 +7,7 @@ const SOURCE = join(PROJECT, "src");
 const ROWS = [
   ["main.ts"],
   ["cli"],
-  ["web"],
+  ["web", "mcp"],
   ["drive", "doctor", "undo"],
   ["capture", "share", "recovery"],
   ["checks"],

@@ -2,7 +2,7 @@
 // configuration or attributes name, reaches no network, and writes nothing.
 import { join, resolve } from "node:path";
 import { type ByteString, toByteString, toBytes } from "../git/file-names.ts";
-import { GitError, type GitOptions, git } from "../git/git.ts";
+import { GitError, type GitOptions, plainGit } from "../git/git.ts";
 import type { WorktreeLocation } from "../git/locate.ts";
 
 const OPTIONS = [
@@ -77,8 +77,8 @@ export class HardenedGit {
     );
   }
 
-  /** Hands stdout to `onStdout` as it comes. Throws a `GitError` at the deadline. */
-  async stream(args: string[], { env, ...options }: Omit<GitOptions, "timeoutMs">): Promise<void> {
+  /** Returns stdout, or hands it to `onStdout` as it comes. Throws a `GitError` at the deadline. */
+  async stream(args: string[], { env, ...options }: Omit<GitOptions, "timeoutMs">): Promise<Buffer> {
     const { root, gitDir, commonDir } = this.location;
     const timeoutMs = this.#deadline - Date.now();
     if (timeoutMs <= 0) throw new GitError(`no time was left for git ${args[0]}`, true);
@@ -88,11 +88,15 @@ export class HardenedGit {
         (key) => `--config-env=filter.${name}.${key}=SLIPWAY_EMPTY`,
       ),
     );
-    await git(root, [`--git-dir=${gitDir}`, `--work-tree=${root}`, ...OPTIONS, ...noFilters, ...args], {
-      ...options,
-      env: { ...ENVIRONMENT, GIT_COMMON_DIR: commonDir, ...env },
-      timeoutMs,
-    });
+    return await plainGit(
+      root,
+      [`--git-dir=${gitDir}`, `--work-tree=${root}`, ...OPTIONS, ...noFilters, ...args],
+      {
+        ...options,
+        env: { ...ENVIRONMENT, GIT_COMMON_DIR: commonDir, ...env },
+        timeoutMs,
+      },
+    );
   }
 
   async output(args: string[], options: Pick<GitOptions, "env" | "input"> = {}): Promise<ByteString> {

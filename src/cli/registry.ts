@@ -94,6 +94,7 @@ const SECTIONS: Record<string, Group["commands"]> = {
     usage: USAGE,
     stats: () => import("./commands/stats.ts"),
     log: () => import("./commands/log.ts"),
+    mcp: () => import("./commands/mcp.ts"),
   },
   SHARE: {
     attest: () => import("./commands/attest.ts"),

@@ -58,8 +58,18 @@ function trustSettings(given: NodeJS.ProcessEnv): Record<string, string> {
 /** `env` is added to the caller's environment, from which all that would redirect Git is gone. */
 export type GitOptions = Partial<Pick<ProcessOptions, "env" | "input" | "timeoutMs" | "onStdout">>;
 
+let diversion: typeof plainGit | undefined;
+
+/** From now on, every `git` of this process goes to `run`, which may change or refuse it. */
+export function divertGit(run: typeof plainGit): void {
+  diversion = run;
+}
+
 /** Runs Git in `directory` and returns its stdout. Throws a `GitError` unless it exits 0. */
-export async function git(
+export const git: typeof plainGit = (...call) => (diversion ?? plainGit)(...call);
+
+/** `git`, past any diversion. */
+export async function plainGit(
   directory: string,
   args: string[],
   { env, timeoutMs = TIMEOUT_MS, ...streams }: GitOptions = {},

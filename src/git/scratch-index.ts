@@ -103,6 +103,8 @@ export class ScratchIndex implements Disposable {
 function copyIndex(from: string, to: string): void {
   const stats = statSync(from, { throwIfNoEntry: false });
   if (!stats) return;
+  // Reading a pipe would never end.
+  if (!stats.isFile()) throw new GitError("the index is not a regular file");
   copyFileSync(from, to);
   const seconds = Math.floor(stats.mtimeMs / 1000);
   utimesSync(to, seconds, seconds);

@@ -8,6 +8,7 @@ import { addUsage, type MeteredConversation, type UsageProgress } from "../conve
 import { followTranscript } from "../engine/usage/follow.ts";
 import { enclosingRoot, type RepositoryPaths, worktreeRoots } from "../git/worktrees.ts";
 import { MTIME_SLACK_MS } from "../store/store.ts";
+import { isKeptToRecord } from "./record-only.ts";
 
 export interface UsageSource {
   agent: string;
@@ -74,6 +75,7 @@ export async function addUnreadUsage(
   conversation: MeteredConversation,
   repository: RepositoryPaths,
 ): Promise<void> {
+  if (isKeptToRecord()) return;
   const { agent, id, place, usage } = conversation;
   const source = { agent, id, transcripts: place?.transcript ? [place.transcript] : [], repository };
   for (const event of await gainedUsage(source, usage.progress, Number.POSITIVE_INFINITY))

@@ -6,6 +6,7 @@ import { loadAgent } from "../agents/registry.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import { commandWords } from "../protocol/text.ts";
 import type { Reopening } from "../reports/conversation/report.ts";
+import { isKeptToRecord } from "./record-only.ts";
 
 /** Where the agent was started; if that is gone, at the top of its worktree, or else `here`. Null for an unknown agent. */
 export async function reopeningOf(
@@ -13,7 +14,7 @@ export async function reopeningOf(
   here: string,
 ): Promise<Reopening | null> {
   const agent = await loadAgent(name, "terminal");
-  if (!agent) return null;
+  if (!agent || isKeptToRecord()) return null;
   // The slash rules out a file.
   const isDirectory = (path: string | undefined) => path && isAbsolute(path) && existsSync(`${path}/`);
   const directory = [place?.directory, place?.worktree].find(isDirectory) ?? here;

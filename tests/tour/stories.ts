@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { FakeAgent, listAsRecorded } from "../capture/support.ts";
 import { byKind, kindOf, ONE_FIX_ROUND, reply, THEN_IMPLEMENT, until } from "../drive/stage.ts";
 import { claudeTurn } from "../import/support.ts";
+import { connect } from "../mcp/client.ts";
 import { TOUR } from "../release/tour.ts";
 import { GoRecorder } from "../repair/go-journal.ts";
 import { writeConversation } from "../support/conversations.ts";
@@ -113,6 +114,15 @@ export const STORIES = {
     expect(box.ok(["import", "--yes", "--json"]).json.imported).toMatchObject([
       { id: "past", turns_added: 1 },
     ]);
+  },
+
+  async "an agent reads the record"(box) {
+    listAsRecorded(box);
+    writeConversation(box.root, { turns: ["Retry uploads"] });
+    await using server = await connect(box);
+    expect(await server.all("search", { words: "retry" })).toMatchObject([{ prompt: "Retry uploads" }]);
+    expect(await server.all("why", { path: "README.md", line: 1 })).toMatchObject([{ origin: "unknown" }]);
+    expect(await server.all("checks")).toEqual([]);
   },
 
   "taking a conversation out"(box) {
