@@ -10,6 +10,6 @@ export async function listNotes(root: string, ref: string): Promise<Map<string, 
 }
 
 /** Git refuses if the commit has one already. */
-export async function addNote(root: string, ref: string, commit: string, text: string): Promise<void> {
+export async function writeNote(root: string, ref: string, commit: string, text: string): Promise<void> {
   await git(root, ["notes", `--ref=${ref}`, "add", "--file=-", commit], { input: text });
 }

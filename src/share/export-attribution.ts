@@ -6,7 +6,7 @@ import { repliesByTurn } from "../conversation/usage.ts";
 import type { Repository } from "../engine/repository.ts";
 import { findCommit, readCommitHeader } from "../git/commit.ts";
 import { gitLines } from "../git/git.ts";
-import { addNote, listNotes } from "../git/notes.ts";
+import { listNotes, writeNote } from "../git/notes.ts";
 import { hasAnyCommit } from "../git/objects.ts";
 import { usageError } from "../protocol/errors.ts";
 import type { AttributedLine } from "../query/origins/blame.ts";
@@ -24,7 +24,7 @@ export async function writeGitAiNotes(repository: Repository, target: string) {
     }
     const note = gitAiNote(commit, (await agentLinesOf(repository, commit)).written);
     if (note === undefined) continue;
-    await addNote(root, GIT_AI_REF, commit, note);
+    await writeNote(root, GIT_AI_REF, commit, note);
     result.written.push(commit);
   }
   return result;

@@ -21,7 +21,7 @@ const MAX_EDITS = 1000;
 const FILES_AT_ONCE = 16;
 const NO_FILE = Buffer.alloc(0);
 
-export interface Writer {
+interface Writer {
   run: Run;
   local: boolean;
   archive: string | null;
