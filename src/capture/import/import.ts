@@ -10,7 +10,7 @@ import { type Follower, followTranscript } from "../../engine/usage/follow.ts";
 import { gitLines } from "../../git/git.ts";
 import type { RepositoryPaths } from "../../git/worktrees.ts";
 import { nativeDisk } from "../../platform/native-disk.ts";
-import { tolerateGarbage } from "../../platform/runtime.ts";
+import { expectBulkWork, tolerateGarbage } from "../../platform/runtime.ts";
 import { excessTokens, tokenTotal } from "../../protocol/tokens.ts";
 import type { Places } from "./places.ts";
 import { type ImportProblem, type PendingConversation, planImport, problemOf } from "./plan.ts";
@@ -93,6 +93,7 @@ export async function importConversations(
 
   const [person] = await gitLines(repository.worktree_root, ["config", "--default=", "user.email"]);
   const total = sizeOf(pending);
+  if (total > BATCH_BYTES) expectBulkWork();
   let read = 0;
   for (const [index, conversation] of pending.entries()) {
     const onRead = (bytes: number, unreadableLines: number) => {
@@ -124,8 +125,11 @@ export async function importConversations(
 const sizeOf = (conversations: PendingConversation[]): number =>
   conversations.reduce((sum, { bytes }) => sum + bytes, 0);
 
-/** How much of a transcript goes into one record. It bounds memory, and keeps the record under its limit. */
+/** How much of a transcript is read at a time. It keeps the event with its replies under the limit of a record. */
 const BATCH_BYTES = 2 * 1024 * 1024;
+
+/** Events wait to be written until there are this many, since each append costs syncs. It bounds memory. */
+const MAX_WAITING = 2000;
 
 /** A turn that has been silent for so long was cut off. */
 const SILENCE_MS = 3_600_000;
@@ -142,6 +146,14 @@ async function importOne(
   const translator = new Translator(known);
   const turns = new Set<string | null>();
   let hasNews = false;
+  let waiting: ConversationEvent[] = [];
+  let waitingReplies = 0;
+  let beganAt: string | undefined;
+  async function write(): Promise<void> {
+    const events = await withStorableTexts(waiting, keepsText);
+    [waiting, waitingReplies] = [[], 0];
+    await beginOrAppend(journal, { agent: agent.name, origin: "import", at: beganAt }, events);
+  }
   for (const { news, cursors, isLast } of batchesOf(found, known, translator, importing)) {
     hasNews ||= news.length > 0;
     // No journal is begun for a conversation in which nothing happened here.
@@ -154,12 +166,12 @@ async function importOne(
       )
         turns.add(event.turn);
     const closing = isLast && known?.origin !== "hooks" ? closingOf(translator) : [];
-    const events = await withStorableTexts(
-      [...forgotten.withoutOlderTexts(id, news), ...cursors, ...closing],
-      keepsText,
-    );
-    await beginOrAppend(journal, { agent: agent.name, origin: "import", at: translator.latest?.at }, events);
+    beganAt ??= translator.latest?.at;
+    waiting = waiting.concat(forgotten.withoutOlderTexts(id, news), cursors, closing);
+    for (const event of news) if (event.type === "usage_observed") waitingReplies += event.entries.length;
+    if (waiting.length + waitingReplies >= MAX_WAITING) await write();
   }
+  if (waiting.length > 0) await write();
   return hasNews ? { id, agent: agent.name, is_new: !known, turns_added: turns.size } : undefined;
 }
 
