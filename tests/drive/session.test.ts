@@ -334,3 +334,17 @@ testWith("claude", "tmux")("the tokens of a compaction are counted", async () =>
     unreadable_lines: 0,
   });
 });
+
+testWith("claude", "tmux")("after /clear, the new conversation is the one that is resumed", async () => {
+  using stage = new SessionStage("claude");
+  const { run_id, conversation_id: first } = await stage.begin();
+  await stage.talk(run_id, "Use tabs.");
+  await stage.json(["session", "send", "/clear"]);
+  await until(async () => !(await stage.json(["session", "capture"])).screen.includes("Use tabs."));
+  await stage.talk(run_id, "Use semicolons.");
+  await stage.json(["session", "stop"]);
+  const { conversation_id } = await stage.json(["session", "resume", run_id]);
+  expect(conversation_id).not.toBe(first);
+  const [transcript] = stage.transcripts(stage.homes.claude, conversation_id);
+  expect(fs.readFileSync(transcript, "utf8")).toMatch(/Use semicolons\..*This conversation was resumed/s);
+});
