@@ -36,6 +36,8 @@ export async function compile(outfile: string, cross?: CrossTarget): Promise<str
     splitting: true,
     minify: true,
     bytecode: true,
+    // Windows' runtime is the largest. With bytecode for every function, its archive would be over the size limit.
+    bytecodeDepth: cross?.name.startsWith("windows") ? 0 : undefined,
     metafile: true,
     compile: options,
   });
