@@ -1,7 +1,10 @@
 // Whether conversations are being recorded here, and whether what was recorded is whole.
+import which from "which";
 import type { AgentWith } from "../agents/agent.ts";
+import { MCP_AGENTS, type McpAgent } from "../agents/mcp-agents.ts";
 import { readHookFaults } from "../capture/hook/faults.ts";
 import { readHookFile } from "../capture/record/hook-files.ts";
+import { readMcpFile } from "../capture/record/mcp-files.ts";
 import { isOnThisMachine, loadHookAgents, readRecordedOrRefuse } from "../capture/record/record.ts";
 import { CONVERSATIONS, openConversations } from "../engine/conversations.ts";
 import type { Repository } from "../engine/repository.ts";
@@ -76,7 +79,22 @@ export async function checkRecording(
         "This repository is listed, but no agent has the hooks. Run: slipway record",
       )
     : recording.ok("recording_on", "This repository is listed.");
-  return [state, ...hooks, ...stored];
+  return [state, ...hooks, ...MCP_AGENTS.flatMap(checkServer), ...stored];
+}
+
+/** Nothing for an agent that does not have it, since it is optional. */
+function checkServer(agent: McpAgent): DoctorCheck[] {
+  const { ok, warning } = checksNamed(`${agent.name} MCP`);
+  try {
+    const { isRegistered, path } = readMcpFile(agent);
+    if (!isRegistered) return [];
+    if (which.sync("slipway", { nothrow: true })) return [ok("mcp_registered", `In ${path}.`)];
+    const detail = `${path} starts slipway by name, but it is not on PATH. Add its directory to the PATH that ${agent.name} is started with.`;
+    return [warning("mcp_not_on_path", detail)];
+  } catch (cause) {
+    if (!(cause instanceof SlipwayError)) throw cause;
+    return [warning(cause.code, cause.message)];
+  }
 }
 
 async function checkHooks(

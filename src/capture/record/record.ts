@@ -1,10 +1,12 @@
-// Turning recording on and off: the agents' hooks, once for the machine, and the list of recorded repositories.
+// Turning recording on and off: the agents' hooks and MCP server, once for the machine, and the list of recorded
+// repositories.
 import { existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as v from "valibot";
 import which from "which";
 import { type AgentWith, homeOf } from "../../agents/agent.ts";
 import type { HookObstacle } from "../../agents/hook-settings.ts";
+import { MCP_AGENTS, type McpAgent } from "../../agents/mcp-agents.ts";
 import { agentsWith, loadAgent } from "../../agents/registry.ts";
 import { invalidConfig, MAX_CONFIG, parseSettings, readSettingsFile } from "../../config/load.ts";
 import {
@@ -23,6 +25,7 @@ import { messageOf } from "../../platform/system-error.ts";
 import { refusalsOf, usageError } from "../../protocol/errors.ts";
 import type { WorkspaceIdentity } from "../../protocol/workspace.ts";
 import { type HookFile, readHookFile, withHooks, withoutHooks } from "./hook-files.ts";
+import { type McpFile, readMcpFile, withoutServer, withServer } from "./mcp-files.ts";
 import type { Placeholders } from "./shared-file.ts";
 
 export interface RecordPlan {
@@ -32,6 +35,8 @@ export interface RecordPlan {
   /** What the list says now; undefined if the repository is not on it. */
   listed: RecordingOptions | undefined;
   hookFiles: HookFile[];
+  /** None unless the MCP server was asked for. */
+  mcpFiles: McpFile[];
   /** In the order in which they are made. None if all is as it should be. */
   edits: UserFileEdit[];
 }
@@ -46,17 +51,18 @@ export interface SetupTask {
 /** `tools` names the agents; without any, those on this machine. `ask` throws unless the user agrees. */
 export async function startRecording(
   { git_common_dir: repository, worktree_root: root }: WorkspaceIdentity,
-  { tools, options }: { tools: string[]; options: RecordingOptions },
+  { tools, options, mcp }: { tools: string[]; options: RecordingOptions; mcp: boolean },
   ask: (plan: RecordPlan) => void,
 ): Promise<RecordPlan & { tasks: SetupTask[] }> {
   const agents = await chooseAgents(tools);
+  const served = mcp ? MCP_AGENTS.filter(({ name }) => agents.some((each) => each.name === name)) : [];
   const gateTasks = options.gate ? await tasksForGate(root) : [];
-  let plan = planRecording(repository, agents, options);
+  let plan = planRecording(repository, agents, served, options);
   if (plan.edits.length > 0) {
     for (const edit of plan.edits) requireEditable(edit);
     ask(plan);
     // Again, since an agent may have saved its settings while the question was open.
-    plan = await applyPlan(() => planRecording(repository, agents, options));
+    plan = await applyPlan(() => planRecording(repository, agents, served, options));
   }
   const obstacles = await Promise.all(
     plan.hookFiles.map(async ({ agent, home }) =>
@@ -74,6 +80,8 @@ export interface Stopped {
   repositories: string[];
   /** The files from which hooks were removed. */
   hookFiles: (HookFile & { shiftsTrust: boolean })[];
+  /** Those from which the MCP server was removed. */
+  mcpFiles: McpFile[];
   edits: UserFileEdit[];
 }
 
@@ -84,6 +92,7 @@ export async function stopRecording(repository: string): Promise<Stopped> {
     return {
       repositories: wasListed ? [repository] : [],
       hookFiles: [],
+      mcpFiles: [],
       edits: wasListed ? [listEdit(list)] : [],
     };
   });
@@ -98,13 +107,16 @@ export async function stopRecordingEverywhere(): Promise<Stopped> {
       .map(readHookFile)
       .filter(({ state }) => state !== "absent")
       .map((file) => ({ ...file, ...withoutHooks(file, placeholders[file.path] ?? {}) }));
-    for (const { path } of removals) delete placeholders[path];
+    const mcpFiles = MCP_AGENTS.map(readMcpFile)
+      .filter(({ isRegistered }) => isRegistered)
+      .map((file) => ({ ...file, text: withoutServer(file, placeholders[file.path] ?? {}) }));
+    for (const { path } of [...removals, ...mcpFiles]) delete placeholders[path];
     const edits = [
       ...(existsSync(recordedListPath()) ? [listEdit(new Map())] : []),
-      ...removals.map(({ path, text }) => ({ path, text })),
+      ...[...removals, ...mcpFiles].map(({ path, text }) => ({ path, text })),
       ...placeholderEdits(placeholders),
     ];
-    return { repositories: [...readRecordedOrRefuse().keys()], hookFiles: removals, edits };
+    return { repositories: [...readRecordedOrRefuse().keys()], hookFiles: removals, mcpFiles, edits };
   });
 }
 
@@ -146,6 +158,7 @@ async function chooseAgents(tools: string[]): Promise<AgentWith<"hooks">[]> {
 function planRecording(
   repository: string,
   agents: AgentWith<"hooks">[],
+  served: McpAgent[],
   options: RecordingOptions,
 ): RecordPlan {
   const list = readRecordedOrRefuse();
@@ -159,15 +172,24 @@ function planRecording(
       placeholders[file.path] = { ...(file.state === "outdated" && placeholders[file.path]), ...added };
       return { path: file.path, text };
     });
+  const mcpFiles = served.map(readMcpFile);
+  const mcpEdits = mcpFiles
+    .filter(({ isRegistered }) => !isRegistered)
+    .map((file) => {
+      const { text, placeholders: added } = withServer(file);
+      placeholders[file.path] = added;
+      return { path: file.path, text };
+    });
   const isListed =
     listed?.text === options.text && listed.files === options.files && listed.gate === options.gate;
   // The list comes last, so that a failure halfway records nothing.
   const edits = [
     ...placeholderEdits(placeholders),
     ...hookEdits,
+    ...mcpEdits,
     ...(isListed ? [] : [listEdit(list.set(repository, options))]),
   ];
-  return { repository, options, listed, hookFiles, edits };
+  return { repository, options, listed, hookFiles, mcpFiles, edits };
 }
 
 const listEdit = (list: RecordedRepositories): UserFileEdit => ({

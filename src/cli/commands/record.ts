@@ -36,23 +36,27 @@ export default defineCommand({
       type: "boolean",
       description: "Send an agent that changed files back to run the required checks",
     },
+    mcp: { type: "boolean", description: "Let the agents read the record too, through slipway mcp" },
     yes: { type: "boolean", description: "Agree without being asked" },
     off: { type: "boolean", description: "Stop recording this repository, and keep what was recorded" },
     everywhere: {
       type: "boolean",
-      description: "With --off: stop in every repository, and remove the hooks",
+      description: "With --off: stop in every repository, and remove the hooks and the MCP server",
     },
   },
   async run(args, context) {
     const options = { text: !args["no-text"], files: !args["no-files"], gate: args.gate };
     if (args.everywhere && !args.off) throw usageError("invalid_usage", "--everywhere needs --off.");
-    if (args.off && (args.tool.length > 0 || !options.text || !options.files || options.gate))
-      throw usageError("invalid_usage", "--off takes none of --tool, --no-text, --no-files and --gate.");
+    if (args.off && (args.tool.length > 0 || !options.text || !options.files || options.gate || args.mcp))
+      throw usageError(
+        "invalid_usage",
+        "--off takes none of --tool, --no-text, --no-files, --gate and --mcp.",
+      );
     if (args.everywhere) return stoppedReply(await stopRecordingEverywhere(), true);
     const workspace = await context.workspace();
     if (args.off) return stoppedReply(await stopRecording(workspace.git_common_dir), false);
 
-    const done = await startRecording(workspace, { tools: args.tool, options }, (plan) => {
+    const done = await startRecording(workspace, { tools: args.tool, options, mcp: args.mcp }, (plan) => {
       if (!context.json || (!args.yes && canPrompt())) messages.log(describePlan(plan, screenFor(STDERR)));
       if (args.yes || confirm("Go ahead?")) return;
       const paths = plan.edits.map(({ path }) => path).join(", ");
@@ -74,6 +78,11 @@ export default defineCommand({
           path,
           changed: state !== "installed",
         })),
+        mcp: done.mcpFiles.map(({ agent, path, isRegistered }) => ({
+          agent: agent.name,
+          path,
+          changed: !isRegistered,
+        })),
         tasks: done.tasks,
       }),
       prose: (screen) => describeRecording(done, screen),
@@ -90,14 +99,28 @@ function storedWords({ text, files }: RecordingOptions): string {
   ].join(", ");
 }
 
-function describePlan({ repository, options, listed, hookFiles }: RecordPlan, screen: Screen): string {
+function describePlan(
+  { repository, options, listed, hookFiles, mcpFiles }: RecordPlan,
+  screen: Screen,
+): string {
   const missing = hookFiles.filter(({ state }) => state !== "installed");
+  const unregistered = mcpFiles.filter(({ isRegistered }) => !isRegistered);
   const change = listed ? "is already on" : "goes on";
   return [
     ...(missing.length > 0
       ? [
           "These files get hooks, which do nothing outside recorded repositories:",
           ...missing.flatMap(({ agent, path }) => [`  ${textLine(path)}`, `    ${hookCommand(agent.name)}`]),
+          "",
+        ]
+      : []),
+    ...(unregistered.length > 0
+      ? [
+          paragraph(
+            screen,
+            "These files get the MCP server slipway mcp. With it an agent can read the record of the repository that it works in, and sends what it reads to its model:",
+          ),
+          ...unregistered.map(({ path }) => `  ${textLine(path)}`),
           "",
         ]
       : []),
@@ -115,7 +138,7 @@ function describePlan({ repository, options, listed, hookFiles }: RecordPlan, sc
 }
 
 function describeRecording(
-  { edits, hookFiles, options, tasks }: RecordPlan & { tasks: SetupTask[] },
+  { edits, hookFiles, mcpFiles, options, tasks }: RecordPlan & { tasks: SetupTask[] },
   screen: Screen,
 ): string {
   const agents = new Intl.ListFormat("en-GB").format(hookFiles.map(({ agent }) => agent.name));
@@ -123,6 +146,7 @@ function describeRecording(
     !options.text && "--no-text",
     !options.files && "--no-files",
     options.gate && "--gate",
+    mcpFiles.length > 0 && "--mcp",
   ].filter(Boolean);
   const state = edits.length > 0 ? "Recording is on" : "Recording was already on";
   return [
@@ -141,7 +165,10 @@ function describeRecording(
   ].join("\n");
 }
 
-const stoppedReply = ({ repositories, hookFiles, edits }: Stopped, isEverywhere: boolean): Reply => ({
+const stoppedReply = (
+  { repositories, hookFiles, mcpFiles, edits }: Stopped,
+  isEverywhere: boolean,
+): Reply => ({
   json: () => ({
     contract_version: CONTRACT_VERSION,
     recording: false,
@@ -152,12 +179,14 @@ const stoppedReply = ({ repositories, hookFiles, edits }: Stopped, isEverywhere:
       path,
       shifts_trust: shiftsTrust,
     })),
+    mcp: mcpFiles.map(({ agent, path }) => ({ agent: agent.name, path })),
   }),
   prose(screen) {
     if (edits.length === 0) return `Recording was already off ${isEverywhere ? "everywhere" : "here"}.`;
     return [
       ...repositories.map((path) => `Stopped recording ${textLine(path)}`),
       ...hookFiles.map(({ path }) => `Removed the hooks from ${textLine(path)}`),
+      ...mcpFiles.map(({ path }) => `Removed the MCP server from ${textLine(path)}`),
       ...hookFiles
         .filter(({ shiftsTrust }) => shiftsTrust)
         .map(({ agent: { name } }) =>
