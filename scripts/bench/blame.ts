@@ -70,7 +70,7 @@ function finding(agentLines: number, work: Work): Work {
   return work;
 }
 
-const whyOver = (lab: Lab, commits: number): Work =>
+export const whyOver = (lab: Lab, commits: number): Work =>
   lab.once(`why over ${commits}`, () =>
     finding(commits * 400, lab.slipway(recorded(lab, newFiles(commits), 1), ["why", "base..HEAD", "--json"])),
   );

@@ -97,6 +97,7 @@ const SECTIONS: Record<string, Group["commands"]> = {
     mcp: () => import("./commands/mcp.ts"),
   },
   SHARE: {
+    share: () => import("./commands/share.ts"),
     attest: () => import("./commands/attest.ts"),
     archive: () => import("./commands/archive.ts"),
     push: () => import("./commands/push.ts"),

@@ -170,6 +170,8 @@ export const STORIES = {
     box.git("clone", "--quiet", "--branch", "main", "../remote.git", "../clone");
     box.ok(["fetch", "--root", "../clone"]);
     expect(box.ok(["show", id, "--root", "../clone"]).stdout).toContain("Add a CSV export");
+    box.commit({ "csv.ts": "export {};\n" });
+    expect(box.ok(["share", "--dry-run"]).stdout).toContain("csv.ts: 1 unknown");
   },
 
   async "drive, with a fix round"(box) {
