@@ -117,6 +117,7 @@ test("each obstacle is named before a check runs", () => {
   box.write("csv.ts", "hidden\n");
   expect(share().error.code).toBe("uncommitted_changes");
   box.write("csv.ts", "rows\n");
+  expect(share("--out", key).error.message).toContain("names the key");
   box.git("config", "user.signingkey", "0123ABCD");
   expect(share().error.code).toBe("signing_key_missing");
   expect(share("--sign", "csv.ts").error.code).toBe("signing_failed");

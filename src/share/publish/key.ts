@@ -2,6 +2,8 @@
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { physical } from "../../platform/files.ts";
+import { usageError } from "../../protocol/errors.ts";
 import { fingerprintOfKey } from "../../query/evidence/ssh.ts";
 import { refuse } from "../errors.ts";
 import { askGit } from "./range.ts";
@@ -19,6 +21,13 @@ export async function findSigningKey(root: string, named: string | undefined): P
   const withFile = named === undefined ? await keyOfGit(root) : inFile(resolve(named));
   return { fingerprint: await withFile(fingerprintOfKey), withFile };
 }
+
+/** A slip of the hand must not cost a private key, which lies beside the public one that Git may name. */
+export const requireOtherFile = (key: SigningKey, out: string): Promise<void> =>
+  key.withFile(async (path) => {
+    if ([path, path.replace(/\.pub$/, "")].some((each) => physical(each) === physical(resolve(out))))
+      throw usageError("invalid_usage", "--out names the key, which it would overwrite.");
+  });
 
 async function keyOfGit(root: string): Promise<SigningKey["withFile"]> {
   const value = await askGit(root, "config", "--type=path", "--get", "user.signingkey");

@@ -15,7 +15,7 @@ import { type AskConsent, type Disclosure, requireConsent, type SharedPart, text
 import { refuse } from "../errors.ts";
 import { chooseRemote } from "../remote/refs.ts";
 import { checkCommit } from "./checks.ts";
-import { findSigningKey, type SigningKey } from "./key.ts";
+import { findSigningKey, requireOtherFile, type SigningKey } from "./key.ts";
 import { chooseRange, describeUncommitted } from "./range.ts";
 import { pushEvidence } from "./remote.ts";
 import { buildStatement, type StatementOptions } from "./statement.ts";
@@ -54,6 +54,7 @@ export async function shareEvidence(repository: Repository, options: ShareOption
   // Whatever else could refuse does so before the checks, which may take minutes.
   if (uncommitted && mode !== "dry-run") throw refuse("uncommitted_changes", uncommitted);
   const key = mode === "send" ? await findSigningKey(root, options.key) : undefined;
+  if (key && out !== undefined) await requireOtherFile(key, out);
   const pullRequest = key && options.comment && (await requirePullRequest(root, options.comment.number));
 
   const audience = mode === "dry-run" ? undefined : options.checks;
