@@ -10,6 +10,7 @@ import {
   wasBusy,
 } from "../reports/conversation/summary.ts";
 import { MTIME_SLACK_MS } from "../store/store.ts";
+import { isKeptToRecord } from "./record-only.ts";
 
 const TAIL_BYTES = 64 * 1024;
 
@@ -18,7 +19,10 @@ export async function activityOf(
   transcript: string | null | undefined,
   now: number,
 ): Promise<AgentState> {
-  const at = transcript && wasBusy(summary) ? await interruptedAt(summary, transcript) : undefined;
+  const at =
+    transcript && wasBusy(summary) && !isKeptToRecord()
+      ? await interruptedAt(summary, transcript)
+      : undefined;
   return at ? { state: "idle", since: new Date(at).toISOString() } : activityAt(summary, now);
 }
 

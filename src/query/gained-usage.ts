@@ -33,6 +33,7 @@ export async function gainedUsage(
   progress: UsageProgress,
   maxBytes = MAX_BYTES,
 ): Promise<UsageObserved[]> {
+  if (isKeptToRecord()) return [];
   const read_at = new Date().toISOString();
   const cursors = new Map(progress.cursors.map((cursor) => [cursor.path, cursor]));
   const isAsRead = (path: string) => {
@@ -75,7 +76,6 @@ export async function addUnreadUsage(
   conversation: MeteredConversation,
   repository: RepositoryPaths,
 ): Promise<void> {
-  if (isKeptToRecord()) return;
   const { agent, id, place, usage } = conversation;
   const source = { agent, id, transcripts: place?.transcript ? [place.transcript] : [], repository };
   for (const event of await gainedUsage(source, usage.progress, Number.POSITIVE_INFINITY))

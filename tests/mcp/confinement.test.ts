@@ -158,6 +158,8 @@ testWith("strace")("a transcript that a journal names is not opened", async () =
   const box = recordedSandbox();
   const agent = new FakeAgent(box);
   agent.turn("Write a", () => agent.edit("a.txt", "one\n"));
+  // Reports look in the transcript of an agent at work for an interruption.
+  agent.prompt("Go on");
   agent.log({ type: "user" });
   const trace = join(box.base, "trace");
   box.program = ["strace", "-f", "-o", trace, "-e", "trace=%file", ...box.program];
@@ -165,6 +167,7 @@ testWith("strace")("a transcript that a journal names is not opened", async () =
   {
     await using server = await connect(box);
     await server.all("search");
+    await server.all("checks");
     await server.all("show", { id: agent.id });
     await server.all("why", { path: "a.txt" });
   }
