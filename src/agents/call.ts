@@ -66,12 +66,12 @@ export async function callAgent(
   else {
     const words = stderr.toString().trim();
     const code = firstMatch(agent.headless.stderrFailures, words) ?? "agent_failed";
-    result.failure ??= { code, message: `${endingWords(ending)} ${words}`.trim() };
+    result.failure ??= { code, message: `${describeEnding(ending)} ${words}`.trim() };
   }
   return result;
 }
 
-const endingWords = ({ error, exitCode, signal }: Ending): string =>
+const describeEnding = ({ error, exitCode, signal }: Ending): string =>
   error ?? (exitCode === null ? `It was killed by ${signal}.` : `It exited with ${exitCode}.`);
 
 function take(result: CallResult, notice: Notice): void {

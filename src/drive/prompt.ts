@@ -8,7 +8,7 @@ import { UNBORN } from "../protocol/snapshot.ts";
 import { clip, escapeControls } from "../protocol/text.ts";
 import type { CheckRow } from "../reports/checks.ts";
 import type { Run, Step } from "../run/run.ts";
-import { bareBrief, handover } from "../run/views/handover.ts";
+import { briefWithoutLists, handover } from "../run/views/handover.ts";
 import { sectionsText } from "../run/views/sections.ts";
 
 const MAX_DIFF = 200 * 1024;
@@ -46,7 +46,7 @@ export async function actionPrompt(repository: Repository, run: Run, step: Step,
   const unmet = checks.filter(({ status }) => status !== "passed");
   return [
     `Action: ${step.kind}`,
-    ...section("brief", bareBrief(step)),
+    ...section("brief", briefWithoutLists(step)),
     ...section("confirmed_scope", grant && JSON.stringify({ targets: grant.targets, impact: grant.impact })),
     ...section("context", sectionsText(handover(run, unmet))),
     ...section("required_checks", checks.length > 0 && describeChecks(checks)),

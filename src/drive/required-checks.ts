@@ -7,7 +7,7 @@ import { type CheckRow, checkReport } from "../reports/checks.ts";
 import { type Check, pinnedChecks } from "../run/decide/check.ts";
 import type { PinnedCheck } from "../run/events/audit.ts";
 import type { Run, Settings } from "../run/run.ts";
-import { endingWords, succeeded } from "../run/unresolved.ts";
+import { describeEnding, succeeded } from "../run/unresolved.ts";
 import { refuse } from "./errors.ts";
 import type { OnProgress } from "./progress.ts";
 
@@ -62,7 +62,7 @@ export async function runRequiredChecks(
       type: "check_finished",
       name,
       passed: succeeded(event),
-      result: endingWords(event),
+      result: describeEnding(event),
       duration_ms,
     });
   }

@@ -15,7 +15,7 @@ import type { JournalRecord } from "../store/record.ts";
 import { appendRecord, type Summariser } from "../store/tail.ts";
 import { CONVERSATIONS, pendingRecords } from "./conversations.ts";
 
-/** The length of JSON at which a record takes no more events. Twice this is still well within a record's limit. */
+/** A record takes no more events once its JSON is this long. Twice this is still well within a record's size limit. */
 const FULL_RECORD = 512 * 1024;
 
 const summariser: Summariser<ConversationEvent, ConversationProgress> = {
@@ -24,21 +24,23 @@ const summariser: Summariser<ConversationEvent, ConversationProgress> = {
   parse: (stored) => (v.is(conversationProgress, stored) ? stored : undefined),
 };
 
-/** For a journal that is replaced whole, so that the next hook still knows what is going on. */
+/**
+ * The projection to write when a journal is replaced whole, so that the next hook finds the conversation's progress.
+ */
 export const projectionAfter = (records: JournalRecord<ConversationEvent>[]) => ({
   summary: records.reduce(advanceProgress, NOT_BEGUN),
 });
 
 export type ConversationJournal = Located<ConversationEvent>;
 
-/** It need not exist. Refuses an ID that could name another path. */
+/** Locates a conversation's journal, which need not exist. Refuses an ID that could name another path. */
 export const conversationJournal = (disk: Disk, commonDir: string, id: string): ConversationJournal =>
   locate(openFolder(disk, commonDir, conversationEvent, CONVERSATIONS), id);
 
 export const hasJournal = ({ disk, paths }: ConversationJournal): boolean =>
   disk.kind(paths.directory) !== "missing";
 
-/** Takes no lock, so it may be behind. */
+/** The conversation's progress, read without a lock, so it may be out of date. */
 export function peekProgress(journal: ConversationJournal): ConversationProgress {
   if (!hasJournal(journal)) return NOT_BEGUN;
   const waiting = [...pendingRecords(journal)];
@@ -69,7 +71,7 @@ export async function beginConversation(
   return isNew;
 }
 
-/** `beginConversation` and then `appendEvents`, in half the syncs where the journal is new. */
+/** Like `beginConversation` followed by `appendEvents`, but a new journal takes half as many disk syncs. */
 export async function beginOrAppend(
   journal: ConversationJournal,
   began: Beginning,
@@ -83,8 +85,8 @@ export async function beginOrAppend(
 }
 
 /**
- * Appends whatever waits beside the journal and then `events`, in as many records as they need, and returns once they
- * are durable. After a failure any first part may be there; appending it again is harmless.
+ * Appends the events in any pending files, and then `events`, in as many records as they need. Returns once they are
+ * durable. After a failure, some of the first events may have been stored; appending them again is harmless.
  */
 export async function appendEvents(
   journal: ConversationJournal,
@@ -114,7 +116,7 @@ export async function appendEvents(
   }
 }
 
-/** Leaves `events` for the next writer. Readers see them meanwhile. */
+/** Writes `events` to pending files, for the next writer to append. Readers see them meanwhile. */
 export function deferEvents(journal: ConversationJournal, events: readonly ConversationEvent[]): void {
   for (const batch of inBatches(events)) leavePending(journal.paths.journal, batch);
 }

@@ -36,7 +36,9 @@ export function awaitsTakeOver(repository: Repository, run: Run): boolean {
 export const newArrival = (rootCommits: Arrival["root_commits"]): Buffer =>
   Buffer.from(`${JSON.stringify({ id: crypto.randomUUID(), root_commits: rootCommits })}\n`);
 
-/** Call it before the journal is replaced, which must never be seen without it. */
+/**
+ * Writes `ARRIVAL_FILE`. Call it before replacing the journal, so that fetched records are never taken for local ones.
+ */
 export function markArrival(
   { disk, paths }: HeldJournal<unknown>,
   rootCommits: Arrival["root_commits"],

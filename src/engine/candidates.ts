@@ -6,8 +6,8 @@ import { type EndedRun, tagOf } from "../store/ended-hint.ts";
 import { localTo, peekRun } from "./load.ts";
 import type { Repository } from "./repository.ts";
 
-/** Fewer ended Runs than this cost less to open than a hint is worth. */
-const WORTH_A_HINT = 8;
+/** With fewer ended Runs than this, opening their journals is cheaper than keeping the hint file that lists them. */
+const MIN_RUNS_FOR_HINT = 8;
 const MANY_RUNS = 50;
 
 interface Rank {
@@ -19,7 +19,7 @@ interface Rank {
 
 export type Candidate = Rank & {
   isEnded: boolean;
-  /** Undefined if too little of the Run is left to tell. */
+  /** Undefined if the Run is too damaged to tell. */
   hasSlug(slug: string): boolean | undefined;
 } & ({ run: Run; problem?: undefined } | { run?: undefined; problem: SlipwayError });
 
@@ -29,7 +29,10 @@ export const byRank = (a: Rank, b: Rank): number =>
 
 const unsavedHints = new WeakMap<Repository["store"], () => void>();
 
-/** Keeps what choosing a Run found out. It is for a command that has changed a Run, since readers never write. */
+/**
+ * Writes the hint file of ended Runs that were found while choosing a Run. Call it only after changing a Run, since
+ * commands that read never write.
+ */
 export function saveHint({ store }: Repository): void {
   unsavedHints.get(store)?.();
   unsavedHints.delete(store);
@@ -39,7 +42,7 @@ export class Candidates {
   readonly repository: Repository;
   /** Of every Run in the store. */
   readonly ids: string[];
-  #sorted: Promise<{ opened: Candidate[]; ended: EndedRun[] }> | undefined;
+  #loaded: Promise<{ opened: Candidate[]; ended: EndedRun[] }> | undefined;
   #all: Promise<Candidate[]> | undefined;
 
   constructor(repository: Repository) {
@@ -48,20 +51,20 @@ export class Candidates {
   }
 
   async unfinished(): Promise<Candidate[]> {
-    return (await this.#sort()).opened.filter(({ isEnded }) => !isEnded);
+    return (await this.#load()).opened.filter(({ isEnded }) => !isEnded);
   }
 
   all(): Promise<Candidate[]> {
-    this.#all ??= this.#sort().then(async ({ opened, ended }) => [
+    this.#all ??= this.#load().then(async ({ opened, ended }) => [
       ...opened,
       ...(await this.#open(ended.map(({ id }) => id))),
     ]);
     return this.#all;
   }
 
-  /** The first `byRank` of those that have `slug`; without one, of this worktree's. */
+  /** The best-ranked Run with this `slug`. Without a slug, the best-ranked Run of this worktree. */
   async first(slug?: string): Promise<Candidate | undefined> {
-    const { opened, ended } = await this.#sort();
+    const { opened, ended } = await this.#load();
     const accepts = (each: Candidate) => (slug === undefined ? each.local : each.hasSlug(slug));
     let [first] = opened.filter(accepts).sort(byRank);
     const beatsFirst = (rank: Rank) => !first || byRank(rank, first) < 0;
@@ -72,7 +75,7 @@ export class Candidates {
       .map(({ id, workspace, updatedAt }) => ({ id, local: workspace === here, updatedAt }))
       .filter(beatsFirst)
       .sort(byRank);
-    // A hint gives the best rank that a Run can have. Its journal gives the one that it has.
+    // The hint's one-byte tags can match by chance, so a rival's rank is only an upper bound until its journal is read.
     for (const rival of rivals) {
       if (!beatsFirst(rival)) break;
       const [found] = await this.#open([rival.id]);
@@ -81,13 +84,13 @@ export class Candidates {
     return first;
   }
 
-  /** Opens every Run that the hint does not vouch for. */
-  #sort() {
-    this.#sorted ??= (async () => {
+  /** Opens every Run that the hint file does not list as ended, and returns those beside the hint's entries. */
+  #load() {
+    this.#loaded ??= (async () => {
       const unknown = new Set(this.ids);
-      if (unknown.size <= WORTH_A_HINT) return { opened: await this.#open(this.ids), ended: [] };
+      if (unknown.size <= MIN_RUNS_FOR_HINT) return { opened: await this.#open(this.ids), ended: [] };
       const ended = this.repository.endedHint.read().filter(({ id }) => unknown.delete(id));
-      // Before the journals are read, so that a change in between spoils the entry.
+      // Take the stamps before reading, so that a journal which changes in between invalidates its hint entry.
       const stamps = new Map([...unknown].map((id) => [id, this.repository.endedHint.stampOf(id)]));
       const opened = await this.#open([...unknown]);
       const found = opened.flatMap(({ id, run, updatedAt }): EndedRun[] => {
@@ -96,11 +99,11 @@ export class Candidates {
         const [workspace, slug] = [tagOf(run.workspace.id), tagOf(run.slug.normalize())];
         return [{ id, size: stamp.size, ctimeMs: stamp.ctimeMs, updatedAt, workspace, slug }];
       });
-      if (found.length >= WORTH_A_HINT)
+      if (found.length >= MIN_RUNS_FOR_HINT)
         unsavedHints.set(this.repository.store, () => this.repository.endedHint.write([...ended, ...found]));
       return { opened, ended };
     })();
-    return this.#sorted;
+    return this.#loaded;
   }
 
   async #open(ids: string[]): Promise<Candidate[]> {
@@ -117,8 +120,8 @@ export class Candidates {
         if (!(error instanceof SlipwayError)) throw error;
         // It was pruned after the store was listed.
         if (error.code === "run_not_found") return [];
-        const { remainsOf } = await import("./damaged-runs.ts");
-        return [{ id, problem: error, ...(await remainsOf(repository, id)) }];
+        const { inspectDamagedRun } = await import("./damaged-runs.ts");
+        return [{ id, problem: error, ...(await inspectDamagedRun(repository, id)) }];
       }
     };
     return (await Promise.all(ids.map(open))).flat();

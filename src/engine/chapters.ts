@@ -37,7 +37,7 @@ export async function readChapter(
 
 const CLEANED = "> A secret was removed from this chapter, so it no longer matches its revision.\n\n";
 
-/** The digest of the cleaned copy that is stored in place of a chapter, by the chapter's. */
+/** Maps the digest of each redacted chapter to the digest of the cleaned copy that is stored in its place. */
 export const cleanedChapters = (run: Run): Map<string, string> => materialReplacements(redactionsOf(run));
 
 function chapterOf({ store }: Repository, run: Run, key: string): Chapter {
@@ -63,7 +63,7 @@ function chapterOf({ store }: Repository, run: Run, key: string): Chapter {
   return { run, source, section, markdown };
 }
 
-/** Why each pinned chapter that cannot be read cannot. */
+/** An error message for each pinned chapter that cannot be read. */
 export function chapterProblems(repository: Repository, run: Run): string[] {
   return (run.source?.catalog.sections ?? []).flatMap(({ key }) => {
     try {
@@ -76,7 +76,7 @@ export function chapterProblems(repository: Repository, run: Run): string[] {
   });
 }
 
-/** The digest under which each chapter is stored that the Run ever pinned, or has been offered and may adopt. */
+/** The digests of the chapter files that the Run needs: every chapter ever pinned, and those of a pending candidate. */
 export function neededMaterials(run: Run): string[] {
   const cleaned = cleanedChapters(run);
   const sections = [...run.acceptedSections.values(), ...(run.candidate?.catalog?.sections ?? [])];

@@ -11,7 +11,7 @@ import { mutate } from "./mutate.ts";
 import { type Repository, waitingForLocks } from "./repository.ts";
 
 export interface CheckResult {
-  /** With the check in it. */
+  /** The Run after the check was recorded. */
   run: Run;
   event: CheckRan;
   /** Why the command could not be started, or a tree not be read; and what was redacted. */
@@ -20,13 +20,19 @@ export interface CheckResult {
 
 export type CheckOptions = Partial<Pick<Supervision, "stdin" | "onOutput" | "signal">>;
 
-/** A command stored by a release that recognised fewer credentials would, if redacted now, be another check. */
+/**
+ * Whether the Run already stores this command. It is then not redacted again, since newer rules could change it into a
+ * different check.
+ */
 function isOnRecord(run: Run, argv: string[]): boolean {
   const stored = [...run.settings.checks, ...run.checks.runs];
   return stored.some((each) => each.argv.join("\0") === argv.join("\0"));
 }
 
-/** The caller has seen to consent, for a command that the user did not type: see `lackingConsent`. */
+/**
+ * Runs a check and records it. For a command that the user did not type, the caller must get consent first: see
+ * `lackingConsent`.
+ */
 export async function runCheck(
   repository: Repository,
   run: Run,
@@ -53,7 +59,7 @@ export async function runCheck(
   return { run: recorded, event, warnings: seen.warnings };
 }
 
-/** What is seen of a check, in a Run or not. */
+/** The result of running a check, whether or not it is recorded in a Run. */
 export type ObservedCheck = Omit<CheckRan, "type" | "series">;
 
 /** Runs `check`, and records nothing. `stored` is its command without credentials, and the rules that found any. */
@@ -125,7 +131,7 @@ export function allowChecks(
 }
 
 const TAIL = 16 * 1024;
-/** Kept as well, so that a credential which straddles the cut is still whole when it is looked for. */
+/** Extra bytes kept before the tail, so that a credential which straddles the cut is whole when it is searched for. */
 const MARGIN = 16 * 1024;
 
 /** The end of a command's output, in constant memory and without its credentials. */
@@ -142,7 +148,8 @@ export class OutputTail {
   async redacted(): Promise<{ text: string; rules: string[] }> {
     const redactor = new Redactor();
     const held = this.#window.subarray(Math.max(this.#window.length - this.bytes, 0));
-    // Redaction and colour codes can shrink the text until the margin shows, and its first line is cut.
+    // Skip the margin's first line, which is incomplete: removing credentials and colour codes can bring it into the
+    // tail.
     const start = this.bytes > held.length ? held.subarray(0, MARGIN).indexOf("\n") + 1 : 0;
     // A colour code in the middle of a credential would hide it, and is only noise in a report.
     const text = await redactor.redact(

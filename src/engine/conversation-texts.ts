@@ -1,11 +1,11 @@
-// What a conversation's texts go through before they are first written, by a hook or by `import`.
+// Redacts and shortens a conversation's texts before a hook or `import` first stores them.
 import type { ConversationEvent } from "../conversation/events.ts";
 import { Redactor } from "../secrets/redactor.ts";
 
 /** In UTF-16 units. */
 const LIMITS = { message: 32_768, command: 8192, output: 2048 };
 
-/** So much beyond a cut is searched too, so that a credential which the cut would split is still recognised. */
+/** How far past a cut the text is also searched, so that a credential which the cut would split is still recognised. */
 const MARGIN = 8192;
 
 const cutMark = (count: number): string => `[${count} characters cut]`;
@@ -14,7 +14,8 @@ async function startOf(text: string, limit: number, isCommand = false): Promise<
   const searched = text.slice(0, limit + MARGIN);
   const clean = await new Redactor().redact(searched, { isCommand });
   const unsearched = text.length - searched.length;
-  // Redaction can shorten a text, and so bring within the limit a credential that the margin's end has split.
+  // The margin's own end may split a credential, and redaction can shorten the text until that part is within the
+  // limit. So the last `MARGIN` characters are never kept.
   const kept = unsearched > 0 ? Math.min(limit, Math.max(clean.length - MARGIN, 0)) : limit;
   if (clean.length <= kept) return clean;
   return `${clean.slice(0, kept).toWellFormed()}\n${cutMark(clean.length - kept + unsearched)}`;

@@ -1,4 +1,4 @@
-// Conversations as a kind of journal, and the way from one journal to its turns.
+// Defines the conversation kind of journal, and reads one such journal into its turns.
 import * as v from "valibot";
 import type { Conversation } from "../conversation/conversation.ts";
 import { type ConversationEvent, conversationEvent } from "../conversation/events.ts";
@@ -8,7 +8,7 @@ import { type Disk, readSmallFile } from "../platform/disk.ts";
 import { MAX_RECORD } from "../protocol/limits.ts";
 import { runCommand } from "../protocol/next.ts";
 import { invalid } from "../store/failures.ts";
-import { type HeldJournal, type Located, scanRun } from "../store/held.ts";
+import { type HeldJournal, type Located, openAndScan } from "../store/held.ts";
 import { requireIntact } from "../store/journal.ts";
 import type { JournalKind } from "../store/kind.ts";
 import { type PendingFile, pendingFiles } from "../store/pending.ts";
@@ -39,11 +39,11 @@ export type PendingRecord = PendingFile & { events: ConversationEvent[] };
 
 const pendingEvents = v.array(conversationEvent);
 
-/** What waits beside the journal, oldest first. A file that its writer could not finish is read as a gap. */
+/** The events in pending files, which are not yet in the journal, oldest first. An incomplete file is read as a gap. */
 export function* pendingRecords({ disk, paths }: Located<ConversationEvent>): Generator<PendingRecord> {
   for (const file of pendingFiles(paths.directory)) {
     const bytes = readSmallFile(disk, file.path, MAX_RECORD / 2);
-    // Without the lock, a writer may have taken it meanwhile.
+    // A writer may have appended and deleted the file since it was listed, if the caller holds no lock.
     if (!bytes && disk.kind(file.path) === "missing") continue;
     const { success, output } = v.safeParse(
       v.pipe(v.string(), v.parseJson(), pendingEvents),
@@ -60,12 +60,15 @@ export function* pendingRecords({ disk, paths }: Located<ConversationEvent>): Ge
   }
 }
 
-/** Verifies and folds the whole journal, and what waits beside it. */
+/** Verifies the whole journal, and folds it together with its pending files. */
 export const readConversation = (store: ConversationStore, id: string): Promise<Conversation> =>
   store.hold(id, "shared", foldHeld);
 
 export function foldHeld(held: HeldJournal<ConversationEvent>): Conversation {
-  const conversation = foldConversation([...requireIntact(scanRun(held)).records, ...pendingRecords(held)]);
+  const conversation = foldConversation([
+    ...requireIntact(openAndScan(held)).records,
+    ...pendingRecords(held),
+  ]);
   if (conversation?.id !== held.id) throw invalid(held, "it does not begin this conversation");
   return conversation;
 }

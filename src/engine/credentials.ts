@@ -22,7 +22,7 @@ export async function redacted<T>(place: Place, value: T): Promise<Screened<T>> 
   };
 }
 
-/** For text that a digest binds, which can be reported but not changed. */
+/** Reports credentials without redacting them, for text that must stay as it is to match its digest. */
 async function warnings(place: Place, value: unknown): Promise<RunEvent[]> {
   const { findings } = await redacted(place, value);
   return findings.map((finding) => ({ ...finding, redacted: false }));

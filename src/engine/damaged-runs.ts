@@ -1,4 +1,4 @@
-// What can still be told of a Run that does not load: enough to see whether a command could mean it.
+// Reads what it can from a Run whose journal does not load: enough to decide whether a command could refer to it.
 import * as v from "valibot";
 import { SlipwayError } from "../protocol/errors.ts";
 import type { RunEvent } from "../run/events.ts";
@@ -9,7 +9,7 @@ import { localTo } from "./load.ts";
 import type { Repository } from "./repository.ts";
 import { historyFromGo, historyFromScan } from "./scan-history.ts";
 
-/** Only the records that start or move a Run have this key. Within a text, its quotes would be escaped. */
+/** Only the records that start or relocate a Run have this key. Inside a text, its quotes would be escaped. */
 const WORKTREE_KEY = '"worktree_root":';
 
 const lastAcknowledged = v.pipe(
@@ -18,7 +18,7 @@ const lastAcknowledged = v.pipe(
   v.object({ state: v.string(), updated_at: v.pipe(v.string(), v.isoTimestamp()) }),
 );
 
-interface Remains {
+interface SurvivingParts {
   /** As of the last record before the damage. */
   run?: Run;
   /** The lines from the damage on that name a worktree. They cannot be verified. */
@@ -26,15 +26,17 @@ interface Remains {
   projection?: Buffer;
 }
 
-/** Where the remains leave a doubt, the Run counts as this worktree's, unfinished and the latest. */
-export async function remainsOf(repository: Repository, id: string) {
-  const { run, moves, projection } = await repository.store.peek(id, readRemains).catch((error): Remains => {
-    if (!(error instanceof SlipwayError)) throw error;
-    return { moves: [] };
-  });
+/** Where the readable parts do not say otherwise, the Run counts as this worktree's, unfinished and the latest. */
+export async function inspectDamagedRun(repository: Repository, id: string) {
+  const { run, moves, projection } = await repository.store
+    .peek(id, readSurvivingParts)
+    .catch((error): SurvivingParts => {
+      if (!(error instanceof SlipwayError)) throw error;
+      return { moves: [] };
+    });
   const { success, output: last } = v.safeParse(lastAcknowledged, projection?.toString());
   const { id: workspaceId, worktree_root } = repository.workspace;
-  // Either will do, since the damage may be in the other.
+  // Match on the workspace's ID or its path, since one of the two may be the damaged part.
   const namesThisWorktree = (line: Buffer) =>
     line.includes(workspaceId) || line.includes(WORKTREE_KEY + JSON.stringify(worktree_root));
   const wasLocal = run ? localTo(repository)(run) : moves.length === 0;
@@ -47,7 +49,7 @@ export async function remainsOf(repository: Repository, id: string) {
   };
 }
 
-function readRemains(held: HeldJournal<RunEvent>): Remains {
+function readSurvivingParts(held: HeldJournal<RunEvent>): SurvivingParts {
   const projection = readProjection(held);
   try {
     using file = openJournal(held, "read");

@@ -12,10 +12,13 @@ import { snapshotDelta } from "../run/snapshot-delta.ts";
 import { requiredRuns, type UnmetCheck, unmetChecks } from "../run/unresolved.ts";
 import type { Repository, Worktree } from "./repository.ts";
 
-/** A rebase can touch any number of paths. */
+/** The most committed or restored paths that are hashed for one Action, since a rebase can touch any number. */
 const MAX_UNLISTED = 200;
 
-/** For finishing or skipping `step`, the current Action. `declared` are files that it declares at this moment. */
+/**
+ * Gathers what is needed to finish or skip `step`, the current Action. `declared` are the output files that this same
+ * command declares.
+ */
 export async function routingFacts(
   repository: Repository,
   run: Run,
@@ -77,7 +80,7 @@ export async function pathsChangedSince(
   return committed && sortedSet([...changedPaths(before, now), ...committed]);
 }
 
-/** For the Run's current Action. A file that cannot be hashed is recorded with the reason. */
+/** Hashes the files that the current Action declares. A file that cannot be hashed is recorded with the reason. */
 export async function declareFiles(
   { worktree }: Repository,
   run: Run,
@@ -109,10 +112,10 @@ export const treeOrNull = (tree: Promise<Tree>, onFailure?: (reason: string) => 
 // Reading the tree is slow, so a step's brief and its reply share one reading. A later step loads a new Run object.
 const trees = new WeakMap<Run, Promise<Tree | null>>();
 
-/** An ended Run has its final tree, and a check that never ran is missing on any. */
+/** The present tree is not needed if the Run has ended, since it has a final tree, or if no required check has run. */
 const needsTree = (run: Run): boolean => run.state !== "ended" && requiredRuns(run).length > 0;
 
-/** For a Run of this worktree. */
+/** The required checks that have not passed on the present tree. `run` must belong to this worktree. */
 export async function unmetChecksNow({ worktree }: Repository, run: Run): Promise<UnmetCheck[]> {
   if (!needsTree(run)) return unmetChecks(run, run.finalTree);
   const tree = trees.get(run) ?? treeOrNull(worktree.tree());
@@ -120,7 +123,10 @@ export async function unmetChecksNow({ worktree }: Repository, run: Run): Promis
   return unmetChecks(run, await tree);
 }
 
-/** Git is asked once at most, and not about another worktree, whose Runs' checks are then `unknown`. */
+/**
+ * `unmetChecksNow` for many Runs, reading the tree at most once. Checks of other worktrees' unfinished Runs are
+ * `unknown`.
+ */
 export async function unmetChecksOfEach(
   { worktree }: Repository,
   runs: { run: Run; local: boolean }[],

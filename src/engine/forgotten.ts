@@ -1,5 +1,6 @@
-// What `prune` and `redact` took out is still in the agents' transcripts, so they leave marks for `import` to obey.
-// A mark holds a time and nothing else. It lies outside the journal, so that it outlasts a deletion or a repair.
+// What `prune` and `redact` removed is still in the agents' transcripts, so they leave a marker file that stops
+// `import` from bringing it back. A marker holds only a time. It is outside the journal, so that it survives a deletion
+// or a repair.
 import { dirname, join } from "node:path";
 import type { ConversationEvent } from "../conversation/events.ts";
 import { type Disk, readSmallFile, replaceFile, whenLocked } from "../platform/disk.ts";
@@ -51,7 +52,7 @@ export class Forgotten {
     if (this.#disk.kind(path) === "missing") return events;
     const redactedAt = Date.parse(String(readSmallFile(this.#disk, path, MAX_MARK)).trim());
     return events.map((event, index) => {
-      // A place has the time of the prompt that follows it.
+      // A `place_observed` event has no time, so it takes that of the prompt which follows it.
       const timed = event.type === "place_observed" ? events[index + 1] : event;
       const at = timed && "at" in timed && timed.at;
       // A mark that cannot be read gives NaN, and no time is later than that.

@@ -25,7 +25,7 @@ export async function listAllRuns(repository: Repository): Promise<Listing> {
   const listing: Listing = { runs: [], unavailable: [] };
   const ids = repository.store.ids();
   if (ids.length > MANY_RUNS) expectBulkWork();
-  // All at once, so that many locked Runs cost one wait.
+  // Read concurrently, so that the waits for several locked Runs overlap.
   const loads = ids.map((id) => readHistory(repository, id).catch((error) => unavailable(id, error)));
   for (const loaded of await Promise.all(loads)) {
     if (!loaded) continue;

@@ -6,11 +6,11 @@ import { replay } from "../run/evolve.ts";
 import { inspectInItsWorkspace } from "../run/next.ts";
 import { HistoryError, type Run } from "../run/run.ts";
 import { isGoFormat, journalInvalid } from "../store/failures.ts";
-import { scanRun } from "../store/held.ts";
+import { openAndScan } from "../store/held.ts";
 import { damageAt, requireIntact } from "../store/journal.ts";
 import type { JournalRecord } from "../store/record.ts";
 import { awaitsTakeOver } from "./arrival.ts";
-import { type Repository, whenFree } from "./repository.ts";
+import { type Repository, retryWhileBusy } from "./repository.ts";
 import type { History } from "./scan-history.ts";
 
 export function foldJournal(id: string, records: JournalRecord<RunEvent>[]): Run {
@@ -25,11 +25,11 @@ export function foldJournal(id: string, records: JournalRecord<RunEvent>[]): Run
   }
 }
 
-/** Of any Run in the store, whichever worktree it belongs to. */
+/** Reads any Run in the store, whichever worktree it belongs to. */
 export async function readHistory(repository: Repository, id: string): Promise<History> {
   const { store } = repository;
   try {
-    const journal = await whenFree(repository, id, () => store.read(id));
+    const journal = await retryWhileBusy(repository, id, () => store.read(id));
     return { run: foldJournal(id, journal.records), records: journal.records, journal };
   } catch (error) {
     if (!isGoFormat(error)) throw error;
@@ -42,10 +42,13 @@ export async function readHistory(repository: Repository, id: string): Promise<H
 export const readRun = async (repository: Repository, id: string): Promise<Run> =>
   (await readHistory(repository, id)).run;
 
-/** `readRun` that does not wait for a writer, whose last record may therefore be there or not. */
+/** Like `readRun`, but does not wait for a writer, so the record being written may or may not be included. */
 export async function peekRun(repository: Repository, id: string): Promise<Run> {
   try {
-    return foldJournal(id, (await repository.store.peek(id, (held) => requireIntact(scanRun(held)))).records);
+    return foldJournal(
+      id,
+      (await repository.store.peek(id, (held) => requireIntact(openAndScan(held)))).records,
+    );
   } catch (error) {
     if (!(error instanceof SlipwayError)) throw error;
     // Only under the lock can damage be told from a change in progress.
@@ -57,7 +60,10 @@ export async function readLocalRun(repository: Repository, id: string): Promise<
   return requireLocal(repository, await readRun(repository, id));
 }
 
-/** A test for "started in this very worktree", which reads the worktree's mark once. */
+/**
+ * Returns a test of whether a Run belongs to this worktree, and not to an earlier one at the same path or to another
+ * clone.
+ */
 export function localTo(repository: Repository): (run: Run) => boolean {
   const { workspace, worktree } = repository;
   const mark = worktree.readMark();
@@ -76,7 +82,7 @@ export function requireLocal(repository: Repository, run: Run): Run {
       : `the worktree at ${run.workspace.worktree_root}`;
   const isFetched = awaitsTakeOver(repository, run);
   const origin = isFetched ? "was fetched from another clone" : `belongs to ${owner}`;
-  const message = `Run ${run.id} ${origin}. ${wayOn(run, isFetched)}`;
+  const message = `Run ${run.id} ${origin}. ${howToContinue(run, isFetched)}`;
   // The path that a fetched Run names is on another machine, or is anything that its sender chose.
   const next = isFetched ? showRun(run.id) : inspectInItsWorkspace(run);
   throw failure("workspace_identity_mismatch", message, next, {
@@ -85,7 +91,7 @@ export function requireLocal(repository: Repository, run: Run): Run {
   });
 }
 
-function wayOn({ id, state }: Run, isFetched: boolean): string {
+function howToContinue({ id, state }: Run, isFetched: boolean): string {
   if (state === "ended") return `It has ended. To read it here: slipway show ${id}`;
   return isFetched
     ? `To go on with it here: slipway relocate ${id} --take-over`

@@ -11,7 +11,7 @@ import type { Materials } from "../store/materials.ts";
 import { saveHint } from "./candidates.ts";
 import { writeLog } from "./diagnostic-log.ts";
 import { foldJournal, requireLocal } from "./load.ts";
-import { type Repository, whenFree } from "./repository.ts";
+import { type Repository, retryWhileBusy } from "./repository.ts";
 import type { History } from "./scan-history.ts";
 
 /** What one command adds to a Run. With no events, it is a retry of what is already there. */
@@ -49,6 +49,7 @@ export async function mutate(
   }
 }
 
+/** The Run after a command that may have been a retry. */
 export interface Moved {
   run: Run;
   /** The command had been carried out before, and recorded nothing this time. */
@@ -67,7 +68,7 @@ export async function moveRun(repository: Repository, runId: string, decide: Dec
 }
 
 async function underLock(repository: Repository, runId: string, decide: Decide, { foreign }: MutateOptions) {
-  using writer = await whenFree(repository, runId, () => repository.store.write(runId));
+  using writer = await retryWhileBusy(repository, runId, () => repository.store.write(runId));
   const run = foldJournal(runId, writer.records);
   if (!foreign) requireLocal(repository, run);
   writer.syncUnacknowledged(projectionOf(run));

@@ -14,7 +14,7 @@ import { type RunEvent, runEvent } from "../run/events.ts";
 import { EndedHint } from "../store/ended-hint.ts";
 import { Store } from "../store/store.ts";
 
-/** All that the engine takes from the world. The simulation in the tests supplies another. */
+/** All of the engine's access to the disk, Git, the clock and randomness. The tests' simulation supplies its own. */
 export interface Repository {
   workspace: WorkspaceIdentity;
   disk: Disk;
@@ -23,9 +23,9 @@ export interface Repository {
   worktree: Worktree;
   now(): string;
   newId(): string;
-  /** Without it, a lock that is held for too long is `run_busy`. */
+  /** If set, operations keep waiting for a held lock. Otherwise they fail with `run_busy` after a short wait. */
   lockWait?: LockWait;
-  /** Told what a reader is doing while it has many journals to read. */
+  /** Called with a progress message while many journals are being read. */
   progress?(doing: string): void;
 }
 
@@ -78,13 +78,13 @@ export function openRepository(workspace: WorkspaceIdentity): Repository {
   };
 }
 
-// A command that finds a Run locked is refused with `run_busy`, and can be repeated. Work that has been
-// done, such as a check that ran or a reply that was paid for, cannot be: recording it waits for the lock.
+// A command that finds a Run locked fails with `run_busy`, and the user repeats it. Work that is already done, such as
+// a check that ran or a reply that was paid for, cannot be repeated, so recording it waits for the lock instead.
 
 export interface LockWait {
-  /** Called once for each wait, at the moment when another command would be refused. */
+  /** Called once for each wait, at the point where the operation would otherwise have failed with `run_busy`. */
   onWait?(runId: string): void;
-  /** Gives up, with `run_busy`. */
+  /** Aborting it ends the wait with `run_busy`. */
   signal?: AbortSignal;
 }
 
@@ -97,7 +97,7 @@ export const waitingForLocks = (repository: Repository, lockWait: LockWait = {})
 export const isBusy = (error: unknown): boolean => error instanceof SlipwayError && error.code === "run_busy";
 
 /** Repeats `attempt` while it fails with `run_busy`, if the repository waits for locks. */
-export async function whenFree<T>(
+export async function retryWhileBusy<T>(
   { lockWait }: Repository,
   runId: string,
   attempt: () => Promise<T>,

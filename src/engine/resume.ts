@@ -22,7 +22,7 @@ export async function resumeRun(
   return { run, result: resumeResult(run, command) };
 }
 
-/** Unlike `resumeRun`, this takes a repeat of the last resume for a retry. */
+/** Like `resumeRun`, but a repeat of the last resume is treated as a retry instead of being refused. */
 export function resumeOn(repository: Repository, runId: string, command: ResumeCommand): Promise<Moved> {
   return moveRun(repository, runId, async (run, records) =>
     repeatsResume(run, lastMove(records), command)
@@ -44,7 +44,7 @@ async function resumeDecision(repository: Repository, run: Run, command: ResumeC
   return { events: decideResume(run, command, facts), materials: fetched?.materials };
 }
 
-/** A repeated choice gets the receipt of the first, whatever has happened since. */
+/** A repeated source choice returns the result that it had the first time, whatever has happened since. */
 export function resumeResult(run: Run, { source }: ResumeCommand): ResumeResult | undefined {
   const receipt = source?.kind === "choice" ? run.choices.get(source.candidateId) : undefined;
   return receipt ? choiceResult(receipt) : run.lastResume;

@@ -22,7 +22,7 @@ import type { Repository } from "./repository.ts";
 export interface History {
   run: Run;
   records: JournalRecord<RunEvent>[];
-  /** The same records as they are stored and sealed. A Run in the Go tool's format has no such thing. */
+  /** The same records with their stored bytes and hashes. Undefined for a Run in the Go tool's format. */
   journal: Journal<RunEvent> | undefined;
 }
 
@@ -31,7 +31,7 @@ export type ScannedHistory =
   | { history: History; damage: undefined }
   | { history: History | undefined; damage: Damage };
 
-/** `readHistory` that reports damage. A journal that cannot even be opened is still refused. */
+/** Like `readHistory`, but returns damage instead of throwing. A journal that cannot be opened still throws. */
 export function scanHistory({ store }: Pick<Repository, "store">, id: string): Promise<ScannedHistory> {
   return store.hold(id, "shared", (held) => {
     using file = openJournal(held, "read");
@@ -74,7 +74,7 @@ export function historyFromScan(scan: Scan<RunEvent>, expectedId: string | undef
   return damage ? { history, damage } : { history, damage: undefined };
 }
 
-/** The Run that the first `count` records add up to, and why the next does not follow. */
+/** Replays as many records as make sense together. `count` is how many, and `damage` says why the next one does not. */
 export function foldPrefix(
   records: JournalRecord<RunEvent>[],
   expectedId: string | undefined,

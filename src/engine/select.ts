@@ -1,4 +1,5 @@
-// Which Run a person means. Every command asks `selectRun`, and says with kinds what it takes when none is named.
+// Selects the Run that a command acts on. Every command calls `selectRun`, with the kinds of Run that it accepts when
+// the user names none.
 import { type SlipwayError, usageError } from "../protocol/errors.ts";
 import { SHORT_ID } from "../protocol/fields.ts";
 import { listRuns, type Recovery } from "../protocol/next.ts";
@@ -22,8 +23,9 @@ export interface RunKind {
 }
 
 /**
- * The ID of the Run that `reference` names: an ID, a slug, or the unique start of an ID. Without a reference,
- * of the only Run of the first of `kinds` that there is any of. The caller loads it, and so verifies it.
+ * The ID of the Run that `reference` names: an ID, a slug, or a unique prefix of an ID. Without a reference, `kinds`
+ * are tried in order, and the first that matches any Run must match exactly one. The caller loads the Run, which
+ * verifies it.
  */
 export async function selectRun(
   repository: Repository,
@@ -36,7 +38,7 @@ export async function selectRun(
   const candidates = new Candidates(repository);
   const [first, ...others] = candidates.ids.filter((id) => id.startsWith(reference));
   const byPrefix = others.length === 0 ? first : undefined;
-  // A prefix this long is taken for one without looking for such a slug.
+  // A unique prefix of this length is accepted at once, without checking whether some Run has it as a slug.
   if (byPrefix && reference.length >= SHORT_ID) return byPrefix;
   const id = (await runWithSlug(candidates, reference, kinds.includes(DAMAGED))) ?? byPrefix;
   if (id) return id;
@@ -45,7 +47,7 @@ export async function selectRun(
   throw usageError("run_id_ambiguous", message, listRuns);
 }
 
-/** A Run keeps its slug while it is busy or damaged: the name never passes to an older one. */
+/** A busy or damaged Run still owns its slug: an older Run with the same slug is never chosen in its place. */
 async function runWithSlug(candidates: Candidates, slug: string, prefersDamaged: boolean) {
   const damaged = prefersDamaged ? (await candidates.all()).filter(isDamaged) : [];
   const [preferred] = damaged.filter((each) => each.hasSlug(slug)).sort(byRank);
@@ -128,18 +130,21 @@ export const LATEST: RunKind = {
   },
 };
 
-/** What a report is about when no Run is named. */
+/** The kinds that a command which only reports, such as `show`, tries when no Run is named. */
 export const REPORTED = [ONLY, LIVE, LATEST];
 
 const isDamaged = ({ problem }: Candidate): boolean => problem !== undefined && problem.code !== "run_busy";
 
-/** With this kind, a slug also means a damaged Run before a whole one. */
+/** When a command passes this kind, a slug also prefers a damaged Run to an intact one. */
 export const DAMAGED: RunKind = {
   description: "damaged",
   find: async (candidates) => (await candidates.all()).filter(isDamaged).map(({ id }) => ({ id })),
 };
 
-/** This worktree's Run with an Action whose ID starts so, if there is just one. An unfinished Run comes first. */
+/**
+ * This worktree's Run that has an Action whose ID starts with `prefix`, if there is just one. Unfinished Runs are tried
+ * first.
+ */
 export const withAction = (prefix: string): RunKind => ({
   async find(candidates) {
     const owns = ({ run, local }: Candidate) => local && run && stepsStartingWith(run, prefix).length > 0;

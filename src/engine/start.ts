@@ -34,7 +34,9 @@ export interface StartRequest {
   failedInParent?: StartCommand["failedInParent"];
 }
 
-/** A durable Run. Until `claim.finish()`, the same request takes it over rather than start another. */
+/**
+ * A Run that is durably stored. Until `claim.finish()`, a retry after a crash reuses it instead of starting another.
+ */
 export interface StartedRun {
   run: Run;
   claim: StartClaim;
@@ -100,7 +102,7 @@ async function takeOver(
       taken = claim;
       continue;
     }
-    // Someone has moved it on, so its ID is known.
+    // The Run has advanced, so someone knows its ID, and the claim is no longer needed.
     if (run && !isUntouched(run)) claim.finish();
     claim[Symbol.dispose]();
   }

@@ -1,5 +1,5 @@
 // The commands that finish a Run's current Action. Each gathers facts, calls one decision and stores its events.
-// The protocol's commands name the Action in full; `done`, `ask`, `answer` and `skip` may name less.
+// The protocol's commands give the Action's full ID; `done`, `ask`, `answer` and `skip` give a prefix of it, or none.
 import type { Submission } from "../protocol/outcome.ts";
 import { attestedStep } from "../run/attestation.ts";
 import {
@@ -7,7 +7,7 @@ import {
   type AnswerFacts,
   answerDigest,
   decideAnswer,
-  refuseWastedConfirmation,
+  refuseLapsedConfirmation,
 } from "../run/decide/answer.ts";
 import { addressedAction } from "../run/decide/common.ts";
 import { reportDigest, reportedOutcome, type StepReport, stepAwaitingReport } from "../run/decide/report.ts";
@@ -34,7 +34,7 @@ interface DriveFacts {
   fixRounds?: FixFacts;
 }
 
-/** `done` and `ask`. */
+/** Records the report of `done` or `ask` as the Action's Outcome. */
 export function reportOn(
   repository: Repository,
   { runId, action }: ActionAddress,
@@ -115,7 +115,7 @@ export async function answerPause(
   const answered = await mutate(repository, runId, (run) =>
     answerDecision(repository, run, actionId, answer),
   );
-  refuseWastedConfirmation(answered, answer);
+  refuseLapsedConfirmation(answered, answer);
   return answered;
 }
 
@@ -131,7 +131,7 @@ export async function answerOn(
   const moved = await moveRun(repository, runId, (run, records) =>
     answerDecision(repository, run, addressedAction(run, records, action, repeats), answer),
   );
-  refuseWastedConfirmation(moved.run, answer);
+  refuseLapsedConfirmation(moved.run, answer);
   return moved;
 }
 

@@ -5,7 +5,7 @@ import { openConversations, pendingRecords } from "../engine/conversations.ts";
 import type { Repository } from "../engine/repository.ts";
 import { nativeDisk } from "../platform/native-disk.ts";
 import { amendmentsIn, type Integrity, journalIntegrity } from "../reports/integrity.ts";
-import { scanRun } from "../store/held.ts";
+import { openAndScan } from "../store/held.ts";
 import { damageAt } from "../store/journal.ts";
 import { countSkipped } from "../store/record.ts";
 
@@ -24,7 +24,7 @@ export async function inspectConversation(
 ): Promise<InspectedConversation> {
   const store = openConversations(nativeDisk(), workspace.git_common_dir);
   const { scan, pending } = await store.hold(id, "shared", (held) => ({
-    scan: scanRun(held),
+    scan: openAndScan(held),
     pending: [...pendingRecords(held)],
   }));
   const [folded, head] = [

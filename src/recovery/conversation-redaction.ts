@@ -6,7 +6,7 @@ import { pendingRecords } from "../engine/conversations.ts";
 import { redactionEvents } from "../protocol/repair-events.ts";
 import type { KnownSecret } from "../secrets/known-secret.ts";
 import { during, notKnownDurable } from "../store/failures.ts";
-import { type HeldJournal, scanRun } from "../store/held.ts";
+import { type HeldJournal, openAndScan } from "../store/held.ts";
 import { reloadJournal, requireIntact } from "../store/journal.ts";
 import { encodeAll, replaceJournal } from "../store/replace.ts";
 import {
@@ -32,7 +32,7 @@ export function removeFromConversation(
   dryRun: boolean,
   at: string,
 ): JournalRemovals {
-  const { records: own, torn } = requireIntact(scanRun(held));
+  const { records: own, torn } = requireIntact(openAndScan(held));
   // Searched first, so that a record which begins to wait meanwhile is appended and not just deleted.
   const holding = filesHolding(held, secret);
   const pending = [...pendingRecords(held)];

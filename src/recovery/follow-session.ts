@@ -4,7 +4,7 @@ import { AGENTS } from "../agents/registry.ts";
 import { isConversationId } from "../agents/transcripts.ts";
 import { mutate } from "../engine/mutate.ts";
 import type { Repository } from "../engine/repository.ts";
-import { generationsOf, switchTo } from "../run/generations.ts";
+import { conversationSwitch, generationsOf } from "../run/generations.ts";
 import type { Run } from "../run/run.ts";
 
 /** If a step was taken in the Run's own tmux session, notes which conversation the agent there has open by now. */
@@ -15,7 +15,7 @@ export async function followSession(repository: Repository, run: Run, env: Envir
     const session = generationsOf(run).findLast(({ tmux, ended }) => !ended && tmux?.socket === socket);
     const agent = AGENTS.find(({ name }) => name === session?.agent);
     const id = agent && callerIdOf(agent, env);
-    return { events: session && id && isConversationId(id) ? switchTo(session, id) : [] };
+    return { events: session && id && isConversationId(id) ? conversationSwitch(session, id) : [] };
   };
   if (decide(run).events.length > 0) await mutate(repository, run.id, decide);
 }

@@ -25,7 +25,7 @@ import { pendingDestructiveRequest, type Run, redactionsOf } from "../run/run.ts
 import { slugFrom, slugWords } from "../run/slug.ts";
 import type { KnownSecret } from "../secrets/known-secret.ts";
 import { during, notKnownDurable } from "../store/failures.ts";
-import { type HeldJournal, projectionOf, scanRun } from "../store/held.ts";
+import { type HeldJournal, openAndScan, projectionOf } from "../store/held.ts";
 import { reloadJournal, requireIntact } from "../store/journal.ts";
 import { storeMaterials } from "../store/materials.ts";
 import { replaceJournal } from "../store/replace.ts";
@@ -87,7 +87,7 @@ export function removeFromRun(
   dryRun: boolean,
   at: string,
 ): RunRemovals {
-  const { records, acknowledged, torn } = requireIntact(scanRun(held));
+  const { records, acknowledged, torn } = requireIntact(openAndScan(held));
   const before = foldJournal(held.id, records);
   const rules = runTextRules(secret);
   const texts = planTexts(records, secret, rules);

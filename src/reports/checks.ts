@@ -5,7 +5,7 @@ import { checkLabel } from "../run/decide/check.ts";
 import type { Tree } from "../run/events/audit.ts";
 import type { CheckRan } from "../run/events.ts";
 import type { Run } from "../run/run.ts";
-import { AFTER_LOSS, endingWords, judgeRun, MISSING, precedesLoss, succeeded } from "../run/unresolved.ts";
+import { AFTER_LOSS, describeEnding, judgeRun, MISSING, precedesLoss, succeeded } from "../run/unresolved.ts";
 
 export type CheckStatus =
   | "passed"
@@ -72,7 +72,7 @@ export function checkReport(run: Run, tree: Tree | null = run.finalTree): CheckR
     const row = rowOf(history, isNamed && required.has(history.name), tree);
     const latest = history.runs.at(-1);
     if (latest && !row.required && dropped.has(latest.series))
-      return { ...row, status: "dropped", reason: `${endingWords(latest)}, and was then withdrawn` };
+      return { ...row, status: "dropped", reason: `${describeEnding(latest)}, and was then withdrawn` };
     // A lost record may have been a later run of it that failed.
     if (row.status === "passed" && latest && precedesLoss(run, latest)) return { ...row, ...AFTER_LOSS };
     return row.status === "missing" && !row.required ? [] : [row];
@@ -182,6 +182,6 @@ function judge(
     return { status: "reported", reason: `only the agent's word, which is exit ${claim.exit_code}` };
   if (!latest) return MISSING;
   if (latest.action_id !== null && contradicted.includes(latest.action_id))
-    return { status: "contradicted", reason: `${endingWords(latest)}, yet the agent reported exit 0` };
+    return { status: "contradicted", reason: `${describeEnding(latest)}, yet the agent reported exit 0` };
   return judgeRun(latest, tree);
 }

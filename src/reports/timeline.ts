@@ -9,7 +9,7 @@ import { hasTrait } from "../run/events/traits.ts";
 import type { EventOf, RunEvent } from "../run/events.ts";
 import { credentialsFound } from "../run/notes.ts";
 import type { Run, Step } from "../run/run.ts";
-import { endingWords, succeeded } from "../run/unresolved.ts";
+import { describeEnding, succeeded } from "../run/unresolved.ts";
 import type { Tone } from "./document.ts";
 import { durationWords, shortHash } from "./words.ts";
 
@@ -177,7 +177,7 @@ const DESCRIBERS: Describers = {
 
   checks_allowed: ({ names }) => `Consent was given to run ${names.join(", ")}`,
   check_ran: (event) => ({
-    summary: `Check ${event.name ?? commandWords(event.argv)} ${endingWords(event)} after ${durationWords(event.duration_ms)}`,
+    summary: `Check ${event.name ?? commandWords(event.argv)} ${describeEnding(event)} after ${durationWords(event.duration_ms)}`,
     tone: succeeded(event) ? "good" : "bad",
   }),
   check_dropped({ series }, run) {

@@ -20,7 +20,7 @@ export const attestedStep = (run: Run): Step | undefined =>
     ({ kind, outcome }) => kind === "orient" && outcome?.status === "completed",
   );
 
-/** A Run's goal never changes, so this alone tells one request from another. */
+/** Identifies the request. A Run's goal never changes, so only the revision of its Issue can differ. */
 export const revisionOf = (source: Pick<Source, "catalog"> | undefined): string | undefined =>
   source?.catalog.requirements_revision;
 

@@ -12,7 +12,7 @@ export function enterState(run: Run, state: Run["state"], reason?: Run["pauseRea
   run.pauseReason = reason;
 }
 
-/** Adds one of our own sentences to a list, unless the Run has had it before. */
+/** Adds one of slipway's own notes to `list`, unless the Run already has that note. */
 export function addNote(run: Run, list: string[], text: string): void {
   if (run.notes.has(text)) return;
   run.notes.add(text);
@@ -98,7 +98,7 @@ export function applyObservation(run: Run, { changed, git }: EventOf<"git_observ
   if (run.latest) run.latest.observed = run.currentGit.totals;
   run.treeChanged = changed;
   run.gitFailure = undefined;
-  noteBlindSpots(run);
+  noteIncompleteObservation(run);
   if (changed) {
     addNote(run, run.observations, notes.OBSERVED_SINCE_START);
     addNote(run, run.uncertainties, notes.ATTRIBUTION_UNCERTAINTY);
@@ -111,13 +111,13 @@ export function applyObservation(run: Run, { changed, git }: EventOf<"git_observ
   else run.reviewPending = run.reviewEnabled && changed;
 }
 
-export function noteBlindSpots(run: Run): void {
+export function noteIncompleteObservation(run: Run): void {
   const { totals } = run.currentGit;
   if (!totals.content_observation_complete) addNote(run, run.uncertainties, notes.CONTENT_INCOMPLETE);
   if (totals.nested_limit_exceeded) addNote(run, run.uncertainties, notes.NESTED_INCOMPLETE);
 }
 
-/** Takes over a step of the Run that this one is a fork of. */
+/** Adds a step that this fork inherits from its parent. */
 export function inheritStep(
   run: Run,
   { outcome, voided, answer }: EventOf<"step_inherited">,
@@ -143,7 +143,7 @@ export function inheritStep(
   run.answers.set(step.id, { step, text, payloadSha256, confirmed: false, at: answer.at });
 }
 
-/** Takes over the state that the Go tool recorded. */
+/** Overwrites the Run's state with the one that the Go tool recorded. */
 export function importState(run: Run, event: EventOf<"state_imported">, current: Step | undefined): void {
   run.state = event.state;
   run.pauseReason = event.pause_reason ?? undefined;
@@ -160,7 +160,7 @@ export function importState(run: Run, event: EventOf<"state_imported">, current:
   };
 }
 
-/** Returns the new length. */
+/** Replaces everything after the first `kept` entries of `list` with `items`, and returns the new length. */
 function replaceEnd(list: string[], kept: number | undefined, items: string[]): number {
   list.length = kept ?? 0;
   append(list, items);

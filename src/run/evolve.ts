@@ -12,7 +12,7 @@ import {
   importState,
   inheritStep,
   issueStep,
-  noteBlindSpots,
+  noteIncompleteObservation,
   stepOf,
   voidStep,
 } from "./evolve-steps.ts";
@@ -91,14 +91,14 @@ function begin(event: EventOf<"run_started">, at: string): Run {
     amendments: [],
     hasLostRecords: false,
   };
-  noteBlindSpots(run);
+  noteIncompleteObservation(run);
   if (event.source) pin(run, event.source);
   return run;
 }
 
 /** Changes `run` in place: copying it for each event would make a replay quadratic. */
 export function evolve(run: Run, event: RunEvent, at: string): void {
-  // Converting a journal does nothing to its Run.
+  // Migration changes only the journal's format, so it does not count as an update to the Run.
   if (event.type !== "run_migrated") run.updatedAt = at;
   switch (event.type) {
     case "run_started":
@@ -227,7 +227,7 @@ export function evolve(run: Run, event: RunEvent, at: string): void {
       updateGeneration(run, event.generation_id, { actionId: event.action_id });
       break;
     case "attempt_finished":
-      // Only the timeline shows it.
+      // It changes no state. Only the timeline, which reads the events themselves, shows it.
       break;
     case "fix_round_started":
       run.fixRounds.push(event.action_id);
@@ -261,7 +261,7 @@ function relocate(run: Run, event: EventOf<"run_relocated">): void {
   run.lastRelocation = event;
   addNote(run, run.uncertainties, notes.RELOCATED);
 
-  // Consent that was given before a move may be somebody else's.
+  // Consent that was given before a relocation may have been another user's.
   run.checks.allowed.clear();
   run.checks.allowedInDrive = false;
   run.checks.areForeign ||= event.reason !== "stranded";

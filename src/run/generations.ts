@@ -27,8 +27,11 @@ export function updateGeneration(run: Run, id: string, change: Partial<Generatio
     trackConversation(run, { agent: before.agent, home: before.agent_home, id: change.conversation_id });
 }
 
-/** After `/clear` or `/new`, the same process goes on in another conversation, which is then the one to resume. */
-export const switchTo = (
+/**
+ * The event that records that a generation has moved to conversation `id`, if it has. After `/clear` or `/new`, the
+ * agent's process goes on in another conversation, which is then the one to resume.
+ */
+export const conversationSwitch = (
   { generation_id, conversation_id, hasBegun }: Generation,
   id: string,
 ): EventOf<"conversation_identified">[] =>
@@ -42,5 +45,7 @@ export function trackConversation(run: Run, conversation: TrackedConversation): 
   run.conversations.set(conversationKey(conversation), conversation);
 }
 
-/** Ends each prompt that starts a generation, so that it can be found in a transcript and on a screen. */
+/**
+ * The marker at the end of a generation's first prompt, by which that prompt is found in a transcript or on a screen.
+ */
 export const markerOf = (generationId: string): string => `[slipway:${generationId.slice(-12)}]`;

@@ -31,6 +31,6 @@ export function resumeChoices({ id, workspace, state, source, candidate }: Run):
   return next("resume", workspace, source ? [variants.refresh(), variants.usePinned] : [variants.adHoc]);
 }
 
-/** For a Run of another worktree: `status` there, followed by `words`. */
+/** The `next` for a Run of another worktree: run `status` in that worktree, with `words` as its arguments. */
 export const inspectInItsWorkspace = (run: Run, ...words: string[]): Next =>
   runCommand("inspect-run-in-its-workspace", ["status", ...words])(run.workspace);

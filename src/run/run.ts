@@ -14,7 +14,10 @@ export interface Run {
   slug: string;
   branch: string | null;
   workspace: WorkspaceIdentity;
-  /** The worktree's mark at the start; null if none could be written. */
+  /**
+   * The random ID in the worktree's Git directory, which tells it from a later one at the same path. Null if none
+   * could be written.
+   */
   mark: string | null;
   createdAt: string;
   updatedAt: string;
@@ -25,7 +28,9 @@ export interface Run {
   budget: number;
   reviewEnabled: boolean;
   reviewPending: boolean;
-  /** It has had an answer or a resume, so a changed tree may be work that is only half done. */
+  /**
+   * The Run has been answered, resumed or forked from another, so a changed tree may be work that is only half done.
+   */
   wasInterrupted: boolean;
 
   initialGit: Snapshot;
@@ -51,7 +56,7 @@ export interface Run {
   knownIssues: string[];
   uncertainties: string[];
   activities: Activity[];
-  /** The entries of those lists that slipway added itself. */
+  /** The entries of the four lists above that slipway added itself, kept so that none is added twice. */
   notes: Set<string>;
   /** Notes about credentials that no Action has shown yet. */
   notices: string[];
@@ -66,7 +71,7 @@ export interface Run {
 
   /** What a fork took from its parent: Actions that this Run never issued, oldest first. */
   inherited: Step[];
-  /** Only for a Run that the Go tool began: how much of each list is that tool's, and its final summary. */
+  /** Only for a Run that the Go tool began: how many entries of each list that tool wrote, and its final summary. */
   imported?: { observations: number; knownIssues: number; uncertainties: number; summary?: string };
 
   /** The Run that this one is a fork of. */
@@ -84,9 +89,12 @@ export interface Run {
   restoredCommit?: string;
   lastRelocation?: EventOf<"run_relocated">;
 
-  /** By ID, oldest first. A fetched Run starts again with none: another clone's homes and sockets are not this user's. */
+  /**
+   * By ID, oldest first. Cleared when a fetched Run is taken over, since they name another machine's directories and
+   * sockets.
+   */
   generations: Map<string, Generation>;
-  /** Those that called slipway, and those that slipway started. Like `generations`, only this clone's. */
+  /** The agent conversations that called slipway or that slipway started. Cleared together with `generations`. */
   conversations: Map<string, TrackedConversation>;
   usage: EventOf<"usage_observed" | "usage_reported" | "usage_unobserved">[];
   /** When `drive` last called an agent. */
@@ -94,7 +102,7 @@ export interface Run {
   /** The ID of each fix round's Implement. */
   fixRounds: string[];
 
-  /** What has been done to the journal itself. */
+  /** The redactions, repairs and migrations of the journal itself. */
   amendments: Recorded<EventOf<"texts_redacted" | "texts_lost" | "journal_repaired" | "run_migrated">>[];
   hasLostRecords: boolean;
 }
@@ -118,13 +126,13 @@ interface CheckHistory {
   runs: EventOf<"check_ran">[];
   /** How many of `runs` came before a repair that lost records, one of which may have been a failing run. */
   runsBeforeLoss: number;
-  /** The series that were dropped, and have not been run since. */
+  /** The `series` numbers of the checks that were dropped, and have not been run since. */
   dropped: Set<number>;
-  /** The pinned checks that the user has agreed to since the Run last moved. */
+  /** The names of the pinned checks that the user has agreed to run since the Run was last relocated. */
   allowed: Set<string>;
   /** The Run was fetched or taken over, so this user may never have seen its commands. */
   areForeign: boolean;
-  /** `drive` has started an agent since the Run last moved, which it does only with consent to the checks. */
+  /** `drive` has started an agent since the Run was last relocated, which it does only with consent to the checks. */
   allowedInDrive: boolean;
 }
 
@@ -180,7 +188,7 @@ export interface Answer {
   /** A confirmation of a destructive scope. Its text is a note, never a decision. */
   confirmed: boolean;
   at: string;
-  /** `before` is the index of the first Action that no longer saw it. */
+  /** Set once the answer is replaced. `before` is the index of the first Action whose context leaves it out. */
   superseded?: { by: string; before: number };
 }
 
@@ -232,7 +240,7 @@ export function choiceResult({
 export const redactionsOf = (run: Run): EventOf<"texts_redacted">[] =>
   run.amendments.flatMap(({ event }) => (event.type === "texts_redacted" ? event : []));
 
-/** Events that verify, and yet make no sense together. */
+/** Thrown for events whose hashes verify, but which contradict each other. */
 export class HistoryError extends Error {
   /** The number of the record at fault, which `replay` fills in. */
   line = 1;

@@ -1,6 +1,6 @@
-// A Run's name for people, in whatever script its goal is written.
+// A slug is a Run's readable name. It may be in any writing system, as the goal may.
 
-const MAX_MADE = 40;
+const MAX_GENERATED_LENGTH = 40;
 
 // These patterns are inside functions because compiling their Unicode classes at load would slow every command.
 export const isSlug = (text: string): boolean => /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,63}$/u.test(text);
@@ -18,8 +18,8 @@ export const slugWords = (text: string): string => wordsOf(text).join("-");
 export function slugFrom(goal: string): string {
   let slug: string[] = [];
   for (const word of wordsOf(goal)) {
-    if (slug.length === 0) slug = [...word.slice(0, 2 * MAX_MADE)].slice(0, MAX_MADE);
-    else if (slug.length + 1 + word.length <= MAX_MADE) slug.push("-", ...word);
+    if (slug.length === 0) slug = [...word.slice(0, 2 * MAX_GENERATED_LENGTH)].slice(0, MAX_GENERATED_LENGTH);
+    else if (slug.length + 1 + word.length <= MAX_GENERATED_LENGTH) slug.push("-", ...word);
     else break;
   }
   return slug.join("") || "run";

@@ -20,7 +20,7 @@ export function snapshotDelta(before: Snapshot, after: Snapshot): SnapshotDelta 
   };
 }
 
-/** Takes over `paths`, the previous observation's, and changes it. */
+/** Updates `paths`, which belongs to the previous observation, in place, and returns a snapshot that shares it. */
 export function applyDelta(delta: SnapshotDelta, paths: Snapshot["paths"] = new Map()): Snapshot {
   for (const path of delta.cleared) paths.delete(path);
   for (const entry of delta.paths) paths.set(entry.path, entry);

@@ -1,4 +1,4 @@
-// Adds replies up into the entries that a journal stores: one for each Action and class of price.
+// Sums the token counts of a model's replies into the entries that a journal stores: one per Action and price class.
 import {
   addTokens,
   excessTokens,
@@ -88,8 +88,8 @@ export class Tally {
 }
 
 /**
- * Lets the agent's bill for a call stand in for what the transcript showed of it: the bill has a price, and
- * has the requests that no transcript line holds, such as for a title. `entries` are what the call added.
+ * Replaces `entries`, the counts that one call added to the transcript, with the agent's own totals for that call.
+ * Those include a price, and requests that no transcript line holds, such as the one that makes a title.
  */
 export function withBill(
   entries: StoredEntry[],
@@ -101,7 +101,8 @@ export function withBill(
     const seen = seenOf(model).reduce((sum, entry) => addTokens(sum, entry.tokens), NO_TOKENS);
     return tokenTotal(excessTokens(seen, bill.get(model)?.tokens ?? NO_TOKENS)) === 0 && bill.has(model);
   };
-  // The transcript then holds more than this call, or names its models otherwise.
+  // Keep the entries if the bill does not cover them: the transcript holds more than this call, or names models
+  // differently.
   if (!entries.every(isBilled)) return entries;
   return Array.from(bill, ([model, { tokens, listCostUsd }]) => {
     const seen = seenOf(model);

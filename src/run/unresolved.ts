@@ -1,4 +1,4 @@
-// What still speaks against a Run's work: required checks that have not passed, and open findings.
+// What is still unresolved in a Run: required checks that have not passed, and open findings.
 import type { Finding, Outcome } from "../protocol/outcome.ts";
 import type { Tree } from "./events/audit.ts";
 import type { CheckRan } from "./events.ts";
@@ -35,7 +35,9 @@ export function unmetChecks(run: Run, tree: Tree | null): UnmetCheck[] {
 export const outcomesOf = (run: Run): Outcome[] =>
   [...run.inherited, ...run.steps.values()].flatMap(({ outcome }) => outcome ?? []);
 
-/** Those of the last completed Review and of any since. A Review that was skipped or cut short closes none. */
+/**
+ * The findings of the last completed Review and of any later one. A Review that was skipped or cut short closes none.
+ */
 export function openFindings(outcomes: Outcome[]): Finding[] {
   const reviews = outcomes.filter(({ review }) => review);
   const lastCompleted = reviews.findLastIndex(({ status }) => status === "completed");
@@ -68,7 +70,7 @@ export function judgeRun(
   whose = "the Run's",
 ): Verdict {
   const { tree_before: before, tree_after: after } = ran;
-  const ending = endingWords(ran);
+  const ending = describeEnding(ran);
   if (!before || !after) return { status: "unknown", reason: `${ending}, but its tree could not be read` };
   if (!isSameTree(before, after))
     return { status: "stale", reason: `${ending}, but the tree changed while it ran` };
@@ -77,8 +79,8 @@ export function judgeRun(
   return { status: succeeded(ran) ? "passed" : "failed", reason: ending };
 }
 
-/** Such as `exited 1`. */
-export function endingWords({
+/** How the command ended, such as `exited 1` or `timed out`. */
+export function describeEnding({
   exit_code,
   signal,
   cut_short,

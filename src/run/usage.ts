@@ -23,7 +23,7 @@ export const conversationsOf = (run: Run): TrackedConversation[] => [...run.conv
 export const usageObserved = (run: Run): EventOf<"usage_observed">[] =>
   run.usage.filter((event) => event.type === "usage_observed");
 
-/** By path. */
+/** How far each of the conversation's transcript files has been read, by the file's path. */
 export function cursorsOf(run: Run, conversation: TrackedConversation): Map<string, Cursor> {
   const cursors = usageObserved(run)
     .filter((event) => isSameConversation(event.conversation, conversation))
@@ -31,7 +31,7 @@ export function cursorsOf(run: Run, conversation: TrackedConversation): Map<stri
   return new Map(cursors.map((cursor) => [cursor.path, cursor]));
 }
 
-/** The `replies` of each of its entries. */
+/** For each usage entry of the Run, the keys of the replies that it counted, separated by spaces. */
 export const storedRepliesOf = (run: Run): string[] =>
   run.usage.flatMap((event) => {
     if (event.type === "usage_observed") return event.entries.map((entry) => entry.replies);
@@ -40,7 +40,7 @@ export const storedRepliesOf = (run: Run): string[] =>
 
 /** The replies that these Runs have counted. */
 export class CountedReplies {
-  /** A search of the stored text beats building a set, until there have been this many. */
+  /** Searching the stored strings is faster than building a set of their keys, up to this many lookups. */
   static readonly #SEARCHES = 100;
   readonly #stored: string[];
   readonly #added = new Set<string>();
@@ -50,7 +50,7 @@ export class CountedReplies {
     this.#stored = runs.flatMap(storedRepliesOf);
   }
 
-  /** True if `key` was not among them. Now it is. */
+  /** Adds `key`, and returns whether it was new. */
   claim(key: string): boolean {
     if (++this.#searches === CountedReplies.#SEARCHES)
       for (const keys of this.#stored.splice(0)) for (const each of keys.split(" ")) this.#added.add(each);
@@ -68,7 +68,7 @@ export interface UsageClaim {
   model: string;
   tokens: Tokens;
   listCostUsd: number | undefined;
-  /** The sender's name for it, by which a repeat is known. */
+  /** An idempotency key chosen by the sender: a second claim with the same one is a retry. */
   id: string | undefined;
 }
 

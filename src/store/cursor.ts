@@ -28,7 +28,7 @@ export function readFrom<Event extends Amendment, T>(
   return use({ isReplaced, records: recordsAfter(held, file, isReplaced ? undefined : cursor) });
 }
 
-/** A redaction keeps every hash but shortens lines, so it is the offset that reveals one. */
+/** Whether the cursor's record still ends at its offset. A redaction keeps every hash, but moves the offsets. */
 function endsAt(file: Bytes, { offset, hash }: JournalCursor): boolean {
   const line = offset <= file.size() ? lineBefore(file, offset) : undefined;
   return line !== undefined && splitLine(line)?.hash === hash;

@@ -21,7 +21,7 @@ interface Contents {
   beside?: Record<string, Buffer>;
 }
 
-/** The claim on a journal whose ID nobody has been told yet. */
+/** A lock on a new journal, held until the user has been told its ID. */
 export interface StartClaim extends Disposable {
   runId: string;
   /** Call once the ID has reached the caller. */
@@ -29,9 +29,9 @@ export interface StartClaim extends Disposable {
 }
 
 /**
- * For an ID that is newly made up. The journal is built in `.starting-ID`, which then stays, empty and locked,
- * until the caller has been told the ID. One that is found unlocked is therefore from a command that died,
- * whose retry can take over that journal instead of starting a second.
+ * Creates a journal with a newly generated ID. It is built in `.starting-ID`, which then stays, empty and locked, until
+ * the caller has been told the ID. One that is found unlocked is therefore from a command that died, whose retry can
+ * take over that journal instead of starting a second.
  */
 export async function startJournal(journal: Located<unknown>, contents: Contents): Promise<StartClaim> {
   const { id, disk, paths } = journal;
@@ -48,7 +48,9 @@ export async function startJournal(journal: Located<unknown>, contents: Contents
   }
 }
 
-/** For an ID that others may be creating too. False, with nothing changed, if that journal exists. */
+/**
+ * Creates a journal whose ID another process may be creating too. Returns false, with nothing changed, if it exists.
+ */
 export async function placeJournal(
   journal: Located<unknown>,
   contents: Contents,
@@ -97,7 +99,9 @@ function buildAndRename(
   disk.rename(draft.directory, paths.directory);
 }
 
-/** Claims each journal whose `startJournal` died after the rename, and clears away those that died before it. */
+/**
+ * Claims each journal whose `startJournal` died after the rename, and deletes the drafts of those that died before it.
+ */
 export function* abandonedStarts({ disk, paths }: Folder<unknown>, names: string[]): Generator<StartClaim> {
   for (const name of names.filter((each) => each.startsWith(PREFIX))) {
     const holder = join(paths.folder, name);
@@ -159,14 +163,17 @@ export function sizeOfFiles(disk: Disk, directory: string): number {
       using file = disk.open(join(directory, name), "read");
       total += file.size();
     } catch (error) {
-      // A draft that a mutation has renamed meanwhile.
+      // The file was a temporary one, which a writer has renamed since it was listed.
       if (!hasCode(error, "ENOENT")) throw error;
     }
   }
   return total;
 }
 
-/** The rename is the deletion: its new name is no valid ID, and `sweepRemovals` clears up after a crash. */
+/**
+ * Renames the directory to a name that is not a valid ID, then deletes it. `sweepRemovals` finishes the job after a
+ * crash.
+ */
 export function removeJournal(held: HeldJournal<unknown>): void {
   const { id, disk, paths } = held;
   const renamed = join(paths.folder, REMOVING + id);
@@ -187,7 +194,7 @@ export function sweepRemovals(disk: Disk, folder: string, names: string[]): void
   for (const name of renamed) disk.remove(join(folder, name));
 }
 
-/** Not synced. A file that would pass `limit` first becomes `NAME.1`, which replaces the one before. */
+/** Appends without syncing. A file that would exceed `limit` is first rotated to `NAME.1`, replacing any older one. */
 export function appendSideFile(
   { disk, paths }: HeldJournal<unknown>,
   name: string,

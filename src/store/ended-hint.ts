@@ -1,5 +1,5 @@
 // `runs/.ended` lists Runs that were seen to have ended, so that choosing a Run need not open their journals.
-// It is only a hint. An entry counts while its journal is the very file that was read, whoever writes to the store.
+// It is only a hint: an entry is ignored once its journal's size or change time differs from when it was read.
 import { lstatSync } from "node:fs";
 import { join, sep } from "node:path";
 import { type Disk, readSmallFile, replaceFile } from "../platform/disk.ts";
@@ -18,14 +18,16 @@ interface Stamp {
 export interface EndedRun extends Stamp {
   id: string;
   updatedAt: number;
-  /** One byte of the digest of each: enough to rule most Runs out, too little to guess a secret from. */
+  /**
+   * One-byte hashes of the workspace's ID and the slug: enough to rule out most Runs, too little to reveal a secret.
+   */
   workspace: number;
   slug: number;
 }
 
 export const tagOf = (text: string): number => Number.parseInt(digest(text).slice(-2), 16);
 
-/** Names the format too, so that a hint in any other is ignored. */
+/** The format's version is hashed too, so that a hint in another format fails the checksum and is ignored. */
 const checksumOf = (json: string): string => digest(`ended 1 ${json}`);
 
 export class EndedHint {
@@ -48,7 +50,7 @@ export class EndedHint {
     }
   }
 
-  /** The entries that still hold. None, if the file is missing, unreadable or not as it was written. */
+  /** The entries whose journals are unchanged. Empty if the file is missing, unreadable or fails its checksum. */
   read(): EndedRun[] {
     try {
       const text = readSmallFile(this.#disk, join(this.#runs, ".ended"), MAX_HINT)?.toString() ?? "";

@@ -107,7 +107,7 @@ export const projectionStale =
       mutationDetails(phase, { committed: true, projection_stale: true }),
     );
 
-/** Runs one phase of a mutation, and reports a failure of the system in it as `report` says. */
+/** Runs one phase of a mutation. An error that is not already slipway's own is converted by `report`. */
 export function during<T>(phase: string, report: (phase: string, cause: unknown) => Error, work: () => T): T {
   try {
     return work();

@@ -45,7 +45,7 @@ export interface Located<Event> extends Folder<Event>, JournalRef {
   paths: JournalPaths & StorePaths;
 }
 
-/** A journal's directory while its lock is held, whatever is in it. */
+/** A journal whose directory is locked by this process. Its files have not been read, and may be damaged. */
 export interface HeldJournal<Event> extends Located<Event> {
   lock: Lock;
 }
@@ -77,7 +77,10 @@ export function locate<Event>(folder: Folder<Event>, id: string): Located<Event>
   return { ...folder, id, paths: { ...paths, ...journalPaths(kind, join(paths.folder, id)) } };
 }
 
-/** Hands the lock to `use`, which must release it. Failures are reported in the words of the journal's kind. */
+/**
+ * Takes the journal's lock and hands it to `use`, which must release it. Failures get the error codes of the journal's
+ * kind.
+ */
 export async function lockJournal<Event, T>(
   journal: Located<Event>,
   mode: LockMode,
@@ -132,8 +135,8 @@ export function scanHeld<Event extends Amendment>(
   return scan;
 }
 
-/** For `known`, see `ScanOptions`. */
-export function scanRun<Event extends Amendment>(
+/** Opens and scans a locked journal of any kind. For `known`, see `ScanOptions`. */
+export function openAndScan<Event extends Amendment>(
   held: HeldJournal<Event>,
   known?: StoredRecord<Event>[],
 ): Scan<Event> {

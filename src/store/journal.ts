@@ -17,14 +17,14 @@ import {
 export interface Scan<Event> {
   records: StoredRecord<Event>[];
   removals: Removal[];
-  /** How many of the records the projection vouches for. The rest may be in no more than the page cache. */
+  /** How many of the records the projection confirms as durable. The rest may exist only in the page cache. */
   acknowledged: number;
   /** Whether an interrupted append lies past the last record. */
   torn: boolean;
   damage: Damage | undefined;
 }
 
-/** What no crash explains. */
+/** A defect in a journal that a crash cannot have caused. */
 export interface Damage {
   line: number;
   /** A sentence that starts with the line, without the full stop. */
@@ -82,7 +82,10 @@ export const LINE_FEED = 0x0a;
 const LONG_JOURNAL = 256 * 1024;
 /** Past this size, saving memory matters more than decoding each text only once. */
 const HUGE_JOURNAL = 32 * 1024 * 1024;
-/** Records keep their blocks alive, and each block wastes the part of a line at its end, so few are best. */
+/**
+ * The read size of a scan. It is large because records keep their blocks in memory, and each block wastes a partial
+ * line.
+ */
 const SCAN_BLOCK = 64 * MAX_RECORD;
 
 export const damageAt = (line: number, problem: string, isNewer = false): Damage => ({
@@ -123,7 +126,8 @@ export function scanJournal<Event extends Amendment>(
     badLine ??
     (acknowledged && !isHeld ? describeLoss(records.length, acknowledged, torn, projectionFile) : undefined);
   if (records.length === 0) damage ??= damageAt(1, "is missing or incomplete");
-  // A forged text is named before a missing one, and neither if a lost record may have accounted for it.
+  // A changed text is reported in preference to other damage. A missing text is reported only if nothing else is wrong,
+  // since a lost record may be the redaction that explains it.
   const forged = records.find(({ hasStrayText }) => hasStrayText);
   if (forged && !damage?.isNewer) damage = damageAt(forged.sequence, "has a changed text");
   const lost = removals.find(({ namedBy }) => !namedBy);
@@ -145,7 +149,8 @@ function verifyLines<Event>(file: Bytes, codec: RecordCodec<Event>, known: Store
   const records: StoredRecord<Event>[] = [];
   let end = 0;
   const isHuge = size > HUGE_JOURNAL;
-  // Beside another copy, few lines are new. Blocks are then small, and each new line is copied out of its block.
+  // A second copy shares most records with the first. Read small blocks and copy each new line out, so that blocks can
+  // be freed.
   const isSecondCopy = known.length > 0;
   for (const line of lines(file, size, 0, isSecondCopy ? MAX_RECORD : SCAN_BLOCK)) {
     end += line.length;
@@ -165,7 +170,10 @@ function verifyLines<Event>(file: Bytes, codec: RecordCodec<Event>, known: Store
   return { records, torn: false };
 }
 
-/** A repair was renamed into place, and the crash came before the projection followed. */
+/**
+ * Whether `head` is from before a repair: a crash came after the repaired journal's rename, but before the
+ * projection's.
+ */
 function isSuperseded(head: Head, records: StoredRecord<Amendment>[]): boolean {
   if (records[head.sequence - 1]?.hash === head.hash) return false;
   return records.some(({ events }) => events.some(({ supersedes }) => supersedes?.hash === head.hash));
@@ -196,7 +204,7 @@ export function lineBefore(file: Bytes, end: number): Buffer | undefined {
   return undefined;
 }
 
-/** Each line with its line feed. One without is the last, or is longer than any record. */
+/** Yields each line with its line feed. A line without one is either the last, or longer than any record. */
 export function* lines(file: Bytes, size: number, from = 0, blockSize = MAX_RECORD): Generator<Buffer> {
   for (let offset = from; offset < size; ) {
     const block = file.read(offset, Math.min(size - offset, blockSize));
@@ -216,7 +224,7 @@ interface Removal {
   commitment: string;
   /** The record that held it. */
   sequence: number;
-  /** The later event that names it, and its record. With none, the loss is damage. */
+  /** The later redaction or repair event that lists this text, and its record. Without one, the loss is damage. */
   namedBy: { type: string; sequence: number } | undefined;
   /** Whether a cleaned copy is read in its place. No signature over the original covers that. */
   isCleaned: boolean;

@@ -6,7 +6,7 @@ import { RUN_ID_PATTERN } from "../protocol/fields.ts";
 import { inspectRun, listRuns, type Next, type Recovery } from "../protocol/next.ts";
 
 export interface JournalKind {
-  /** Under `<git-common-dir>/slipway/`. It has one directory for each journal, named by its ID. */
+  /** The kind's folder under `<git-common-dir>/slipway/`. It has one directory for each journal, named by its ID. */
   folder: string;
   /** The names of the files in that directory. `lock` is an empty file that other tools expect to find. */
   files: { journal: string; projection: string; lock?: string };
@@ -45,7 +45,7 @@ export const RUNS: JournalKind = {
   hasGoFormat: true,
 };
 
-/** `folder` holds the journals of `kind`. */
+/** The store's directories. `folder` is the one that holds the journals of `kind`. */
 export function storePaths(commonDir: string, kind: JournalKind = RUNS) {
   const store = join(commonDir, "slipway");
   return { commonDir, store, runs: join(store, RUNS.folder), folder: join(store, kind.folder) };

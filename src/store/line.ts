@@ -15,7 +15,7 @@ export const SEALED_START = HASH_END + SEALED_OPEN.length;
 export const SALT_END = SALT_OPEN.length + 32;
 export const TEXT_START = SALT_END + TEXT_OPEN.length;
 
-/** LinePart of a line. It is a string only if it is ASCII, so either way it is exactly the stored bytes. */
+/** Part of a line. It is a string only if it is ASCII, so either way it is exactly the stored bytes. */
 export type LinePart = string | Buffer;
 
 export interface StoredText extends SaltedText {

@@ -36,7 +36,7 @@ export function storeMaterials(disk: Disk, paths: JournalPaths, runId: string, m
     if (disk.kind(path) === "missing") replaceFile(disk, path, Buffer.from(text));
     else readMaterial(disk, paths, runId, digest);
   }
-  // Even if all were there: the process that put them there may have died before this point.
+  // Sync even if every file existed: the process that wrote them may have died before syncing.
   disk.syncDirectory(paths.materials);
   disk.syncDirectory(paths.directory);
 }

@@ -1,11 +1,11 @@
-// Events that wait beside a journal until its next writer appends them. Leaving some takes no lock and no sync, and
-// this file loads next to nothing, so it also serves a process that has no time to append.
+// Pending files hold events until the journal's next writer appends them. Writing one takes no lock and no sync, and
+// this module imports almost nothing, so a process that has no time to append, such as a hook, can use it.
 import { closeSync, lstatSync, lutimesSync, openSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
-/** When it was left, in milliseconds, and a random part. */
+/** A file's name has the time when it was written, in milliseconds, and a random part. */
 const NAME = /^pending-(\d{13})-\w+\.(json|tmp)$/;
-/** A draft of this age has no writer any more. */
+/** A `.tmp` file this old is taken to have been left by a process that died. */
 const ABANDONED_MS = 60_000;
 
 export interface PendingFile {
@@ -17,7 +17,7 @@ export interface PendingFile {
 /** Throws if there is no such journal. If the disk is full, an incomplete file stays to show that something was lost. */
 export function leavePending(journal: string, events: readonly unknown[]): void {
   const directory = dirname(journal);
-  // The last two are the store and the folder of this kind of journal.
+  // Refuse a symlink at the journal's directory, at the folder of its kind, or at the store.
   for (const path of [directory, dirname(directory), dirname(dirname(directory))])
     if (!lstatSync(path).isDirectory()) throw new Error(`${path} is a symlink or not a directory`);
 
@@ -28,7 +28,7 @@ export function leavePending(journal: string, events: readonly unknown[]): void 
   } finally {
     closeSync(draft);
     renameSync(`${stem}.tmp`, `${stem}.json`);
-    // Whoever watches the journal's times, as the index does, has something new to read.
+    // Touch the journal, so that readers which watch its modification time, such as the index, notice the new events.
     lutimesSync(journal, new Date(), new Date());
   }
 }

@@ -43,7 +43,7 @@ export interface JournalRecord<Event> {
 export interface StoredRecord<Event> extends JournalRecord<Event>, Head {
   /** Its exact bytes, with the line feed. */
   line: Buffer;
-  /** The commitments whose texts the line lacks. `events` has a stand-in for each. */
+  /** The commitments whose texts the line lacks. `events` has a placeholder or a cleaned copy for each. */
   missing: string[];
   /** Whether the line holds a text that matches no commitment. */
   hasStrayText: boolean;
@@ -51,7 +51,7 @@ export interface StoredRecord<Event> extends JournalRecord<Event>, Head {
   skipped?: Map<number, unknown>;
 }
 
-/** Its message is the rest of a sentence about the line. */
+/** Its message continues a sentence that starts with "line N". */
 export class RecordError extends Error {}
 
 export class NewerRecordError extends RecordError {
@@ -218,14 +218,14 @@ export interface TextPlace {
   event: number;
   /** The keys that lead to it from that event, such as `["outcome", "summary"]`. */
   path: string[];
-  /** As it is read: the stand-in, if it was removed. */
+  /** The text as readers see it: a placeholder or a cleaned copy, if it was removed. */
   value: string | string[];
   isRemoved: boolean;
 }
 
 type Fields = Record<string, unknown>;
 
-/** In stored order, removed ones included. */
+/** Every text of a record, in stored order, including those that were removed. */
 export function textsOf({ line, events, missing, skipped }: StoredRecord<unknown>): TextPlace[] {
   const sealed = JSON.parse((splitLine(line) as Frame).sealed.toString()) as { events: Fields[] };
   const removed = new Set(missing);
@@ -249,7 +249,10 @@ export function textsOf({ line, events, missing, skipped }: StoredRecord<unknown
   return places;
 }
 
-/** `record` itself if its line has none of these commitments' texts. Only `line` is changed, so read it again. */
+/**
+ * Removes the texts of the commitments in `gone` from the record's `line`, or returns `record` itself if it has none.
+ * `events` is not updated, so decode the new line again.
+ */
 export function withoutTexts<Stored extends { line: Buffer }>(record: Stored, gone: Set<unknown>): Stored {
   const { hash, sealed, texts } = splitLine(record.line) as Frame;
   const kept = texts.filter(({ commitment }) => !gone.has(commitment));

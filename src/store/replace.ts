@@ -11,8 +11,8 @@ import { type Head, headOf, type JournalRecord, type RecordCodec, type StoredRec
 type Line = Head & { line: Buffer };
 
 /**
- * `lines` is read once and may throw, which leaves everything as it was. `beforeRename` then makes durable
- * whatever the new journal refers to. `fields` is asked for last.
+ * `lines` is iterated once and may throw, which leaves everything as it was. `beforeRename` then makes durable whatever
+ * the new journal refers to. `fields` is called last, for the new projection.
  */
 export function replaceJournal(
   held: HeldJournal<unknown>,
@@ -35,7 +35,7 @@ export function replaceJournal(
       throw error;
     }
   });
-  // Before the projection names the new head, which the old journal does not have.
+  // Make the rename durable first, or after a crash the projection could name a record that the old journal lacks.
   during("journal_sync", notKnownDurable(held), () => disk.syncDirectory(paths.directory));
   during("projection_write", projectionStale(held), () =>
     replaceFile(disk, paths.projection, encodeProjection(held, head, fields())),

@@ -20,7 +20,7 @@ import { commitmentTo, type SaltedText } from "./texts.ts";
 interface Salvage<Event> {
   /** The longest chain from the first record, as clean lines. */
   records: StoredRecord<Event>[];
-  /** The sequences of those that only a copy had. */
+  /** The sequence numbers of the records that were restored from a copy. */
   restored: number[];
   /** How many records the journal is known to have had. */
   known: number;
@@ -57,7 +57,8 @@ export function salvage<Event extends Amendment>(
   const records: StoredRecord<Event>[] = [];
   for (const { hash, sealed } of chain) {
     const mine = ownByHash?.get(hash) ?? [];
-    // While records are lost, one of them may be the redaction that took a text which a copy still has.
+    // If records are still lost, one may be a redaction. A text that only a copy has is then not restored, as it may be
+    // the secret.
     const mayBorrow = mine.length === 0 || chain.length >= known;
     const sources = [...mine, ...(mayBorrow ? (borrowedByHash?.get(hash) ?? []) : [])];
     const texts = commitmentsIn(sealed)
@@ -78,7 +79,7 @@ export function salvage<Event extends Amendment>(
   };
 }
 
-/** A test for a copy that contradicts no hash which `pieces` or the projection give for a sequence. */
+/** Returns a test of whether a copy agrees with every record hash that `pieces` and the projection give. */
 function agreementWith(pieces: Piece[], acknowledged?: Head): (copy: Piece[]) => boolean {
   const hashes = new Map<number, string | null>();
   for (const { sequence, hash, previous } of pieces) hashes.set(sequence - 1, previous).set(sequence, hash);
@@ -166,7 +167,10 @@ function piecesOf(journal: Buffer): Piece[] {
 const commitmentsIn = (sealed: Buffer): string[] =>
   [...sealed.toString("latin1").matchAll(/\{"\$text":"([^"]*)"/g)].map(([, commitment = ""]) => commitment);
 
-/** By what they hash to. Each ends where its own JSON does, so that damage to the next cannot take it too. */
+/**
+ * The texts in `bytes`, by commitment. Each is cut where its own JSON ends, so that damage to the next does not affect
+ * it.
+ */
 function textsIn(bytes: Buffer): Map<string, SaltedText> {
   const starts = positionsOf(bytes, SALT_OPEN);
   return new Map(
@@ -181,7 +185,7 @@ function textsIn(bytes: Buffer): Map<string, SaltedText> {
 
 const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST] = Buffer.from('"\\[]');
 
-/** Of the string, or the list of strings, that `bytes` starts with. */
+/** The length in bytes of the JSON string, or list of strings, that `bytes` starts with; 0 if it does not end. */
 function jsonLength(bytes: Buffer): number {
   const last = bytes[0] === OPEN_LIST ? CLOSE_LIST : QUOTE;
   let isInString = false;
@@ -196,7 +200,7 @@ function jsonLength(bytes: Buffer): number {
   return 0;
 }
 
-/** The last record that verifies, and each whole line after it that was once a record. */
+/** How many records the journal had: up to the last that verifies, plus each later line that looks like a record. */
 function countRecords(journal: Buffer, pieces: Piece[]): number {
   const highest = pieces.reduce((most, { sequence }) => Math.max(most, sequence), 0);
   const last = pieces.at(-1);
@@ -204,7 +208,7 @@ function countRecords(journal: Buffer, pieces: Piece[]): number {
     .toString("latin1", last?.end)
     .split("\n")
     .slice(last ? 1 : 0, -1);
-  // By either mark, since damage may have taken one, or put a line feed between them.
+  // Count the two frame markers separately, since damage may have removed one, or put a line feed between them.
   const remains = [HASH_OPEN, SEALED_OPEN].map((mark) => after.filter((line) => line.includes(mark)).length);
   return Math.max(highest, (last?.sequence ?? 0) + Math.max(...remains));
 }

@@ -20,11 +20,11 @@ import {
   type Located,
   locate,
   lockJournal,
+  openAndScan,
   openFolder,
   openJournal,
   readProjection,
   scanHeld,
-  scanRun,
 } from "./held.ts";
 import { type Journal, journalBytes, journalSize, requireIntact, type Scan } from "./journal.ts";
 import { type JournalKind, RUNS } from "./kind.ts";
@@ -66,7 +66,7 @@ export class Store<Event extends Amendment> {
   }
 
   async read(id: string): Promise<Journal<Event>> {
-    return this.hold(id, "shared", (held) => requireIntact(scanRun(held)));
+    return this.hold(id, "shared", (held) => requireIntact(openAndScan(held)));
   }
 
   async write(id: string): Promise<Writer<Event>> {
@@ -90,8 +90,8 @@ export class Store<Event extends Amendment> {
   }
 
   /**
-   * `hold` for reading that never waits: beside a writer, `use` runs without the lock. It may then see a record that
-   * is not yet durable, or take a change in progress for damage.
+   * Like `hold` with a shared lock, but never waits: if a writer has the lock, `use` runs without it. It may then see a
+   * record that is not yet durable, or mistake a change in progress for damage.
    */
   async peek<T>(id: string, use: (held: HeldJournal<Event>) => T): Promise<T> {
     const tryLock: Disk["tryLock"] = (directory, mode) =>
@@ -110,14 +110,14 @@ export class Store<Event extends Amendment> {
   ): Promise<void> {
     const { directory } = this.#locate(id).paths;
     const kind = this.#inspect(() => this.#folder.disk.kind(directory));
-    // A file or symlink under a journal's name has no lock to take. What a link leads to is not ours.
+    // A file or symlink under a journal's name has no lock to take. Only the link is removed, never its target.
     if (kind === "file" || kind === "other")
       return during("remove", notAdmitted(this.#folder.paths.store), () =>
         this.#folder.disk.remove(directory),
       );
     await lockJournal(this.#locate(id), "exclusive", async (held) => {
       using _ = held.lock;
-      await confirm?.(() => scanRun(held), held);
+      await confirm?.(() => openAndScan(held), held);
       removeJournal(held);
     });
   }
@@ -127,7 +127,10 @@ export class Store<Event extends Amendment> {
     this.#inspect(() => sweepRemovals(this.#folder.disk, this.#folder.paths.folder, this.#names()));
   }
 
-  /** For a decision that depends on several journals. It excludes only others who take it. Take it before any journal's lock. */
+  /**
+   * Locks the whole store, for a decision that depends on several journals. It blocks only other callers of `lockAll`.
+   * Take it before any journal's lock.
+   */
   lockAll(): Promise<Lock> {
     return whenLocked(this.#folder.disk, this.#folder.paths.store, "exclusive", (lock) => lock);
   }
@@ -179,7 +182,7 @@ export class Store<Event extends Amendment> {
     }
   }
 
-  /** The caller disposes of each. */
+  /** Claims the journals whose creator died before it could report their IDs. The caller must dispose of each claim. */
   abandonedStarts(): StartClaim[] {
     return during("create", notAdmitted(this.#folder.paths.store), () => [
       ...abandonedStarts(this.#folder, this.#names()),

@@ -4,7 +4,9 @@
 import * as v from "valibot";
 import { framed } from "../protocol/digest.ts";
 
-/** What stands in the sealed part for a text. `items` is the length of a list. */
+/**
+ * The salted hash that replaces a text in a record's sealed (hashed) part. For a list of texts, `items` is its length.
+ */
 export interface Commitment {
   $text: string;
   items?: number;
@@ -124,7 +126,7 @@ export class LazyText {
 const decoded = (value: unknown): unknown => (value instanceof LazyText ? value.decode() : value);
 
 export class ShapeError extends Error {
-  /** A key or word that a later version may have added. */
+  /** The error is an unknown key or enum value, which a later version may have added. */
   readonly isUnknown: boolean;
 
   constructor(key: string, isUnknown = false) {
@@ -231,7 +233,9 @@ export function unknownTypeTest(schema: v.GenericSchema): (event: unknown) => bo
   return (event) => isObject(event) && isString(event[shape.key]) && !optionFor(shape, event[shape.key]);
 }
 
-/** Puts back the texts of a value that has no schema, by the look of their commitments. */
+/**
+ * Restores the texts of an event of unknown type. With no schema, any object with a `$text` key counts as a commitment.
+ */
 export const readUnknown: Reader = (value, name, reveal) => {
   if (typeof value !== "object" || value === null) return value;
   const fields = value as Record<string, unknown>;

@@ -18,14 +18,19 @@ import { type Head, headOf, type JournalRecord, type StoredRecord } from "./reco
 
 interface OpenJournal<Event> extends HeldJournal<Event> {
   file: DiskFile;
-  /** `records` may leave out those that are acknowledged, if `commit` is given no materials. */
+  /**
+   * `records` may omit the acknowledged records, unless `commit` is given materials, which needs every past redaction.
+   */
   journal: Pick<Journal<Event>, "records" | "head" | "acknowledged" | "torn">;
   /** Where the last whole record ends. */
   end: number;
   projection: Buffer | undefined;
 }
 
-/** One mutation's hold on a journal: `syncUnacknowledged`, then at most one `commit`. It is exclusive until disposed. */
+/**
+ * Exclusive access to a journal for one mutation, until disposed. Call `syncUnacknowledged`, then `commit` at most
+ * once.
+ */
 export class Writer<Event extends Amendment> implements Disposable {
   readonly #open: OpenJournal<Event>;
   #projection: Buffer | undefined;
@@ -39,7 +44,7 @@ export class Writer<Event extends Amendment> implements Disposable {
     return this.#open.journal.records;
   }
 
-  /** Makes durable any record that an interrupted mutation wrote, before a reply can rest on it. */
+  /** Makes durable any record that an interrupted mutation wrote, before this command's reply depends on it. */
   syncUnacknowledged(fields: ProjectionFields): void {
     const { disk, file, journal, paths } = this.#open;
     if (journal.acknowledged === journal.head.sequence) return;

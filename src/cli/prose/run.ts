@@ -6,7 +6,7 @@ import { SHORT_ID } from "../../protocol/fields.ts";
 import { changedPaths } from "../../protocol/snapshot.ts";
 import { clip, sortedSet } from "../../protocol/text.ts";
 import { isActiveAnswer, type Run, type Step } from "../../run/run.ts";
-import { bareBrief, handover, unresolved } from "../../run/views/handover.ts";
+import { briefWithoutLists, handover, unresolved } from "../../run/views/handover.ts";
 import type { Chapter } from "../../run/views/source.ts";
 import type { Context } from "../command.ts";
 import { type Screen, textBlock, textLine } from "../screen.ts";
@@ -47,7 +47,7 @@ export async function describeRun(
     [
       "Action",
       current &&
-        `${current.kind} ${screen.id(current.id)}\n${current.outcome ? "" : brief(bareBrief(current))}`,
+        `${current.kind} ${screen.id(current.id)}\n${current.outcome ? "" : brief(briefWithoutLists(current))}`,
     ],
     ...pauseFields(run),
     ...warningFields(run),
@@ -108,7 +108,7 @@ export async function describeMove(
     // An ended Run's summary begins with these.
     ...(detail === "news" && run.state !== "ended" ? sectionFields(unresolved(run, checks)) : []),
     ...warningFields(run),
-    ...(step ? [["Do", bareBrief(step)] as Field] : []),
+    ...(step ? [["Do", briefWithoutLists(step)] as Field] : []),
     ["Checks", step?.kind === "implement" ? requiredChecks(run) : undefined],
     ...pauseFields(run),
   ];

@@ -9,7 +9,7 @@ import { LIVE, type RunKind, runsThatAre, selectRun } from "../../engine/select.
 import { runCommand } from "../../protocol/next.ts";
 import { runLocator } from "../../recovery/location.ts";
 import type { RunEvent } from "../../run/events.ts";
-import { generationsOf, switchTo } from "../../run/generations.ts";
+import { conversationSwitch, generationsOf } from "../../run/generations.ts";
 import type { Generation, Run } from "../../run/run.ts";
 import { refuse } from "../errors.ts";
 import { identified, lastSession, ownGenerations, type TmuxGeneration } from "../generations.ts";
@@ -137,7 +137,7 @@ export async function stopSession(
     if (latest(run).ended) return { events: [] };
     const { events, generation } = identified(agent, latest(run));
     if (open && agent.transcripts.find(session.agent_home, open).length > 0)
-      events.push(...switchTo(generation, open));
+      events.push(...conversationSwitch(generation, open));
     return { events: [...events, { type: "generation_ended", generation_id, code: null }] };
   };
   const waiting = waitingForLocks(repository);

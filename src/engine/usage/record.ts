@@ -19,7 +19,7 @@ import { runBusy } from "../../store/failures.ts";
 import { awaitsTakeOver } from "../arrival.ts";
 import { peekRun, requireLocal } from "../load.ts";
 import { mutate } from "../mutate.ts";
-import { isBusy, type Repository, whenFree } from "../repository.ts";
+import { isBusy, type Repository, retryWhileBusy } from "../repository.ts";
 import type { History } from "../scan-history.ts";
 import { collect } from "./collect.ts";
 
@@ -55,7 +55,7 @@ export async function recordUsage(
   const added: StoredEntry[] = [];
   const withoutWaiting = { ...repository, lockWait: undefined };
   for (let pending = request; ; pending = { ...request, billed: undefined }) {
-    const batch = await whenFree(repository, runId, () => recordBatch(withoutWaiting, runId, pending));
+    const batch = await retryWhileBusy(repository, runId, () => recordBatch(withoutWaiting, runId, pending));
     for (const event of batch.events) if (event.type === "usage_observed") added.push(...event.entries);
     if (!batch.hasMore) return { run: batch.run, added };
   }

@@ -22,7 +22,9 @@ export interface AnswerCommand {
 
 export interface AnswerFacts {
   nextActionId: string;
-  /** What was taken out of the text. It is recorded first, so that the next Action shows it. */
+  /**
+   * The events for credentials redacted from the answer. They are recorded first, so that the next Action shows them.
+   */
   credentials: RunEvent[];
   /** These two are for the brief of the Orient that follows a decision. */
   snapshot?: Snapshot;
@@ -81,7 +83,7 @@ export function decideAnswer(run: Run, command: AnswerCommand, facts: AnswerFact
       "That is not the digest of the scope that awaits confirmation.",
     );
   }
-  // A grant is for the very next Action, so it cannot wait for more budget.
+  // A confirmation authorises only the Action issued right after it, so it lapses if there is no budget for one.
   if (run.budget === 0) return [...recorded, ...voidCurrent(run), BUDGET_PAUSE];
   const granted = { instruction: briefs.GRANTED, task_from: step.task?.from, granted_by: actionId };
   return [...recorded, { type: "action_issued", action_id: nextActionId, kind: "implement", ...granted }];
@@ -103,8 +105,10 @@ function stepAsking(run: Run, actionId: string): Step {
   return run.current;
 }
 
-/** The one refusal that follows a recorded change: a confirmation that got no Action to go with it. */
-export function refuseWastedConfirmation(run: Run, command: Pick<AnswerCommand, "scope">): void {
+/**
+ * Throws if a confirmation was recorded but the budget allowed no Action for it. No other refusal comes after a write.
+ */
+export function refuseLapsedConfirmation(run: Run, command: Pick<AnswerCommand, "scope">): void {
   if (command.scope === undefined || run.pauseReason !== "budget_exhausted") return;
   const message =
     "The confirmation was recorded but grants nothing, as the budget is spent. Resume, and it is asked again.";

@@ -66,14 +66,14 @@ const commandRemoved = ({ id }: Run, name: string) =>
     `The command of the check ${name} was removed from Run ${id}, and the name takes no other. To go on: slipway fork ${id}`,
   );
 
-/** What is read in place of a removed command is another command. */
+/** Whether `argv` is only the placeholder or the cleaned copy of a command that was redacted or lost. */
 const wasRemoved = (run: Run, argv: string[]): boolean =>
   argv[0] === REMOVED_TEXT ||
   redactionsOf(run).some((event) =>
     event.removed_texts.some(({ cleaned_list }) => cleaned_list && isSameArgv(cleaned_list, argv)),
   );
 
-/** The names that accept one command only: those pinned, and a required one since its first run. */
+/** The checks whose name is tied to one command: the pinned ones, and each required one that has been run. */
 function boundChecks(run: Run): Check[] {
   const { checks, required_checks } = run.settings;
   const bound = new Map(checks.map((check) => [check.name, toCheck(check)]));
@@ -91,7 +91,8 @@ export function identifyCheck(run: Run, check: Check): Check {
   if (check.name === null) return bound.find((each) => isSameCommand(each, check)) ?? check;
   const owner = bound.find(({ name }) => name === check.name);
   if (!owner) return check;
-  // The root is a safe place to move to. Any other directory may be a fetched Run's choice.
+  // A check bound to the root may be typed anywhere, and runs in the root. slipway never changes to another stored
+  // directory, since the sender of a fetched Run may have chosen it.
   if (isSameCommand(owner, owner.directory === "" ? { ...check, directory: "" } : check)) return owner;
   if (wasRemoved(run, owner.argv)) throw commandRemoved(run, check.name);
   const where = owner.directory && ` in ${JSON.stringify(owner.directory)}`;
@@ -116,9 +117,10 @@ export function matchesRedacted(cleaned: string, word = ""): boolean {
   return word.startsWith(first) && word.slice(end).endsWith(last);
 }
 
-/** The series of earlier runs of the same check, or a new one. */
+/** The `series` number that earlier runs of the same check have, or the next unused number. */
 export function seriesFor(run: Run, check: Check): number {
-  // A redacted command can never be typed again, so its check would stay stale for ever.
+  // A redacted command can never be typed again exactly. Unless a matching command counts as a repeat, its check stays
+  // stale for ever.
   const isRepeatOf = ({ argv, directory }: Command) =>
     isSameCommand({ argv, directory }, check) ||
     (directory === check.directory &&
@@ -156,9 +158,9 @@ export function decideDrop(run: Run, label: string): EventOf<"check_dropped">[] 
 }
 
 /**
- * Those of `checks` that may not run yet. To name a check is consent only in a Run that has never
- * moved: one from elsewhere brings commands that this user may never have seen. Consent given
- * before a move is somebody else's, and a fetched Run cannot be changed without one.
+ * Those of `checks` that still need the user's consent. Naming a check counts as consent, unless the Run was fetched or
+ * taken over: it then brings commands that this user may never have seen. Relocation clears earlier consent, and a
+ * fetched Run must be relocated before it can be changed, so its sender's consent never counts.
  */
 export function lackingConsent(run: Run, checks: Check[], { named }: { named: boolean }): Check[] {
   const { allowed, areForeign } = run.checks;

@@ -37,16 +37,16 @@ export function voidCurrent({ current }: Run): RunEvent[] {
   return current ? [{ type: "action_voided", action_id: current.id }] : [];
 }
 
-/** Gives up whatever was under way or about to be. */
+/** The events that void the current Action and drop the pending suggestion, if there are any. */
 export function abandonWork(run: Run): RunEvent[] {
   return [...voidCurrent(run), ...(run.suggestion ? [DROP_SUGGESTION] : [])];
 }
 
-// Which Action a short command means, when it names only the start of an ID or none at all.
+// The rest of this file finds the Action that `done`, `ask`, `answer` or `skip` means, given an ID prefix or nothing.
 
 type Records = readonly { events: readonly RunEvent[] }[];
 
-/** The events of the last command that moved the Run. */
+/** The events of the last command that advanced the Run, such as `done` or `resume`, but not `check`. */
 export const lastMove = (records: Records): readonly RunEvent[] =>
   records.findLast(({ events }) => events.some(({ type }) => hasTrait(type, "moves")))?.events ?? [];
 
@@ -61,8 +61,8 @@ export function stepNamed(run: Run, prefix: string): Step {
 }
 
 /**
- * The ID of the Action named. Without a name: the one that the last command was about, if `repeats`
- * says that this is that command again; else the current one, or none.
+ * The ID of the Action that starts with `prefix`. Without a prefix, the current Action's, or "" if there is none. The
+ * exception is a retry of the last command: `repeats` recognises that command's event and returns its Action's ID.
  */
 export function addressedAction(
   run: Run,

@@ -35,7 +35,7 @@ interface Unresolved {
   startsAfresh?: boolean;
 }
 
-/** Each Action costs one of the budget. */
+/** Issues the Action, or pauses the Run if its budget of Actions is spent. */
 export const issueOrPause = (run: Run, action: NewAction, unresolved: Unresolved): RunEvent =>
   run.budget > 0 ? issueAction(run, action, unresolved) : BUDGET_PAUSE;
 
@@ -63,7 +63,7 @@ export function reorient(
 
 function instructionWithLists(run: Run, action: NewAction, unresolved: Unresolved): string | undefined {
   const { action_id: id, kind, instruction, task_from: from } = action;
-  // These keep the very brief that their host suggested.
+  // An Implement or a Clarify keeps exactly the brief that the host suggested, so it gets no lists.
   if (kind === "implement" || kind === "clarify") return instruction;
 
   const outcomes = outcomesOf(run).concat(unresolved.outcome ?? []);
@@ -87,6 +87,6 @@ const describeBriefly = (finding: Finding): string =>
 
 function roomFor(run: Run, step: IssuedStep): number {
   const inBrief = Math.max(MAX_BRIEF - byteSize(briefOf(step)), MIN_LISTS);
-  // Beside the longest goals little is left of an Action, and escaping can double a text.
+  // A very long goal leaves little room in the Action. That room is halved, since JSON escaping can double a text.
   return Math.min(MAX_LISTS, inBrief, Math.floor(spareRoom(run, step) / 2) - 16);
 }

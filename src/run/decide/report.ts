@@ -1,4 +1,4 @@
-// Makes a whole Outcome of the little that `done` and `ask` are told.
+// Builds a complete Outcome from the few flags that `done` and `ask` are given.
 
 import * as v from "valibot";
 import { framed } from "../../protocol/digest.ts";
@@ -58,11 +58,11 @@ export interface AskReport extends Remarks {
 
 export type StepReport = DoneReport | AskReport;
 
-/** Of what was typed and nothing else, so that a repeat has the same digest whatever Git now says. */
+/** Covers only the command's arguments, so that a retry has the same digest even if the worktree has changed. */
 export const reportDigest = (report: StepReport): string =>
   framed("slipway-report/v1", JSON.stringify(report));
 
-/** What does not fit this kind of Action, in the words of the flags. */
+/** Why the report is not valid for this kind of Action, worded in terms of the command's flags; undefined if it is. */
 export function reportProblem({ kind }: Step, report: StepReport): string | undefined {
   if ("question" in report) {
     if (kind === "review" || kind === "summarize") return "it cannot pause: report what is open with done";
@@ -87,7 +87,8 @@ export function stepAwaitingReport(
   report: StepReport,
   digest: string,
 ): Step | undefined {
-  // Whoever asked a question does not think of that as the Action's Outcome.
+  // A question is stored as an Outcome, but `outcome_conflict` would confuse the agent that asked it. Say that the Run
+  // is paused instead.
   const { current } = run;
   if (current?.id === actionId && current.outcome?.pause && current.payloadSha256 !== digest)
     throw refusal(run, "run_not_active", `Run ${run.id} is paused, and its question is still open.`);
@@ -183,7 +184,7 @@ function doneOutcome(step: Step, report: DoneReport, changed: string[] | undefin
   }
   return {
     ...plainOutcome(step, report, pick("completed", "partial", "error" as const)),
-    // These kinds have no place of their own for what is uncertain.
+    // An Orient, Clarify or Summarize has no field for uncertainties, so they are stored as known issues.
     known_issues: [...report.knownIssues, ...uncertainties.map((each) => `Uncertain: ${each}`)],
     suggested_actions: report.suggestion ? [report.suggestion] : [],
   };

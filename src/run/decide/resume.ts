@@ -39,7 +39,9 @@ export interface ResumeFacts {
   changedPaths: string[] | undefined;
   snapshot?: Snapshot;
   unmetChecks?: UnmetCheck[];
-  /** What the fetched Issue holds. It is recorded first, so that the next Action shows it. */
+  /**
+   * The events for credentials found in the fetched Issue. They are recorded first, so that the next Action shows them.
+   */
   credentials?: RunEvent[];
 }
 
@@ -176,7 +178,7 @@ function compareSource(
   } as const;
   if (!catalog) return candidate;
 
-  const edited = catalog.sections.find((section) => altersHistory(run, section));
+  const edited = catalog.sections.find((section) => editsAcceptedSection(run, section));
   if (edited) {
     const message = `The accepted chapter ${edited.key} was edited in place. Amend it with a new comment instead.`;
     throw refusal(run, "source_history_in_place_edit", message, resumeChoices(run));
@@ -199,7 +201,7 @@ function compareSource(
   return { type: "source_refreshed", change: "unchanged", source: isIdentical ? undefined : source };
 }
 
-function altersHistory(run: Run, section: Section): boolean {
+function editsAcceptedSection(run: Run, section: Section): boolean {
   const { comment_node_id, comment_database_id } = section.provenance;
   const accepted = run.acceptedSections.get(comment_node_id);
   if (!accepted) {
@@ -210,7 +212,8 @@ function altersHistory(run: Run, section: Section): boolean {
   return (
     accepted.provenance.comment_database_id !== comment_database_id ||
     accepted.body_sha256 !== section.body_sha256 ||
-    // It covers the key, the role and the title, which a redaction may have changed in our copy.
+    // The revision covers the key, role and title. They are not compared directly, since a redaction may have changed
+    // our copy.
     accepted.section_revision !== section.section_revision
   );
 }

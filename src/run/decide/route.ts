@@ -22,11 +22,11 @@ export interface RoutingFacts {
   observation?: Observation;
   /** For the next Action's brief. */
   unmetChecks?: UnmetCheck[];
-  /** Absent if the Action left nothing that the observation does not show. */
+  /** Hashes of the files that the Action wrote. Absent if `observation` already covers them all. */
   outputs?: EventOf<"outputs_hashed">;
   /** After a Summarize, the tree that the Run ends with. */
   finalTree?: Tree | null;
-  /** Only `drive` has fix rounds. */
+  /** Given only by `drive`, which may issue extra Implements ("fix rounds") for findings and failing checks. */
   fixRounds?: FixFacts;
 }
 
@@ -96,7 +96,7 @@ function chooseAction(
   return { kind: suggested, task_from: step.id, instruction };
 }
 
-/** Which fix round an Action is, from 1; null if it is none. */
+/** The number of the fix round that `step` is, counted from 1; null if it is not a fix round. */
 export const fixRoundOf = (run: Run, step: Step): number | null => run.fixRounds.indexOf(step.id) + 1 || null;
 
 /** An Implement to issue in place of the Summarize, if a Review or a required check found something to mend. */

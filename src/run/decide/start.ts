@@ -8,7 +8,7 @@ import type { EventOf, RunEvent } from "../events.ts";
 import { replay } from "../evolve.ts";
 import { DEFAULT_SETTINGS, isActiveAnswer, type Run, type Settings } from "../run.ts";
 import { wholeSnapshot } from "../snapshot-delta.ts";
-import { endingWords, requiredRuns, succeeded, unmetChecks } from "../unresolved.ts";
+import { describeEnding, requiredRuns, succeeded, unmetChecks } from "../unresolved.ts";
 import { issueAction } from "./issue.ts";
 
 const FORKED =
@@ -36,7 +36,7 @@ export interface StartFacts {
   mark: string | null;
   branch: string | null;
   snapshot: Snapshot;
-  /** What screening the goal and source found. */
+  /** The events for credentials found in the goal and the Issue. */
   credentials: RunEvent[];
 }
 
@@ -94,14 +94,16 @@ export function isSameStart(run: Run, command: StartCommand, facts: StartFacts):
 const MAX_SLUG = 64;
 const SUFFIX = "-fork";
 
-/** Not the parent's own, which would then name the fork. */
+/** Differs from the parent's slug, since a shared slug would select the newer Run, which is the fork. */
 export const forkSlug = ({ slug }: Run): string =>
   [...slug].slice(0, MAX_SLUG - SUFFIX.length).join("") + SUFFIX;
 
-/** A fork starts with no check run, which must not hide that one was failing. */
+/**
+ * The parent's required checks whose last run failed. A fork inherits no check runs, so its brief lists these instead.
+ */
 export const failedChecks = (parent: Run): string[] =>
   requiredRuns(parent).flatMap((event) =>
-    succeeded(event) ? [] : escapeControls(`${event.name} (${endingWords(event)})`),
+    succeeded(event) ? [] : escapeControls(`${event.name} (${describeEnding(event)})`),
   );
 
 /** The parent's Outcomes and active answers. Confirmations, checks, usage and settings stay behind. */

@@ -21,7 +21,7 @@ export interface Move extends Pick<Relocation, "workspace" | "mark" | "reason" |
   snapshot: Snapshot;
 }
 
-/** A grant belongs to its Action, so voiding that ends it too. */
+/** Voiding the current Action also ends any permission that it had for a destructive operation. */
 export function decideRelocate(run: Run, { snapshot, ...move }: Move): RunEvent[] {
   return [
     ...voidCurrent(run),

@@ -12,7 +12,7 @@ export interface SubmitFacts extends RoutingFacts {
   preceding?: RunEvent[];
 }
 
-/** The Action that awaits this Outcome, or undefined if it already has these very bytes. */
+/** The Action that awaits this Outcome. Undefined for a retry: the Action already has an Outcome with this digest. */
 export function stepAwaiting(run: Run, actionId: string, payloadSha256: string): Step | undefined {
   const step = run.steps.get(actionId);
   if (step?.outcome) {

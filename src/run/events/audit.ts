@@ -1,5 +1,5 @@
-// What slipway saw for itself: settings, checks, trees and files. Lineage and the request attestation
-// are mostly derived from the routing events, so only what those lack is recorded here.
+// Events for what slipway observed itself: settings, checks, trees and files. Lineage and the request attestation are
+// mostly derived from the core events, so only what those lack is recorded here.
 
 import * as v from "valibot";
 import { count, event, flag, freeText, freeTextList, sealed, time } from "../../protocol/fields.ts";
@@ -43,7 +43,7 @@ export const AUDIT_EVENTS = [
   event("checks_allowed", { names: v.array(sealed), by: v.picklist(["prompt", "flag"]) }),
   /** slipway ran a command. The record's time is when it ended. */
   event("check_ran", {
-    /** Null for a check that goes by its command. */
+    /** Null for an unnamed check, which is identified by its command. */
     name: v.nullable(sealed),
     /** Shared by every run of one check, so that removing a command's text cannot merge two checks. */
     series: count,
@@ -79,7 +79,7 @@ export const AUDIT_EVENTS = [
     declared: v.array(hashedFile),
     /** Paths that were committed or restored meanwhile, so that `git status` does not list them. */
     unlisted: v.array(hashedFile),
-    /** How many more of those there were. */
+    /** How many such paths were left out of `unlisted` because there were too many. */
     unlisted_omitted: count,
   }),
 ] as const;

@@ -40,6 +40,6 @@ export const CONVERSATION_EVENTS = [
     detail: freeText,
     duration_ms: count,
   }),
-  /** `drive` had the Action issued next mend what the Review or a required check found. */
+  /** `drive` issued this Implement to fix what a Review or a required check found. */
   event("fix_round_started", { action_id: sealed }),
 ] as const;

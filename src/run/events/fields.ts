@@ -4,7 +4,7 @@ import * as v from "valibot";
 import { count, flag, freeText, freeTextList, sealed } from "../../protocol/fields.ts";
 import * as words from "../../protocol/vocabulary.ts";
 
-/** For what is never added up, and may be larger than a `count`. */
+/** For a number that is never summed, and so may be larger than a `count`. */
 const finite = v.custom<number>(Number.isFinite);
 /** An integer that a double would round. It is printed into JSON as it is. */
 const digits = v.custom<string>((value) => typeof value === "string" && /^-?(0|[1-9]\d*)$/.test(value));
@@ -27,7 +27,7 @@ export const gitDelta = v.strictObject({
     stat_digest: sealed,
     nested_limit_exceeded: flag,
   }),
-  /** The entries that the previous observation lacks, or has otherwise. */
+  /** The entries that are new or different since the previous observation. */
   paths: v.array(
     v.strictObject({
       path: sealed,

@@ -18,7 +18,9 @@ export const ORIGIN_EVENTS = [
     voided: flag,
     answer: v.nullable(v.strictObject({ text: freeText, payload_sha256: freeText, at: time })),
   }),
-  /** Ends what one record of the Go tool's became: the state and the words that the tool itself recorded. */
+  /**
+   * The last of the events converted from one Go record. It holds the state and the lists as that tool recorded them.
+   */
   event("state_imported", {
     state: v.picklist(["active", "paused", "stopped", "ended"]),
     pause_reason: v.nullable(v.picklist(words.PAUSE_REASONS)),
@@ -26,7 +28,7 @@ export const ORIGIN_EVENTS = [
     remaining_budget: count,
     review_pending: flag,
     final_git_observed: flag,
-    /** What the record added to the Run's lists, in place of all that the events before this one would. */
+    /** What the Go record added to the Run's lists. It replaces whatever the converted events before this one added. */
     observations: freeTextList,
     known_issues: freeTextList,
     uncertainties: freeTextList,

@@ -1,4 +1,4 @@
-// Moves, checkpoints, and what was done to the journal itself.
+// Events for relocating a Run to another worktree, and for its checkpoints.
 import * as v from "valibot";
 import { count, event, flag, sealed } from "../../protocol/fields.ts";
 import { gitDelta, workspace } from "./fields.ts";
@@ -7,11 +7,11 @@ export const RELOCATION_EVENTS = [
   /** From here on the Run belongs to another worktree. Its start stays the baseline for what has changed. */
   event("run_relocated", {
     workspace,
-    /** The new worktree's mark; null if none could be written. */
+    /** The random ID in the new worktree's Git directory; null if none could be written. */
     mark: v.nullable(sealed),
-    /** The old worktree was gone, or was still there, or is in another clone. */
+    /** `stranded`: the old worktree was gone. `taken_over`: it was still there. `fetched`: it is in another clone. */
     reason: v.picklist(["stranded", "taken_over", "fetched"]),
-    /** The ID that the adopting clone gave to its fetched copy; null if it has none. */
+    /** The ID in the `fetched.json` that this clone wrote when it fetched the Run; null if there is none. */
     arrival: v.nullable(sealed),
     /** As in `git_observed`: whether the new worktree differs from the start of the Run. */
     changed: flag,

@@ -2,7 +2,10 @@
 import type { RunEvent } from "../events.ts";
 
 type Trait =
-  /** Only a command that moves the Run writes it. Any other, such as a check, can come between a command and its retry. */
+  /**
+   * Written only by a command that advances the Run. A retry is recognised by comparing it with the last such record,
+   * so that other records, such as a check's, may come in between.
+   */
   | "moves"
   /** It records what became of an Action. */
   | "closes_action"

@@ -26,7 +26,7 @@ export const USAGE_EVENTS = [
     command: sealed,
     conversation,
     entries: v.array(entry),
-    /** Only those that moved. */
+    /** How far each transcript file has been read. Only the cursors that advanced are listed. */
     cursors: v.array(cursor),
   }),
   /** Someone gave these counts to `usage record`. */

@@ -14,7 +14,7 @@ import {
 } from "../../protocol/text.ts";
 import type { Answer, Grant, Run, Step } from "../run.ts";
 
-/** The part of a step that makes its Action, but for the context. */
+/** The fields of a step that are needed to build all of its Action except the context. */
 export type IssuedStep = Pick<
   Step,
   "id" | "kind" | "remainingBudget" | "instruction" | "task" | "imported" | "source" | "grant"
@@ -29,10 +29,10 @@ export function actionView(run: Run, step: Step) {
   };
 }
 
-/** Context shrinks to fit the size of an Action; the rest cannot. */
+/** Whether the Action is within the size limit. Its context can be cut to fit, but its other fields cannot. */
 export const actionFits = (run: Run, step: Step): boolean => spareRoom(run, step) >= 0;
 
-/** How many more bytes of JSON the rest could take. */
+/** How many bytes of JSON the Action's other fields could grow by, and still leave the minimum for its context. */
 export const spareRoom = (run: Run, step: IssuedStep): number =>
   roomIn(withoutContext(run, step)) - MIN_CONTEXT_ROOM;
 
@@ -98,7 +98,7 @@ const NOTHING_YET = "Nothing has been decided or reported yet.";
 const SEPARATOR = "\n\n";
 const MAX_QUESTION = 1024;
 
-/** Room for the marks that say what was cut and omitted. No context needs more than this. */
+/** Bytes reserved for the notices of what was cut and omitted. Any context can be shortened to this size. */
 const MIN_CONTEXT_ROOM = 256;
 
 interface Item {
@@ -107,7 +107,7 @@ interface Item {
   encoded: number;
 }
 
-// `status` shows the context of every Action, so each item is wanted up to a thousand times.
+// A cache: `status` shows the context of every Action, so it needs each item up to a thousand times.
 const rendered = new WeakMap<Answer | Step, Item>();
 
 function item(text: string): Item {
@@ -124,7 +124,10 @@ function cached<Key extends Answer | Step>(key: Key, describe: (key: Key) => str
   return rendered.get(key) as Item;
 }
 
-/** A bare "yes" would tell a new agent nothing, or could be taken for permission to destroy something. */
+/**
+ * Quotes the question, since a bare "yes" would tell a new agent nothing, or be taken for permission to destroy
+ * something.
+ */
 function describeQuestion({ step }: Answer): string {
   const { question = "", destructive_request } = step.outcome?.pause ?? {};
   const note = destructive_request ? " (the destructive scope was not confirmed)" : "";

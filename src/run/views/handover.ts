@@ -1,4 +1,5 @@
-// All that a Run knows now, for whoever takes it up. An Action's context is fixed when it is issued; this is not.
+// The handover: a Run's present state, for an agent that takes over the work. Unlike an Action's context, which is
+// fixed when the Action is issued, it is always up to date.
 import type { Activity, Finding, Outcome } from "../../protocol/outcome.ts";
 import { escapeControls } from "../../protocol/text.ts";
 import { ISSUED_WITH } from "../briefs.ts";
@@ -7,14 +8,14 @@ import { openFindings, outcomesOf, type UnmetCheck } from "../unresolved.ts";
 import { briefOf, describeDecision } from "./action.ts";
 import { type FittedSection, fitSections, type HeadedList, sectionsText } from "./sections.ts";
 
-export const MAX_HANDOVER = 160 * 1024;
+const MAX_HANDOVER = 160 * 1024;
 const MAX_UNRESOLVED = 4096;
 
-/** For one who has followed the Run: only what must not be overlooked. */
+/** The unmet checks and open findings only, for a reader who has followed the Run. */
 export const unresolved = (run: Run, checks: UnmetCheck[]): FittedSection[] =>
   fitSections([unmetChecksList(checks), openFindingsList(outcomesOf(run))], MAX_UNRESOLVED);
 
-/** For one who may know nothing of the Run, and is told its goal and step separately. */
+/** Everything that the Run knows except its goal and current step, for a reader who is new to it. */
 export const handover = (run: Run, checks: UnmetCheck[], limit = MAX_HANDOVER): FittedSection[] =>
   fitSections(knownSections(run, checks), limit);
 
@@ -25,8 +26,8 @@ export function recap(run: Run, checks: UnmetCheck[], limit = MAX_HANDOVER): str
   return sectionsText(fitSections([goal, step, ...knownSections(run, checks)], limit));
 }
 
-/** The brief without the lists that it was issued with, for a reader who gets them as they are now. */
-export function bareBrief(step: Step): string {
+/** The brief without the lists (unmet checks, open findings) at its end, for a reader who is given up-to-date ones. */
+export function briefWithoutLists(step: Step): string {
   const [instruction] = `\n\n${step.instruction ?? ""}`.split(`\n\n${ISSUED_WITH}\n`);
   return briefOf({ ...step, instruction: instruction?.trimStart() || undefined });
 }
@@ -34,7 +35,7 @@ export function bareBrief(step: Step): string {
 function describeCurrent({ state, pauseReason, current }: Run): string {
   if (!current) return `None. The Run is ${state}${pauseReason ? ` (${pauseReason})` : ""}.`;
   const question = current.outcome?.pause?.question;
-  const what = question ? `It has asked, and waits: ${question}` : bareBrief(current);
+  const what = question ? `It has asked, and waits: ${question}` : briefWithoutLists(current);
   return `Step ${current.index + 1}, ${current.kind} (Action ${current.id}): ${what}`;
 }
 
@@ -66,7 +67,7 @@ export const openFindingsList = (outcomes: Outcome[], describe = describeFinding
   items: openFindings(outcomes).map(describe),
 });
 
-/** What no Action's context has. */
+/** The Run's uncertainties and observations, which an Action's context leaves out. */
 export const remarkSections = (run: Run): HeadedList[] => [
   { heading: "Uncertainties", label: "Unsure", items: listOf(run, "uncertainties") },
   { heading: "Observations", label: "Noted", items: listOf(run, "observations") },
@@ -83,7 +84,7 @@ const REPORTED = {
   uncertainties: (outcome: Outcome) => (outcome.implementation ?? outcome.review)?.uncertainties ?? [],
 };
 
-/** Latest first. A fork's own lists lack what it inherited. */
+/** Latest first. For a fork it adds the entries of inherited Outcomes, which the Run's own lists lack. */
 function listOf(run: Run, list: keyof typeof REPORTED): string[] {
   const inherited = run.inherited.flatMap(({ outcome }) => (outcome ? REPORTED[list](outcome) : []));
   return [...new Set([...inherited, ...run[list]].reverse())];

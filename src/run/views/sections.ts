@@ -3,7 +3,7 @@ import { byteSize, clip, normaliseLineEnds, trimSpace } from "../../protocol/tex
 
 export interface HeadedList {
   heading: string;
-  /** For a reply, whose labels are one word. */
+  /** A one-word heading, for the labelled lines of a command's reply. */
   label: string;
   /** The most important first. */
   items: string[];
@@ -28,9 +28,12 @@ export const sectionsText = (sections: FittedSection[]): string =>
 export const fitSections = (sections: HeadedList[], limit: number): FittedSection[] =>
   fit(sections, limit, bullet, cutToFit);
 
-/** For a text that is stored. It quotes each item exactly or not at all, so that `redact` finds a secret in it. */
+/**
+ * Like `fitSections`, for text that will be stored. Each item is kept whole or left out, because `redact` could not
+ * find a secret that had been cut in two.
+ */
 export const fitSectionsUncut = (sections: HeadedList[], limit: number): FittedSection[] =>
-  fit(sections, limit, (text) => `- ${text}`, wholeThatFit);
+  fit(sections, limit, (text) => `- ${text}`, keepWholeLines);
 
 function fit(
   sections: HeadedList[],
@@ -60,7 +63,7 @@ function cutToFit(lines: string[], room: number): string[] {
   return kept.map((line) => clip(line, share - 1));
 }
 
-function wholeThatFit(lines: string[], room: number): string[] {
+function keepWholeLines(lines: string[], room: number): string[] {
   let left = room;
   return lines.filter((line) => {
     const fits = lineSize(line) <= left;
@@ -69,7 +72,7 @@ function wholeThatFit(lines: string[], room: number): string[] {
   });
 }
 
-/** The most that any one of `needs` may have, once the smaller ones have had all they need of `room`. */
+/** The largest cap on each of `needs` that keeps their sum within `room`. Infinity if they all fit uncapped. */
 function fairShare(needs: number[], room: number): number {
   let left = room;
   for (const [index, need] of needs.toSorted((a, b) => a - b).entries()) {

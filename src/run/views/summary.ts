@@ -49,7 +49,7 @@ function summarize(run: Run): string {
     if (lines.length > 0) return [`${heading}:`, ...lines.map(bullet)];
     return ifNone ? [`${heading}: ${ifNone}.`] : [];
   });
-  // First, since the end is what a long summary loses.
+  // Unmet checks and open findings go first, because a summary that is too long is cut at the end.
   const open = sectionsText(unresolved(run, unmetChecks(run, run.finalTree)));
   return bounded(
     ["No Action is left, which certifies nothing.", ...(open ? [open] : []), ...body].join("\n"),

@@ -4,7 +4,7 @@ import { openConversations } from "../../engine/conversations.ts";
 import type { Repository } from "../../engine/repository.ts";
 import { type EvidenceTurn, MAX_EVIDENCE_LABEL, MAX_EVIDENCE_TEXT } from "../../protocol/evidence.ts";
 import { clip } from "../../protocol/text.ts";
-import { scanRun } from "../../store/held.ts";
+import { openAndScan } from "../../store/held.ts";
 import { requireIntact } from "../../store/journal.ts";
 import { textsOf } from "../../store/record.ts";
 
@@ -31,7 +31,7 @@ export async function readCommitments({ disk, workspace }: Repository, conversat
   const store = openConversations(disk, workspace.git_common_dir);
   const found: Commitments = new Map();
   for (const { id, turnsByKey } of conversations) {
-    const { records } = await store.hold(id, "shared", (held) => requireIntact(scanRun(held)));
+    const { records } = await store.hold(id, "shared", (held) => requireIntact(openAndScan(held)));
     const isExchange = ({ type }: { type: string }) => type === "prompt_submitted" || type === "turn_ended";
     for (const record of records.filter(({ events }) => events.some(isExchange))) {
       for (const { event: index, value, commitment } of textsOf(record)) {

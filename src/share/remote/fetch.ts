@@ -21,9 +21,9 @@ import {
   encodeProjection,
   type HeldJournal,
   locate,
+  openAndScan,
   openFolder,
   projectionOf,
-  scanRun,
 } from "../../store/held.ts";
 import { reloadJournal, requireIntact } from "../../store/journal.ts";
 import { RUNS } from "../../store/kind.ts";
@@ -157,7 +157,7 @@ const count = (ours: StoredRecords, theirs: StoredRecords): FetchResult["records
 
 function update(held: HeldJournal<RunEvent>, copy: RemoteCopy, at: string): FetchResult {
   const theirs = copy.journal.records;
-  const { records: ours, acknowledged } = requireIntact(scanRun(held, theirs));
+  const { records: ours, acknowledged } = requireIntact(openAndScan(held, theirs));
   const merged = merge(ours, theirs, (events) => [...encodeAll(held, [{ at, events }], ours.at(-1))]);
   const records = merged ? verified(held, merged, theirs) : ours;
   const run = foldJournal(held.id, records);
