@@ -13,6 +13,13 @@ const TEST = ["test", "-f", "src/csv.ts"];
 const POLICY = { checks: { test: TEST, lint: "true" }, required_checks: ["test"] };
 const MANUAL = readFileSync(join(PROJECT, "docs/attestations.md"), "utf8");
 
+/** The job that the manual gave before there was `share`, and which users still run. */
+const JOB = `slipway fetch || true
+while IFS= read -r -d '' file; do
+  slipway verify --attestation "$file" --base "$BASE" && exit 0
+done < <(git diff --name-only -z --diff-filter=d "$BASE...HEAD" -- .slipway/changes/attestations)
+exit 1`;
+
 /** `main` has a policy. The branch that is checked out left it before that. */
 function gated(config = JSON.stringify(POLICY)) {
   const box = new Sandbox();
@@ -30,37 +37,37 @@ function gated(config = JSON.stringify(POLICY)) {
 const reasons = ({ json }) => json.points.policy.rows.map(({ reason }) => reason);
 const notices = ({ json }) => Object.fromEntries(json.notices.map(({ code, paths }) => [code, paths]));
 
-testWith("ssh-keygen", "bash")("the manual's CI job passes only a head that meets the base's policy", () => {
-  const { run: script, env } = Bun.YAML.parse(/```yaml\n(.*?)```/s.exec(MANUAL)[1]).jobs.attestation.steps.at(
-    -1,
-  );
-  const { box, attest } = gated();
-  const remote = publish(box);
-  const job = () => {
-    box.git("push", "--quiet", "origin", "csv");
-    const runner = cloneOf(remote, "--branch=csv");
-    const program = `slipway() { ${box.program.map((word) => `'${word}'`).join(" ")} "$@"; }\n${script}`;
-    const BASE = env.BASE.replace(/\$\{\{ github.base_ref \}\}/, "main");
-    return runner.exec(["bash", "-eo", "pipefail", "-c", program], { env: { BASE } });
-  };
-  const failure = (cause) => ({ code: 1, stdout: expect.stringContaining(cause) });
+testWith("ssh-keygen", "bash")(
+  "a CI job for attestations passes only a head that meets the base's policy",
+  () => {
+    const { box, attest } = gated();
+    const remote = publish(box);
+    const job = () => {
+      box.git("push", "--quiet", "origin", "csv");
+      const runner = cloneOf(remote, "--branch=csv");
+      const program = `slipway() { ${box.program.map((word) => `'${word}'`).join(" ")} "$@"; }\n${JOB}`;
+      const BASE = "refs/remotes/origin/main";
+      return runner.exec(["bash", "-eo", "pipefail", "-c", program], { env: { BASE } });
+    };
+    const failure = (cause) => ({ code: 1, stdout: expect.stringContaining(cause) });
 
-  const stranger = makeKey(box, "stranger");
-  const id = completeRun(box, { files: { "src/csv.ts": "", [SIGNERS]: readFileSync(stranger.signers) } });
-  box.commit({});
-  expect(job().code).toBe(1);
-  attest(id);
-  expect(job()).toMatchObject(failure("ran another command: true"));
+    const stranger = makeKey(box, "stranger");
+    const id = completeRun(box, { files: { "src/csv.ts": "", [SIGNERS]: readFileSync(stranger.signers) } });
+    box.commit({});
+    expect(job().code).toBe(1);
+    attest(id);
+    expect(job()).toMatchObject(failure("ran another command: true"));
 
-  box.ok(["check", "--run", id, "--name", "test", "--", ...TEST]);
-  attest(id, stranger.key);
-  expect(job()).toMatchObject(failure("not an allowed signer"));
-  attest(id);
-  box.git("push", "--quiet", "origin", "HEAD:refs/slipway/runs/not-a-run");
-  expect(job()).toMatchObject({ code: 0, stdout: expect.stringContaining("changes the policy") });
-  box.commit({ "later.ts": "" });
-  expect(job()).toMatchObject(failure("Failed: tree."));
-});
+    box.ok(["check", "--run", id, "--name", "test", "--", ...TEST]);
+    attest(id, stranger.key);
+    expect(job()).toMatchObject(failure("not an allowed signer"));
+    attest(id);
+    box.git("push", "--quiet", "origin", "HEAD:refs/slipway/runs/not-a-run");
+    expect(job()).toMatchObject({ code: 0, stdout: expect.stringContaining("changes the policy") });
+    box.commit({ "later.ts": "" });
+    expect(job()).toMatchObject(failure("Failed: tree."));
+  },
+);
 
 pureTest("only a pass of that name, with that command, in the root satisfies a required check", () => {
   const passed = { name: "test", command: ["npm", "test"], directory: "", status: "passed" };
