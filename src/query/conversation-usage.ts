@@ -10,7 +10,9 @@ import type { Unavailable } from "../reports/stats/report.ts";
 import { type Totals, totalsWithCost } from "../reports/usage/cost.ts";
 import type { LedgerPart } from "../reports/usage/groups.ts";
 import { conversationLedger, type Ledger, replyLedger } from "../reports/usage/ledger.ts";
+import { placedLedger } from "../reports/usage/places.ts";
 import { pricesFor, type UserPrices } from "../reports/usage/prices.ts";
+import type { Run } from "../run/run.ts";
 import { addUnreadUsage, gainedUsage } from "./gained-usage.ts";
 import type { ConversationTally } from "./index/entries.ts";
 import { unavailableJournals } from "./index/lookups.ts";
@@ -71,9 +73,13 @@ export async function tallyToday(repository: RepositoryPaths, tally: Conversatio
 /**
  * Every conversation's ledger: `whole`, and `beyondRuns` without the replies in `countedByRuns`. A reply that two
  * conversations hold, as after a fork that the agent did not mark, is in the first of them only. The index answers
- * for each conversation that shares no reply and has not grown.
+ * for each conversation that shares no reply and has not grown, unless `byReply` asks for the time and place of each.
  */
-export async function listConversationLedgers(repository: Repository, countedByRuns: ReadonlySet<string>) {
+export async function listConversationLedgers(
+  repository: Repository,
+  countedByRuns: ReadonlySet<string>,
+  byReply: boolean,
+) {
   const { workspace } = repository;
   const whole: LedgerPart[] = [];
   const beyondRuns: LedgerPart[] = [];
@@ -84,10 +90,10 @@ export async function listConversationLedgers(repository: Repository, countedByR
     try {
       const grown = await grownSince(tally, workspace);
       const keys = grown ? [...grown.usage.replies.keys()] : tally.keys.split(" ").filter(Boolean);
-      if (grown || keys.some((key) => seen.has(key) || countedByRuns.has(key))) {
+      if (grown || byReply || keys.some((key) => seen.has(key) || countedByRuns.has(key))) {
         const conversation = grown ?? (await readWhole(workspace, tally.id));
         const without = (...counted: ReadonlySet<string>[]) => ({
-          ledger: conversationLedger(conversation, (key) => !counted.some((some) => some.has(key))),
+          ledger: placedLedger(conversation, (key) => !counted.some((some) => some.has(key))),
         });
         whole.push(without(seen));
         beyondRuns.push(without(seen, countedByRuns));
@@ -98,7 +104,20 @@ export async function listConversationLedgers(repository: Repository, countedByR
       unavailable.push({ id: tally.id, code: error.code, detail: error.message });
     }
   }
-  return { whole, beyondRuns, unavailable };
+  return { whole, beyondRuns, unavailable, keys: seen, ids: tallies.map(({ id }) => id) };
+}
+
+/** A Run names nobody, so it goes by the first of its conversations that was recorded here. */
+export async function personOfRun({ workspace }: Repository, run: Run): Promise<string | null> {
+  for (const { id } of run.conversations.values()) {
+    try {
+      const person = (await readWhole(workspace, id)).place?.person;
+      if (person) return person;
+    } catch (error) {
+      if (!(error instanceof SlipwayError)) throw error;
+    }
+  }
+  return null;
 }
 
 async function indexedTallies(

@@ -6,10 +6,11 @@ import type { History } from "../engine/scan-history.ts";
 import type { Unavailable } from "../reports/stats/report.ts";
 import { totalsWithCost } from "../reports/usage/cost.ts";
 import { entryRows, type LedgerPart, type UsageView, usageReport } from "../reports/usage/groups.ts";
-import { conversationLedger, replyLedger } from "../reports/usage/ledger.ts";
+import { replyLedger } from "../reports/usage/ledger.ts";
+import { ownedBy, partsSince, placedLedger } from "../reports/usage/places.ts";
 import { pricesFor, type UserPrices } from "../reports/usage/prices.ts";
 import { storedRepliesOf } from "../run/usage.ts";
-import { listConversationLedgers } from "./conversation-usage.ts";
+import { listConversationLedgers, personOfRun } from "./conversation-usage.ts";
 import { addUnreadUsage } from "./gained-usage.ts";
 import { listKnownRuns, type RunSource, readKnownRun } from "./known-runs.ts";
 import { runLedgerToday } from "./run-ledger.ts";
@@ -33,7 +34,7 @@ export async function usageOfOne(
   }
   const subject = await selectSubject(source, reference);
   if (subject.kind !== "run") return usageOfConversation(source, subject, view, userPrices);
-  return usageOfRun(await withLedger(source, await readKnownRun(source, subject.id)), view, userPrices);
+  return usageOfRun(await withLedger(source, await readKnownRun(source, subject.id), view), view, userPrices);
 }
 
 async function usageOfRun(one: RunLedger, view: UsageView, userPrices: UserPrices) {
@@ -57,7 +58,7 @@ async function usageOfConversation(
   await addUnreadUsage(conversation, repository.workspace);
   const replies = repliesByTurn(conversation);
   const ledgerOfTurn = (each: Turn) => replyLedger(conversation.agent, replies.get(each) ?? []);
-  const ledger = turn ? ledgerOfTurn(turn) : conversationLedger(conversation);
+  const ledger = turn ? ownedBy(ledgerOfTurn(turn), turn.place) : placedLedger(conversation);
   const prices = await pricesFor(ledger.entries, userPrices);
   return {
     conversation_id: conversation.id,
@@ -74,12 +75,42 @@ async function usageOfConversation(
   };
 }
 
+export interface UsageScope {
+  /** In milliseconds. */
+  since?: number;
+  /** Whether to add what allowed signers have shared. */
+  team?: boolean;
+}
+
 /** Its top level is about Runs alone, as it was before conversations were recorded. */
-export async function usageOfAll(source: RunSource, view: UsageView, userPrices: UserPrices) {
-  const { runs, counted, unavailable } = await listRunLedgers(source);
-  const talks = "specrunner" in source ? NO_CONVERSATIONS : await listConversationLedgers(source, counted);
+export async function usageOfAll(
+  source: RunSource,
+  view: UsageView,
+  userPrices: UserPrices,
+  scope: UsageScope = {},
+) {
+  const { since } = scope;
+  const { counted, unavailable, runs: allRuns } = await listRunLedgers(source, view);
+  const byReply = since !== undefined || view.by === "person" || view.by === "branch";
+  const talks =
+    "specrunner" in source ? NO_CONVERSATIONS : await listConversationLedgers(source, counted, byReply);
+  const team =
+    scope.team && !("specrunner" in source)
+      ? await (await import("./evidence/team-usage.ts")).readTeamUsage(
+          source.workspace.worktree_root,
+          {
+            keys: counted.union(talks.keys),
+            ids: new Set([...allRuns.map(({ run }) => run.id), ...talks.ids]),
+          },
+          since,
+        )
+      : undefined;
+  const runs = partsSince(allRuns, since);
+  const conversations = partsSince(talks.whole, since);
+  const shared = partsSince(team ? [{ ledger: team.ledger }] : [], since);
+  const teamLacks = team ? team.overlapping + team.incomplete : 0;
   const prices = await pricesFor(
-    [...runs, ...talks.whole].flatMap(({ ledger }) => ledger.entries),
+    [...runs, ...conversations, ...shared].flatMap(({ ledger }) => ledger.entries),
     userPrices,
   );
   const reportOf = (parts: LedgerPart[], ...lacking: number[]) => {
@@ -93,12 +124,16 @@ export async function usageOfAll(source: RunSource, view: UsageView, userPrices:
     ...reportOf(runs, withoutUsage, unavailable.length),
     unavailable,
     conversations: {
-      conversation_count: talks.whole.length,
-      ...reportOf(talks.whole, talks.unavailable.length),
+      conversation_count: conversations.length,
+      ...reportOf(conversations, talks.unavailable.length),
       unavailable: talks.unavailable,
     },
+    ...(team && {
+      team: { ...reportOf(shared, teamLacks), ignored: team.ignored, overlapping: team.overlapping },
+    }),
     combined: reportOf(
-      [...runs, ...talks.beyondRuns],
+      [...runs, ...partsSince(talks.beyondRuns, since), ...shared],
+      teamLacks,
       withoutUsage,
       unavailable.length,
       talks.unavailable.length,
@@ -106,21 +141,27 @@ export async function usageOfAll(source: RunSource, view: UsageView, userPrices:
   };
 }
 
-const NO_CONVERSATIONS = { whole: [], beyondRuns: [], unavailable: [] };
+const NO_CONVERSATIONS = { whole: [], beyondRuns: [], unavailable: [], keys: new Set<string>(), ids: [] };
 
 const specrunner = () => import("../compat/specrunner/find.ts");
 
 async function withLedger(
   repository: Repository,
   history: Pick<History, "run" | "records">,
+  { by }: UsageView,
 ): Promise<RunLedger> {
-  const { id, slug } = history.run;
-  return { run: { id, slug }, ledger: await runLedgerToday(repository, history) };
+  const { id, slug, branch } = history.run;
+  const person = by === "person" ? await personOfRun(repository, history.run) : null;
+  return {
+    run: { id, slug },
+    ledger: ownedBy(await runLedgerToday(repository, history), { person, branch }),
+  };
 }
 
 /** `counted` has the key of each reply that a Run counts. */
 async function listRunLedgers(
   source: RunSource,
+  view: UsageView,
 ): Promise<{ runs: RunLedger[]; counted: Set<string>; unavailable: Unavailable[] }> {
   if ("specrunner" in source) {
     const { jobs, unavailable } = (await specrunner()).listJobs(source.specrunner);
@@ -133,6 +174,6 @@ async function listRunLedgers(
   const { runs, unavailable } = await listKnownRuns(source);
   const counted = new Set(runs.flatMap(({ run }) => storedRepliesOf(run)).flatMap((keys) => keys.split(" ")));
   const ledgers: RunLedger[] = [];
-  for (const history of runs) ledgers.push(await withLedger(source, history));
+  for (const history of runs) ledgers.push(await withLedger(source, history, view));
   return { runs: ledgers, counted, unavailable };
 }

@@ -32,7 +32,7 @@ async function pullRequest(...flags) {
   await box.turn("claude", "Look");
   const tsv = await step("Add TSV", "head", "middle", "csv", "tsv", "tail", "hand");
   box.commit({ "notes.md": "Exports are lossless.\n" });
-  expect(share(box, box.keys.author, ...flags).code).toBe(0);
+  share(box, box.keys.author, ...flags);
 
   const forge = freshClone(box);
   forge.commit({ "a.js": file("moved", "head", "middle", "tail") });
@@ -90,7 +90,7 @@ test("lines are found after a squash onto a moved base, and none that others wro
   expect(writers(later)).toEqual(["-", "-", "-", tsv, "-", "-", "-"]);
 
   // What came from others is not signed again as one's own word.
-  const own = later.ok([
+  later.ok([
     "share",
     "HEAD~3",
     "--sign",
@@ -100,7 +100,6 @@ test("lines are found after a squash onto a moved base, and none that others wro
     "--out",
     "../own.json",
   ]);
-  expect(own.code).toBe(0);
   expect(atob(JSON.parse(later.read("../own.json")).payload)).not.toContain(tsv);
 });
 

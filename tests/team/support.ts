@@ -34,7 +34,7 @@ export const shareArgs = ({ key }, ...flags) => ["share", "--sign", key, "--allo
 /** Pushes the branch that is checked out, and its evidence. */
 export function share(box, key = box.keys.author, ...flags) {
   box.git("push", "--quiet", "--force", "origin", "HEAD");
-  return box.slipway(shareArgs(key, ...flags));
+  return box.ok(shareArgs(key, ...flags));
 }
 
 /** Over Git's transport, so that it gets no object that the remote's refs do not reach. */

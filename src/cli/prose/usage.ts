@@ -41,23 +41,39 @@ export function describeConversationUsage(
   );
 }
 
-export function describeAllUsage(usage: AllUsage, screen: Screen): string {
-  const { run_count, conversations, combined } = usage;
+export function describeAllUsage(usage: AllUsage, isRecent: boolean, screen: Screen): string {
+  const { run_count, conversations, team, combined } = usage;
   const problems = unavailableLines([...usage.unavailable, ...conversations.unavailable], screen);
-  if (combined.groups.length === 0)
-    return paragraphs([`No usage is recorded. ${HOW_TO_TRACK}`, HOW_TO_RECORD], problems);
+  if (combined.groups.length === 0) {
+    const none = isRecent
+      ? ["No usage is recorded since then."]
+      : [`No usage is recorded. ${HOW_TO_TRACK}`, HOW_TO_RECORD];
+    return paragraphs(none, teamNotes(team), problems);
+  }
   const count = conversations.conversation_count;
   const gaps = conversations.gaps.filter(({ reason }) => reason === "transcript_missing");
   const sources = [
     count > 0 && (gaps.length > 0 ? `${count - gaps.length} of ` : "") + plural(count, "conversation"),
     run_count > 0 && `${run_count - usage.runs_without_usage} of ${plural(run_count, "Run")}`,
+    team && team.groups.length > 0 && "shared evidence",
   ].filter(Boolean);
-  const coverage = `From ${sources.join(" and ")}.${sources.length > 1 ? " A reply that is in both counts once." : ""}`;
+  const coverage = `From ${sources.join(" and ")}.${sources.length > 1 ? ` A reply that is in ${sources.length > 2 ? "several" : "both"} counts once.` : ""}`;
   const notes = [
-    ...[coverage, ...doubtNotes(combined)].map((note) => screen.faint(note)),
+    ...[coverage, ...teamNotes(team), ...doubtNotes(combined)].map((note) => screen.faint(note)),
     ...noteLines({ ...combined, gaps: [], agent_totals: [] }, screen),
   ];
   return paragraphs([groupTable(combined, screen)], notes, problems);
+}
+
+function teamNotes(team: AllUsage["team"]): string[] {
+  if (!team) return [];
+  const { groups, ignored, overlapping } = team;
+  return [
+    groups.length === 0 && "Shared evidence adds nothing. `slipway fetch` brings what others shared.",
+    ignored > 0 && `Left out: ${plural(ignored, "piece")} of evidence, invalid or by no allowed signer.`,
+    overlapping > 0 &&
+      `Left out: ${plural(overlapping, "shared sum")} whose replies are partly counted already.`,
+  ].filter((note) => note !== false);
 }
 
 /** Over all conversations, a count stands in for a sentence about each. */
@@ -110,8 +126,9 @@ function turnTable(report: ConversationUsageReport, screen: Screen): string {
 }
 
 function groupTable(report: UsageReport, screen: Screen): string {
+  const none = report.by === "person" || report.by === "branch" ? "(unknown)" : "(no Run)";
   const rows = report.groups.map(({ key, slug, ...group }) => [
-    textLine(slug === undefined ? (key ?? "(no Run)") : `${screen.id(key as string)} ${slug}`),
+    textLine(slug === undefined ? (key ?? none) : `${screen.id(key as string)} ${slug}`),
     ...tokenCells(group.tokens),
     costWords(group),
   ]);

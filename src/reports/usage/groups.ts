@@ -1,4 +1,4 @@
-// The rows of a usage report: each entry, or totals by model, day, Run or step. They are printed as JSON as they are.
+// The rows of a usage report: each entry, or totals by one of `GROUPINGS`. They are printed as JSON as they are.
 
 import { wallClock } from "../wall-clock.ts";
 import {
@@ -17,7 +17,7 @@ import {
 import type { Ledger, UsageEntry } from "./ledger.ts";
 import { type Price, type Prices, priceOf } from "./prices.ts";
 
-export const GROUPINGS = ["model", "day", "run", "step"] as const;
+export const GROUPINGS = ["model", "day", "run", "step", "person", "branch"] as const;
 export type Grouping = (typeof GROUPINGS)[number];
 
 /** A Run's ledger, or without `run` a conversation's. */
@@ -35,7 +35,7 @@ export interface EntryRow extends Pick<UsageEntry, "at" | "command" | "basis" | 
 }
 
 interface GroupRow extends Subtotal {
-  /** The model, the day, the Run's ID or the step. Null for what is in no Run or step. */
+  /** The model, the day, the Run's ID, the step, the person or the branch. Null for what has none. */
   key: string | null;
   /** Only when grouped by Run. */
   slug?: string;
@@ -85,7 +85,7 @@ function byEntry(
 ): GroupRow[] {
   const clock = wallClock(timezone);
   return subtotalsBy(inTimeOrder(entries), prices, (entry) => ({
-    key: by === "day" ? clock(entry.at).slice(0, 10) : entry[by],
+    key: by === "day" ? clock(entry.at).slice(0, 10) : (entry[by] ?? null),
   }));
 }
 

@@ -40,6 +40,9 @@ export interface UsageEntry {
   terms?: string[];
   webSearches?: number;
   listCostUsd?: number;
+  /** Only in a report that groups by them. */
+  person?: string | null;
+  branch?: string | null;
 }
 
 /** A reason to think that the entries leave something out. */
