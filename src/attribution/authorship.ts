@@ -1,5 +1,5 @@
 // Who wrote a line, as far as is known.
-import type { Evidence } from "../protocol/evidence.ts";
+import type { Evidence, EvidenceTurn } from "../protocol/evidence.ts";
 
 export interface Signer {
   /** The principal in the allowed-signers file. Unless `allowed`, it is only the name that the statement gives. */
@@ -14,6 +14,8 @@ export interface SharedStatement {
   tree: string;
   signer: Signer;
   evidence: Evidence;
+  /** Its turns, by ID. */
+  turns: Map<string, EvidenceTurn>;
 }
 
 export interface Author {

@@ -28,7 +28,7 @@ export async function printBlame(
   // Only from the line's own statement, since another may tell a different prompt under the same ID.
   const turnsOf = ({ authors, statement }: Authorship) =>
     authors.flatMap(({ turnId }) => {
-      const stated = statement?.evidence.turns.find(({ id }) => id === turnId);
+      const stated = statement?.turns.get(turnId ?? "");
       return byId.get(turnId ?? "") ?? (stated ? sharedTurn(stated) : []);
     });
   const labels = lines.map(({ authorship }) => {

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { toText } from "../../git/file-names.ts";
 import { git } from "../../git/git.ts";
 import { withBlobs } from "../../git/line-history.ts";
+import { localObjects } from "../../git/local-history.ts";
 import { describeObjects, type GitObject } from "../../git/objects.ts";
 import { isEvidenceRef, listRefs, OUR_REFS } from "../../git/refs.ts";
 import { remoteNames } from "../../git/transport.ts";
@@ -33,16 +34,18 @@ export interface EvidenceSearch {
   commit: string | undefined;
   /** Only the refs that are named after this tree. */
   tree?: string;
+  /** Whether a partial clone downloads the committed files that it lacks. Otherwise they are passed over. */
+  mayDownload?: boolean;
   /** Asked of a statement's bytes, which is far cheaper than parsing thousands that do not matter. */
   isWanted?(statement: Buffer, source: string): boolean;
 }
 
 /** One at a time, so that only those which the caller keeps stay in memory. No signature is checked here. */
 export async function* findEvidence(root: string, search: EvidenceSearch): AsyncGenerator<FoundEvidence> {
-  const { commit, tree, isWanted = () => true } = search;
+  const { commit, tree, mayDownload = false, isWanted = () => true } = search;
   const [refs, committed, untracked] = await together([
     evidenceRefs(root, tree),
-    commit === undefined ? [] : committedFiles(root, commit),
+    commit === undefined ? [] : committedFiles(root, commit, mayDownload),
     untrackedFiles(root),
   ]);
   function* inFile(source: string, bytes: Buffer | undefined) {
@@ -102,12 +105,19 @@ async function listed(root: string, args: string[]): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
-async function committedFiles(root: string, commit: string) {
+async function committedFiles(root: string, commit: string, mayDownload: boolean) {
   const entries = (await listed(root, ["ls-tree", "-r", "-z", commit])).toString("latin1");
-  return Array.from(entries.matchAll(/\d+ \w+ (\w+)\t([^\0]+)\0/g), ([, object = "", path = ""]) => ({
+  const files = Array.from(entries.matchAll(/\d+ \w+ (\w+)\t([^\0]+)\0/g), ([, object = "", path = ""]) => ({
     source: toText(path),
     object,
   })).filter(({ source }) => mayBeEvidence(source));
+  if (mayDownload || files.length === 0) return files;
+  const local = await localObjects(
+    root,
+    "blob",
+    files.map(({ object }) => object),
+  );
+  return files.filter(({ object }) => local.has(object));
 }
 
 async function untrackedFiles(root: string): Promise<string[]> {

@@ -58,7 +58,8 @@ export async function applySharedEvidence(
     if (matches.length === 0 || !(await hasLanded(root, evidence, matches, tip))) continue;
     const signer = await signerOf(signed, signers);
     if (!signer) continue;
-    const authorshipOf = authorshipsBy({ tree: subject[0].digest.gitTree, signer, evidence });
+    const turns = new Map(evidence.turns.map((turn) => [turn.id, turn]));
+    const authorshipOf = authorshipsBy({ tree: subject[0].digest.gitTree, signer, evidence, turns });
     for (const { version, lines } of matches) {
       for (const [line, stretch] of lines) {
         const authorship = authorshipOf(stretch, version.time);
@@ -148,11 +149,10 @@ async function hasLanded(root: string, evidence: Evidence, matches: Match[], tip
 
 /** Undefined for a stretch whose turns are not all stated, or began after the commit that has its lines. */
 function authorshipsBy(statement: SharedStatement) {
-  const turns = new Map(statement.evidence.turns.map((turn) => [turn.id, turn]));
   const made = new Map<AddedStretch, Authorship>();
   return (stretch: AddedStretch, committedAt: number): Authorship | undefined => {
     const authors = stretch.turns.flatMap((id) => {
-      const turn = turns.get(id);
+      const turn = statement.turns.get(id);
       const isInTime = turn && Date.parse(turn.started_at) < committedAt + COMMIT_TIME_STEP_MS;
       return isInTime ? [{ conversationId: turn.conversation_id, turnId: id }] : [];
     });

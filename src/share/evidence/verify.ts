@@ -77,7 +77,7 @@ export async function verifyEvidence(
 
   const allowed: AllowedStatement[] = [];
   const ignored: IgnoredEvidence[] = [];
-  for await (const found of findEvidence(root, { commit, tree, isWanted })) {
+  for await (const found of findEvidence(root, { commit, tree, isWanted, mayDownload: true })) {
     const admitted = await admit(found, subject);
     if (Array.isArray(admitted)) allowed.push(...admitted);
     else ignored.push({ source: found.source, ...admitted });
