@@ -172,6 +172,9 @@ export const STORIES = {
     expect(box.ok(["show", id, "--root", "../clone"]).stdout).toContain("Add a CSV export");
     box.commit({ "csv.ts": "export {};\n" });
     expect(box.ok(["share", "--dry-run"]).stdout).toContain("csv.ts: 1 unknown");
+    const gate = ["verify", "--base", "origin/main", "--allowed-signers", box.input("signers", "")];
+    expect(box.slipway(gate).stdout).toContain("No allowed signer's evidence is here");
+    expect(box.ok(["usage", "--team", "--by", "person"]).stdout).toContain("Shared evidence adds nothing");
   },
 
   async "drive, with a fix round"(box) {
