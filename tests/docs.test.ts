@@ -1,11 +1,11 @@
 import { expect, test } from "bun:test";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import MarkdownIt from "markdown-it";
 import { PROJECT, Sandbox } from "./support/sandbox.ts";
 import { testWith } from "./support/tools.ts";
 
-const PAGES = ["README.md", ...readdirSync(join(PROJECT, "docs")).map((name) => `docs/${name}`)];
+const PAGES = ["README.md", ...new Bun.Glob("docs/*.md").scanSync(PROJECT)];
 
 const tokensOf = (page) =>
   new MarkdownIt({ html: true }).parse(readFileSync(join(PROJECT, page), "utf8"), {});

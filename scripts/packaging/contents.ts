@@ -15,7 +15,7 @@ export const COMPLETIONS = {
 
 export async function sharedFiles(binaries: string): Promise<Entry[]> {
   const manual = [
-    ...new Bun.Glob("docs/*.md").scanSync(PROJECT),
+    ...new Bun.Glob("docs/**/*.{md,png}").scanSync(PROJECT),
     ...new Bun.Glob("README.md").scanSync(PROJECT),
   ];
   const entries: Entry[] = [

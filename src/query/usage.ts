@@ -5,7 +5,13 @@ import type { Repository } from "../engine/repository.ts";
 import type { History } from "../engine/scan-history.ts";
 import type { Unavailable } from "../reports/stats/report.ts";
 import { totalsWithCost } from "../reports/usage/cost.ts";
-import { entryRows, type LedgerPart, type UsageView, usageReport } from "../reports/usage/groups.ts";
+import {
+  entryRows,
+  type Grouping,
+  type LedgerPart,
+  type UsageView,
+  usageReport,
+} from "../reports/usage/groups.ts";
 import { replyLedger } from "../reports/usage/ledger.ts";
 import { ownedBy, partsSince, placedLedger } from "../reports/usage/places.ts";
 import { pricesFor, type UserPrices } from "../reports/usage/prices.ts";
@@ -80,6 +86,8 @@ export interface UsageScope {
   since?: number;
   /** Whether to add what allowed signers have shared. */
   team?: boolean;
+  /** Other ways to total the same entries, without reading them again. */
+  alsoBy?: Grouping[];
 }
 
 /** Its top level is about Runs alone, as it was before conversations were recorded. */
@@ -108,6 +116,7 @@ export async function usageOfAll(
   const runs = partsSince(allRuns, since);
   const conversations = partsSince(talks.whole, since);
   const shared = partsSince(team ? [{ ledger: team.ledger }] : [], since);
+  const everything = [...runs, ...partsSince(talks.beyondRuns, since), ...shared];
   const teamLacks = team ? team.overlapping + team.incomplete : 0;
   const prices = await pricesFor(
     [...runs, ...conversations, ...shared].flatMap(({ ledger }) => ledger.entries),
@@ -131,13 +140,8 @@ export async function usageOfAll(
     ...(team && {
       team: { ...reportOf(shared, teamLacks), ignored: team.ignored, overlapping: team.overlapping },
     }),
-    combined: reportOf(
-      [...runs, ...partsSince(talks.beyondRuns, since), ...shared],
-      teamLacks,
-      withoutUsage,
-      unavailable.length,
-      talks.unavailable.length,
-    ),
+    regrouped: scope.alsoBy?.map((by) => usageReport(everything, { ...view, by }, prices)),
+    combined: reportOf(everything, teamLacks, withoutUsage, unavailable.length, talks.unavailable.length),
   };
 }
 

@@ -17,6 +17,20 @@ export type AttentionItem =
   | { kind: "file_unchecked"; path: string }
   | { kind: "finding_open"; run_id: string; location: string; summary: string };
 
+export const SAFEGUARD_WORDS: Record<SafeguardRole, string> = {
+  check_configuration: "check configuration",
+  ci: "CI files",
+  test: "tests",
+};
+
+export const CHECK_PROBLEMS = {
+  failed: "failed",
+  stale: "did not run on this tree unchanged",
+  unknown: "has no known result",
+  missing: "was not run",
+  passed: "passed",
+};
+
 const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join("|"));
 
 /** By the names that are customary. The first that matches counts. */

@@ -101,6 +101,20 @@ function agentTotalWords({
   return `${agent} states ${thousands(sum(stated))} tokens for the whole conversation, and its transcripts hold ${thousands(sum(in_transcripts))}.${counted}${is_fork ? " It is a fork, whose total has its parent's subagents too." : ""}`;
 }
 
+/** Over all conversations, a count stands in for a sentence about each. */
+export function doubtNotes({ gaps, agent_totals }: Pick<CostReport, "gaps" | "agent_totals">): string[] {
+  const having = (reason: string) => gaps.filter((gap) => gap.reason === reason);
+  const doubts = [
+    [agent_totals, "The agent's own total differs from its transcripts"],
+    [having("reply_unfinished"), "A reply lacks its final figures"],
+    [having("replies_unread"), "A Run's last replies await `slipway usage sync RUN`"],
+  ] as const;
+  return doubts.flatMap(([rows, what]) => {
+    const { size } = new Set(rows.map((row) => row.conversation_id));
+    return size > 0 ? `${what} in ${plural(size, "conversation")}. \`slipway usage --json\` lists them.` : [];
+  });
+}
+
 /** A sentence for each thing that the report leaves out, and one for where its prices are from. */
 export function costNotes(report: Omit<CostReport, "tokens" | `by_${string}`>): string[] {
   const { actions_without_usage: actions, unreadable_lines: lines } = report;

@@ -24,7 +24,7 @@ const marked = (text) => `${text} ${MARKUP}`;
 const said = [];
 /** Requests for anything but the app's own files and answers, and what the browser complained of. */
 const noticed = [];
-let box, ui, browser, page, ids;
+let [box, ui, browser, page, ids] = [];
 
 async function fillStore() {
   box = recordedSandbox({ name: "<i>repo" });
@@ -130,6 +130,16 @@ const SCREENS = {
     `file?path=${encodeURIComponent(FILE)}`,
     [marked("line"), `claude ${marked("marmalade")}`, "2 agent"],
   ],
+  review: () => [
+    "review",
+    [
+      "An agent added tests:",
+      "The required check lint was not run.",
+      `claude ${marked("marmalade")}`,
+      marked("line"),
+    ],
+  ],
+  cost: () => ["cost", ["By person", BRANCH, `No price is known for ${NAME}`, "What is not covered"]],
   search: () => ["search?q=onerror", [marked("marmalade")]],
 };
 
@@ -182,6 +192,7 @@ test("the keyboard leads from a search to its turn, and Back returns", async () 
   await page.goBack();
   expect(await page.inputValue("input[type=search]")).toBe("marmal");
   await page.goBack();
+  await shows("Timeline");
   expect(routeNow()).toBe(`run?id=${ids.run}`);
 });
 

@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { chmodSync, existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { request } from "node:http";
 import { delimiter, dirname, join } from "node:path";
+import { FakeAgent, filesUnder, recordedSandbox } from "../capture/support.ts";
 import { until } from "../drive/stage.ts";
 import { writeConversation } from "../support/conversations.ts";
 import { Sandbox } from "../support/sandbox.ts";
@@ -99,6 +100,50 @@ test("the browser is given an address that works once, and not the token", async
   expect(opened).not.toContain(new URL(ui.url).pathname.slice(1, -1));
   expect((await fetch(opened)).url).toBe(ui.url);
   expect((await fetch(opened)).status).toBe(403);
+});
+
+test("a review is of any two branches, gives each added line its origin, and runs and changes nothing", async () => {
+  const box = recordedSandbox();
+  const config = { checks: { test: { command: ["touch", "ran"] } }, required_checks: ["test"] };
+  box.commit({ ".slipway/config.json": JSON.stringify(config), "old.txt": "moved\n", "a.test.js": "gone\n" });
+  box.git("switch", "--quiet", "--create", "topic");
+  const agent = new FakeAgent(box);
+  agent.turn("Write", () => agent.edit("é.txt", "one\ntwo\n"));
+  box.write("é.txt", "one\ntwo\nthree\n");
+  agent.turn("Tidy", () => agent.shell("rm a.test.js; mv old.txt new.txt"));
+  box.commit({ "blob.bin": "\0" });
+  box.git("switch", "--quiet", "main");
+  const stored = () =>
+    Object.entries(filesUnder(box.base)).filter(([path]) => !path.includes("slipway/index"));
+  const before = stored();
+  await using ui = await startUi(box);
+
+  const { files, turns, attention } = await ui.ask("review", { head: "topic" });
+  expect(files).toMatchObject([
+    { path: "a.test.js", status: "deleted", removed: 1 },
+    { path: "blob.bin", status: "added", isBinary: true },
+    { path: "new.txt", oldPath: "old.txt", status: "renamed", hunks: [] },
+    { path: "é.txt", hunks: [{ lines: ["+one", "+two", "+three"] }] },
+  ]);
+  const origins = files[3].stretches.map(({ from, to, origin, turnIds }) => [
+    from,
+    to,
+    origin,
+    turns[turnIds[0]]?.prompt,
+  ]);
+  expect(origins).toEqual([
+    [1, 2, "agent", "Write"],
+    [3, 3, "outside", undefined],
+  ]);
+  expect(attention.map(({ line, paths }) => [line[1], paths])).toEqual([
+    ["The required check", []],
+    ["An agent deleted tests:", ["a.test.js"]],
+    ["No check ran after an agent wrote:", ["new.txt", "é.txt"]],
+  ]);
+  expect((await ui.ask("review", { head: "--output=x" })).message).toContain("no commit --output=x");
+  for (const name of ["pulse", "activity", "conversation", "diff", "files", "file", "cost"])
+    expect((await ui.ask(name, { id: agent.id, path: "README.md" })).code).toBeUndefined();
+  expect(stored()).toEqual(before);
 });
 
 test("a long conversation comes a page at a time, and a turn leads to its page", async () => {

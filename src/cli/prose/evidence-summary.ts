@@ -6,7 +6,7 @@ import {
   FINGERPRINT_DIGITS,
 } from "../../protocol/evidence.ts";
 import { commandWords, plural } from "../../protocol/text.ts";
-import { type AttentionItem, attentionOf, type SafeguardRole } from "../../reports/attention.ts";
+import { type AttentionItem, attentionOf, CHECK_PROBLEMS, SAFEGUARD_WORDS } from "../../reports/attention.ts";
 import { costWords, shortHash, thousands } from "../../reports/words.ts";
 import { bulletList, codeSpan } from "./markdown.ts";
 
@@ -16,18 +16,6 @@ export const EVIDENCE_MARKER = "<!-- slipway summary of this change -->";
 const MAX_NAMED = 8;
 
 const ORIGINS = { agent: "Agent", ambiguous: "Ambiguous", outside: "Outside an agent", unknown: "Unknown" };
-const ROLES: Record<SafeguardRole, string> = {
-  check_configuration: "check configuration",
-  ci: "CI files",
-  test: "tests",
-};
-const CHECK_PROBLEMS = {
-  failed: "failed",
-  stale: "did not run on this tree unchanged",
-  unknown: "has no known result",
-  missing: "was not run",
-  passed: "passed",
-};
 
 export function evidenceSummary({ subject, predicate }: EvidenceStatement): string {
   const { range, files, checks, runs } = predicate;
@@ -81,7 +69,7 @@ function attentionLines(items: AttentionItem[]): string[] {
     ...items
       .filter((item) => item.kind === "check_not_passed")
       .map(({ name, status }) => `**The required check ${codeSpan(name)} ${CHECK_PROBLEMS[status]}.**`),
-    ...Object.entries(ROLES).flatMap(([role, words]) => {
+    ...Object.entries(SAFEGUARD_WORDS).flatMap(([role, words]) => {
       // A deletion must not be among those that a long list leaves out.
       const changed = safeguards
         .filter((item) => item.role === role)

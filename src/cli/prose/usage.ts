@@ -4,7 +4,7 @@ import type { AllUsage, ConversationUsageReport, RunUsage } from "../../query/us
 import type { Subtotal, Totals } from "../../reports/usage/cost.ts";
 import type { EntryRow, UsageReport } from "../../reports/usage/groups.ts";
 import { wallClock } from "../../reports/wall-clock.ts";
-import { costNotes, costWords, dollars, thousands } from "../../reports/words.ts";
+import { costNotes, costWords, dollars, doubtNotes, thousands } from "../../reports/words.ts";
 import { type Screen, textLine } from "../screen.ts";
 import { figureTable, paragraphs, unavailableLines } from "./figure-table.ts";
 
@@ -76,20 +76,6 @@ function teamNotes(team: AllUsage["team"]): string[] {
   ].filter((note) => note !== false);
 }
 
-/** Over all conversations, a count stands in for a sentence about each. */
-function doubtNotes({ gaps, agent_totals }: UsageReport): string[] {
-  const having = (reason: string) => gaps.filter((gap) => gap.reason === reason);
-  const doubts = [
-    [agent_totals, "The agent's own total differs from its transcripts"],
-    [having("reply_unfinished"), "A reply lacks its final figures"],
-    [having("replies_unread"), "A Run's last replies await `slipway usage sync RUN`"],
-  ] as const;
-  return doubts.flatMap(([rows, what]) => {
-    const { size } = new Set(rows.map((row) => row.conversation_id));
-    return size > 0 ? `${what} in ${plural(size, "conversation")}. --json lists them.` : [];
-  });
-}
-
 const FIGURES = ["INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "COST"];
 
 const tokenCells = (tokens: UsageReport["totals"] | Subtotal["tokens"]): string[] =>
@@ -126,7 +112,7 @@ function turnTable(report: ConversationUsageReport, screen: Screen): string {
 }
 
 function groupTable(report: UsageReport, screen: Screen): string {
-  const none = report.by === "person" || report.by === "branch" ? "(unknown)" : "(no Run)";
+  const none = report.by === "run" || report.by === "step" ? "(no Run)" : "(unknown)";
   const rows = report.groups.map(({ key, slug, ...group }) => [
     textLine(slug === undefined ? (key ?? none) : `${screen.id(key as string)} ${slug}`),
     ...tokenCells(group.tokens),

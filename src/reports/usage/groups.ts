@@ -17,7 +17,7 @@ import {
 import type { Ledger, UsageEntry } from "./ledger.ts";
 import { type Price, type Prices, priceOf } from "./prices.ts";
 
-export const GROUPINGS = ["model", "day", "run", "step", "person", "branch"] as const;
+export const GROUPINGS = ["model", "day", "run", "step", "person", "branch", "agent"] as const;
 export type Grouping = (typeof GROUPINGS)[number];
 
 /** A Run's ledger, or without `run` a conversation's. */
@@ -35,7 +35,7 @@ export interface EntryRow extends Pick<UsageEntry, "at" | "command" | "basis" | 
 }
 
 interface GroupRow extends Subtotal {
-  /** The model, the day, the Run's ID, the step, the person or the branch. Null for what has none. */
+  /** The model, the day, the Run's ID, the step, the person, the branch or the agent. Null for what has none. */
   key: string | null;
   /** Only when grouped by Run. */
   slug?: string;

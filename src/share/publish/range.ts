@@ -40,20 +40,25 @@ export async function chooseRange(
   { workspace }: Repository,
   given: string | undefined,
   remote: string | undefined,
+  head = "HEAD",
 ): Promise<SharedRange> {
   const root = workspace.worktree_root;
   const baseName = given ?? (await defaultBranch(root, await chooseRemote(root, remote)));
   const [target, range, branch] = await together([
     findCommit(root, baseName),
-    findRange(root, baseName, "HEAD"),
-    currentBranch(root),
+    findRange(root, baseName, head),
+    head === "HEAD" ? currentBranch(root) : head,
   ]);
-  if (!target) throw misuse("base_not_found", escapeControls(`This repository has no commit ${baseName}.`));
+  if (!target || (!range && head !== "HEAD"))
+    throw misuse(
+      "base_not_found",
+      escapeControls(`This repository has no commit ${target ? head : baseName}.`),
+    );
   if (!range?.base || range.base === range.tip)
     throw refuse(
       "nothing_to_share",
       escapeControls(
-        `HEAD has no commit that ${baseName} lacks. Commit the work first, or name an earlier base.`,
+        `${head} has no commit that ${baseName} lacks. Commit the work first, or name an earlier base.`,
       ),
     );
   const { base, tip } = range;

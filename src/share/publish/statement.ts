@@ -16,7 +16,7 @@ import {
   evidenceStatement,
 } from "../../protocol/evidence.ts";
 import { describeIssue } from "../../protocol/fields.ts";
-import { attributeRange } from "../../query/origins/range.ts";
+import { type AttributedRange, attributeRange } from "../../query/origins/range.ts";
 import { checkReport } from "../../reports/checks.ts";
 import { witnessedRows } from "../../reports/conversation/checks.ts";
 import { type Prices, pricesFor, type UserPrices } from "../../reports/usage/prices.ts";
@@ -41,7 +41,7 @@ export async function buildStatement(
   range: SharedRange,
   checks: EvidenceCheck[],
   { prompts, userPrices }: StatementOptions,
-): Promise<{ statement: EvidenceStatement; uncut: string[] }> {
+): Promise<{ statement: EvidenceStatement; uncut: string[]; attributed: AttributedRange }> {
   const root = repository.workspace.worktree_root;
   const [attributed, roots, email] = await together([
     attributeRange(repository, range),
@@ -116,7 +116,7 @@ export async function buildStatement(
     { _type: STATEMENT_TYPE, subject, predicateType: EVIDENCE_TYPE, predicate },
     { abortEarly: true },
   );
-  if (result.success) return { statement: result.output, uncut: texts.uncut };
+  if (result.success) return { statement: result.output, uncut: texts.uncut, attributed };
   throw refuse(
     "evidence_too_large",
     `Nothing was shared: in the evidence, ${describeIssue(result.issues[0])}.`,

@@ -1,5 +1,5 @@
 // The worktree's files, and the origin of the lines of one.
-import { countByOrigin, workOf } from "../../attribution/authorship.ts";
+import { type Authorship, countByOrigin, workOf } from "../../attribution/authorship.ts";
 import { refusalsOf } from "../../protocol/errors.ts";
 import { clip } from "../../protocol/text.ts";
 import { type AttributedLine, blameFile, pathInWorktree } from "../../query/origins/blame.ts";
@@ -20,6 +20,14 @@ export interface Stretch {
   origin: AttributedLine["authorship"]["origin"];
   /** The one that wrote them, or those that may have. */
   turnIds: string[];
+  /** Whose word it is, unless that of this clone's record. */
+  source?: string;
+}
+
+function sourceWords({ source, statement }: Authorship): string | undefined {
+  if (!statement) return source === "git-ai" ? "from git-ai's notes" : undefined;
+  const { name, key, allowed } = statement.signer;
+  return allowed ? `shared by ${name ?? key}` : "shared by no allowed signer";
 }
 
 export function stretchesOf(lines: AttributedLine[]): Stretch[] {
@@ -27,12 +35,14 @@ export function stretchesOf(lines: AttributedLine[]): Stretch[] {
   let work: unknown;
   for (const { line, authorship } of lines) {
     const { origin, authors } = authorship;
-    const [last, own] = [stretches.at(-1), authors.length > 0 ? workOf(authorship) : origin];
+    const source = sourceWords(authorship);
+    const [last, own] = [stretches.at(-1), authors.length > 0 ? workOf(authorship) : `${origin} ${source}`];
     if (last?.to === line - 1 && own === work) last.to = line;
     else
       stretches.push({
         from: line,
         to: line,
+        source,
         origin,
         turnIds: authors.flatMap(({ turnId }) => turnId ?? []),
       });

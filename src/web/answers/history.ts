@@ -10,6 +10,7 @@ import { STATE_TONES } from "../../reports/sections/record.ts";
 import type { Question } from "../question.ts";
 
 const PAGE = 50;
+const CUSTOMARY_BASES = ["origin/main", "origin/master", "main", "master"];
 
 export const activityBadge = ({ state }: AgentState): Phrase =>
   badge(activityWords(state), ACTIVITY_TONES[state]);
@@ -29,10 +30,18 @@ export async function choicesAnswer({ root }: Question) {
   const format = "--format=%(if)%(symref)%(then)%(else)%(refname:lstrip=2)%(end)";
   const namesIn = async (prefix: string) =>
     (await gitLines(root, ["for-each-ref", "--sort=-committerdate", format, prefix])).filter(Boolean);
+  const [branches, remoteBranches] = [await namesIn("refs/heads"), await namesIn("refs/remotes")];
+  const [remoteHead] = await gitLines(root, [
+    "for-each-ref",
+    "--format=%(symref:lstrip=2)",
+    "refs/remotes/origin/HEAD",
+  ]);
+  const names = new Set([...branches, ...remoteBranches]);
   return {
     agents: AGENTS.map(({ name }) => name),
-    branches: await namesIn("refs/heads"),
-    remoteBranches: await namesIn("refs/remotes"),
+    branches,
+    remoteBranches,
+    defaultBase: [remoteHead ?? "", ...CUSTOMARY_BASES].find((name) => names.has(name)),
   };
 }
 

@@ -1,6 +1,6 @@
 // Asking the server, and noticing when the record has changed or the server is gone.
 import { createContext } from "preact";
-import { useContext, useEffect, useState } from "preact/hooks";
+import { useContext, useEffect, useLayoutEffect, useState } from "preact/hooks";
 import type { Api } from "../api.ts";
 import { type Parameters, queryOf } from "./route.ts";
 
@@ -77,7 +77,8 @@ export function useAnswer<Name extends keyof Api>(
 ): Asked<Api[Name]> {
   const url = parameters && `api/${name}${queryOf(parameters)}`;
   const [answer, setAnswer] = useState<Omit<Asked<Api[Name]>, "isCurrent">>({});
-  useEffect(() => {
+  // Not `useEffect`, which would wait for a frame to be drawn.
+  useLayoutEffect(() => {
     if (url === null) return undefined;
     const controller = new AbortController();
     void ask<Api[Name]>(url, controller.signal).then((found) => {

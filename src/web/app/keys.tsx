@@ -5,7 +5,9 @@ import { linkTo, type ScreenName } from "./route.ts";
 export const TABS: [screen: ScreenName, label: string][] = [
   ["activity", "Activity"],
   ["file", "Files"],
+  ["review", "Review"],
   ["search", "Search"],
+  ["cost", "Cost"],
 ];
 
 const SHORTCUTS = [

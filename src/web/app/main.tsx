@@ -6,7 +6,9 @@ import { Callout, Title } from "./parts/page.tsx";
 import { linkTo, type Parameters, useRoute } from "./route.ts";
 import { ActivityScreen } from "./screens/activity.tsx";
 import { ConversationScreen } from "./screens/conversation.tsx";
+import { CostScreen } from "./screens/cost.tsx";
 import { FileScreen } from "./screens/file.tsx";
+import { ReviewScreen } from "./screens/review.tsx";
 import { RunScreen } from "./screens/run.tsx";
 import { SearchScreen } from "./screens/search.tsx";
 
@@ -15,7 +17,9 @@ const SCREENS = new Map<string, FunctionComponent<{ parameters: Parameters }>>([
   ["conversation", ConversationScreen],
   ["run", RunScreen],
   ["file", FileScreen],
+  ["review", ReviewScreen],
   ["search", SearchScreen],
+  ["cost", CostScreen],
 ]);
 
 function App() {

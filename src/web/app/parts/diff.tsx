@@ -3,26 +3,52 @@ import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import { thousands } from "../../../reports/words.ts";
 import type { SentFile } from "../../answers/diff.ts";
+import type { NamedTurns, Stretch } from "../../answers/files.ts";
 import { useAnswer } from "../answers.ts";
 import { linkTo } from "../route.ts";
 import { Code, type CodeRow } from "./code.tsx";
+import { Origin } from "./origin.tsx";
 import { Answered, Callout, useIsNear } from "./page.tsx";
 import { revealed } from "./text.tsx";
 
 const MAX_LISTED = 20;
 const KINDS: Record<string, CodeRow["kind"]> = { "+": "added", "-": "removed", "\\": "note" };
 
-/** What to put above an added line, by its number. */
-type Annotate = (line: number, hunk: number) => ComponentChildren;
+/** Of the added lines. */
+interface Origins {
+  stretches: Stretch[];
+  turns: NamedTurns;
+}
 
-function rowsOf({ hunks }: SentFile, annotate?: Annotate): CodeRow[] {
+/** For the added lines of one hunk, asked in order: a label wherever the origin is another than the last one's. */
+function labeller(stretchAt: Map<number, Stretch>, turns: NamedTurns): (line: number) => ComponentChildren {
+  let last: string | undefined;
+  return (line) => {
+    const stretch = stretchAt.get(line);
+    const own = stretch && `${stretch.origin} ${stretch.turnIds} ${stretch.source}`;
+    if (!stretch || own === last) return null;
+    last = own;
+    return (
+      <div class={`origin by-${stretch.origin}`}>
+        <Origin stretch={stretch} turns={turns} />
+      </div>
+    );
+  };
+}
+
+function rowsOf(
+  { hunks }: SentFile,
+  { stretches, turns }: Origins = { stretches: [], turns: {} },
+): CodeRow[] {
+  const stretchAt = new Map(stretches.map((stretch) => [stretch.from, stretch]));
   const numbers = (before?: number, after?: number) =>
     [before, after].map((each) => <span class="number">{each}</span>);
-  return hunks.flatMap(({ header, lines }, hunk) => {
+  return hunks.flatMap(({ header, lines }) => {
+    const labelAt = labeller(stretchAt, turns);
     let [before = 0, after = 0] = /^@@ -(\d+)\S* \+(\d+)/.exec(header)?.slice(1).map(Number) ?? [];
     const rows = lines.map((line): CodeRow => {
       const kind = KINDS[line.charAt(0)] ?? "same";
-      const above = kind === "added" && annotate?.(after, hunk);
+      const above = kind === "added" && labelAt(after);
       const margin = numbers(
         kind === "same" || kind === "removed" ? before++ : undefined,
         kind === "same" || kind === "added" ? after++ : undefined,
@@ -33,15 +59,9 @@ function rowsOf({ hunks }: SentFile, annotate?: Annotate): CodeRow[] {
   });
 }
 
-interface ChangedFileProps {
-  file: SentFile;
-  annotate?: Annotate;
-  isTarget?: boolean;
-}
-
-export function ChangedFile({ file, annotate, isTarget }: ChangedFileProps) {
+export function ChangedFile({ file, origins }: { file: SentFile; origins?: Origins }) {
   const { path, oldPath, status, modes, isBinary, added, removed } = file;
-  const rows = useMemo(() => rowsOf(file, annotate), [file]);
+  const rows = useMemo(() => rowsOf(file, origins), [file.hunks]);
   const notes = [
     status === "renamed" ? `renamed from ${revealed(oldPath)}` : status !== "modified" && status,
     new Set(modes).size > 1 && `mode ${modes.join(" → ")}`,
@@ -50,7 +70,7 @@ export function ChangedFile({ file, annotate, isTarget }: ChangedFileProps) {
   return (
     <div class="changed-file">
       <details open>
-        <summary data-stop data-target={isTarget}>
+        <summary data-stop>
           <code>{revealed(path)}</code> <span class="faint">{notes.filter(Boolean).join(", ")}</span>{" "}
           {added > 0 && <span class="good">+{thousands(added)}</span>}{" "}
           {removed > 0 && <span class="bad">−{thousands(removed)}</span>}

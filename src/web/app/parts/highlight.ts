@@ -25,7 +25,7 @@ import { createLowlight } from "lowlight";
 /** A longer line is generated, and can take a grammar seconds. */
 const MAX_LINE = 1000;
 
-const lowlight = createLowlight({
+const GRAMMARS = {
   bash,
   c,
   cpp,
@@ -47,9 +47,12 @@ const lowlight = createLowlight({
   typescript,
   xml,
   yaml,
-});
+};
 
-type Node = ReturnType<typeof lowlight.highlight>["children"][number];
+/** Made at its first use, which the first screen does not wait for. */
+let highlighter: ReturnType<typeof createLowlight> | undefined;
+
+type Node = ReturnType<NonNullable<typeof highlighter>["highlight"]>["children"][number];
 
 export interface Token {
   text: string;
@@ -61,7 +64,8 @@ export interface Token {
 export function highlightLines(path: string, lines: string[]): Token[][] {
   const language = /\.(\w+)$/.exec(path)?.[1]?.toLowerCase() ?? "";
   const plain = lines.map((text) => [{ text }]);
-  if (!lowlight.registered(language) || lines.some(({ length }) => length > MAX_LINE)) return plain;
+  highlighter ??= createLowlight(GRAMMARS);
+  if (!highlighter.registered(language) || lines.some(({ length }) => length > MAX_LINE)) return plain;
   const tokens: Token[][] = [[]];
   function walk(node: Node, classes?: string): void {
     if (node.type === "element") {
@@ -73,6 +77,6 @@ export function highlightLines(path: string, lines: string[]): Token[][] {
       }
     }
   }
-  for (const node of lowlight.highlight(language, lines.join("\n")).children) walk(node);
+  for (const node of highlighter.highlight(language, lines.join("\n")).children) walk(node);
   return tokens;
 }

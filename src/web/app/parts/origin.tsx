@@ -11,9 +11,16 @@ const MEANINGS: Record<Stretch["origin"], string> = {
   unknown: "The record does not say",
 };
 
-export function Origin({ stretch: { origin, turnIds }, turns }: { stretch: Stretch; turns: NamedTurns }) {
+export function Origin({
+  stretch: { origin, turnIds, source },
+  turns,
+}: {
+  stretch: Stretch;
+  turns: NamedTurns;
+}) {
   const known = turnIds.flatMap((id) => turns[id] ?? []);
-  if (known.length === 0) return <span title={MEANINGS[origin]}>{origin}</span>;
+  if (known.length === 0)
+    return <span title={MEANINGS[origin]}>{source ? `${origin}, ${source}` : origin}</span>;
   return known.map(({ id, conversation_id, agent, prompt }) => (
     <a
       key={id}

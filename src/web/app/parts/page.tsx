@@ -37,7 +37,9 @@ export function Answered<Data>({ answer, isMain, children }: AnsweredProps<Data>
   return (
     <div class="answer" aria-busy={!isCurrent}>
       {problem ? (
-        <Callout tone={isMain ? "bad" : "faint"}>{problem.message}</Callout>
+        <Callout tone={isMain && problem.code !== "nothing_to_share" ? "bad" : "faint"}>
+          {problem.message}
+        </Callout>
       ) : data ? (
         children(data)
       ) : (

@@ -28,16 +28,28 @@ export function Prose({ text }: { text: string }) {
 }
 
 const FORMATS = {
-  clock: new Intl.DateTimeFormat(undefined, { hour: "2-digit", minute: "2-digit", hourCycle: "h23" }),
-  day: new Intl.DateTimeFormat(undefined, { dateStyle: "medium" }),
-  both: new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short", hourCycle: "h23" }),
-};
+  clock: { timeStyle: "short", hourCycle: "h23" },
+  day: { dateStyle: "full" },
+  both: { dateStyle: "medium", timeStyle: "short", hourCycle: "h23" },
+  /** For a date that has no time, and so no zone. */
+  date: { month: "short", day: "numeric", timeZone: "UTC" },
+} satisfies Record<string, Intl.DateTimeFormatOptions>;
+
+type Form = keyof typeof FORMATS;
+
+/** Each takes milliseconds to make, so it waits for its first use. */
+const formats: Partial<Record<Form, Intl.DateTimeFormat>> = {};
+
+export function localTime(at: string | number, form: Form): string {
+  formats[form] ??= new Intl.DateTimeFormat(undefined, FORMATS[form]);
+  return formats[form].format(new Date(at));
+}
 
 /** In the reader's own time zone. */
-export function Time({ at, as = "both" }: { at: string; as?: keyof typeof FORMATS }) {
+export function Time({ at, as = "both" }: { at: string; as?: Form }) {
   return (
     <time dateTime={at} title={at}>
-      {FORMATS[as].format(new Date(at))}
+      {localTime(at, as)}
     </time>
   );
 }

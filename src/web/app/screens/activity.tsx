@@ -7,10 +7,8 @@ import { PulseContext, useAnswer, useChanges } from "../answers.ts";
 import { Phrases } from "../parts/document.tsx";
 import { Filters, filtersIn } from "../parts/filters.tsx";
 import { Answered, Callout, Copyable, Facts, Title, Unreadable } from "../parts/page.tsx";
-import { Time } from "../parts/text.tsx";
+import { localTime, Time } from "../parts/text.tsx";
 import { linkTo, type Parameters } from "../route.ts";
-
-const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "full" });
 
 export const UNTITLED = "(prompt not recorded)";
 
@@ -84,7 +82,7 @@ function Now() {
 function History({ page, parameters }: { page: Api["activity"]; parameters: Parameters }) {
   const { rows, hasMore, unavailable, isRecorded } = page;
   const [last, filters] = [rows.at(-1), filtersIn(parameters)];
-  const days = Map.groupBy(rows, ({ updated_at }) => DAY.format(new Date(updated_at)));
+  const days = Map.groupBy(rows, ({ updated_at }) => localTime(updated_at, "day"));
   return (
     <div class="stack wide">
       <Unreadable journals={unavailable} />

@@ -1,0 +1,110 @@
+// What a branch would merge: what deserves attention, then the diff with the origin of each stretch of added lines.
+import { plural } from "../../../protocol/text.ts";
+import { costWords, shortHash } from "../../../reports/words.ts";
+import type { Api } from "../../api.ts";
+import { useAnswer } from "../answers.ts";
+import { ChangedFile } from "../parts/diff.tsx";
+import { Phrases } from "../parts/document.tsx";
+import { Picker } from "../parts/filters.tsx";
+import { OriginCounts } from "../parts/origin.tsx";
+import { Answered, Facts, Title, Unreadable } from "../parts/page.tsx";
+import { revealed } from "../parts/text.tsx";
+import { linkTo, type Parameters } from "../route.ts";
+
+type Review = Api["review"];
+
+export function ReviewScreen({ parameters }: { parameters: Parameters }) {
+  const { base, head } = parameters;
+  const choices = useAnswer("choices").data;
+  const branches = choices ? [...choices.branches, ...choices.remoteBranches] : [];
+  const answer = useAnswer("review", { base, head });
+  const pick = (name: string) => (value: string) =>
+    location.assign(linkTo("review", { base, head, [name]: value }));
+  return (
+    <div class="stack">
+      <div class="heading-row">
+        <Title>Review</Title>
+        <div class="filters">
+          <Picker
+            label="Base"
+            none={choices?.defaultBase ?? "Choose a base"}
+            value={base}
+            options={branches}
+            onPick={pick("base")}
+          />
+          <span class="faint">..</span>
+          <Picker label="Head" none="HEAD" value={head} options={branches} onPick={pick("head")} />
+        </div>
+      </div>
+      <Answered answer={answer} isMain>
+        {(review) => <ReviewView key={answer.url} review={review} />}
+      </Answered>
+    </div>
+  );
+}
+
+/** Files are given by their place in the diff, since a path may hold anything. */
+function showFile(index: number): void {
+  const heading = document.querySelectorAll<HTMLElement>(".changed-file summary")[index];
+  heading?.scrollIntoView();
+  heading?.focus();
+}
+
+function ReviewView({ review }: { review: Review }) {
+  const { base, tip, commits, counts, files, turns, unavailable } = review;
+  return (
+    <div class="stack">
+      <Facts>
+        <code>{`${shortHash(base)}..${shortHash(tip)}`}</code>
+        {plural(commits, "commit")}
+        {plural(files.length, "file")}
+        {review.cost.cost_usd !== null && costWords(review.cost)}
+        {Object.values(counts).some(Boolean) && (
+          <>
+            lines added: <OriginCounts counts={counts} />
+          </>
+        )}
+      </Facts>
+      <Unreadable journals={unavailable} />
+      <Attention review={review} />
+      {files.map(({ stretches, ...file }) => (
+        <ChangedFile key={file.path} file={file} origins={{ stretches, turns }} />
+      ))}
+    </div>
+  );
+}
+
+function Attention({ review: { attention, files } }: { review: Review }) {
+  const places = new Map(files.map(({ path }, index) => [path, index]));
+  return (
+    <details class="card section" open>
+      <summary data-stop>
+        <h2>Needs attention</h2>
+      </summary>
+      {attention.length === 0 && <p class="faint">Nothing that slipway looks for.</p>}
+      <ul class="entries concerns">
+        {attention.map(({ line, paths = [], runId }, index) => (
+          <li key={index}>
+            <span>
+              <Phrases line={line} /> {runId && <a href={linkTo("run", { id: runId })}>See the Run</a>}
+            </span>
+            {paths.length > 0 && (
+              <span class="paths">
+                {paths.map((path) => (
+                  <button
+                    key={path}
+                    type="button"
+                    class="quiet mono"
+                    onClick={() => showFile(places.get(path) ?? -1)}
+                  >
+                    {revealed(path)}
+                  </button>
+                ))}
+              </span>
+            )}
+          </li>
+        ))}
+      </ul>
+    </details>
+  );
+}
