@@ -18,7 +18,7 @@ export async function findCommit(root: string, revision: string): Promise<string
       String(await git(root, ["cat-file", "--batch-check=%(objectname)"], { input: name })),
     )?.[1];
   if (!revision.includes(":")) return ask(`${revision}^{commit}\n`);
-  // In two steps, since `:/words` would take a suffix for more words.
+  // Resolve it in two steps, since the `:/text` syntax would read `^{commit}` as part of the text to search for.
   const object = await ask(`${revision}\n`);
   return object && ask(`${object}^{commit}\n`);
 }
@@ -36,7 +36,7 @@ export interface Commit {
   parent: string | null;
   /** When it was committed, in milliseconds. */
   time: number;
-  /** Against `parent`, without archives. Undefined if a shallow clone lacks that. */
+  /** The changes from `parent`, without archived Runs. Undefined if a shallow clone lacks the parent. */
   changes: TreeChange[] | undefined;
 }
 
@@ -92,7 +92,7 @@ export async function lacksContents(root: string, id: string): Promise<boolean> 
   return (await localObjects(root, "blob", blobs)).size < new Set(blobs).size;
 }
 
-/** `hashChanges` of those whose content is here already. */
+/** Like `hashChanges`, but leaves out the files that a partial clone would have to download. */
 export async function hashLocalChanges(root: string, changes: TreeChange[]): ReturnType<typeof hashChanges> {
   const local = await localObjects(
     root,

@@ -20,7 +20,7 @@ interface Inspection {
   stat?: RawStat;
 }
 
-/** Changes with every write, even one that keeps the size and puts the mtime back. */
+/** A file's metadata as a string. It changes with every write, even one that keeps the size and restores the mtime. */
 export const stampOf = ({ mode, size, mtimeNs, ctimeNs }: RawStat): string =>
   `${mode} ${size} ${mtimeNs} ${ctimeNs}`;
 

@@ -98,7 +98,10 @@ export async function differencesBetween(
   );
 }
 
-/** By `old..new`. Every line of content in a patch has a prefix, so none can pass for a heading. */
+/**
+ * The added line numbers, by `old..new` blob IDs. Each content line of a patch has a prefix, so none can look like a
+ * header.
+ */
 function addedByBlobs(patch: string): Map<string, number[]> {
   const added = new Map<string, number[]>();
   let lines: number[] = [];
@@ -115,7 +118,7 @@ function addedByBlobs(patch: string): Map<string, number[]> {
   return added;
 }
 
-/** By a file's name, those that it was renamed from in these commits. */
+/** Maps each file's new name to the names that it was renamed from in the commits of `base..tip`. */
 export async function renamesIn(root: string, base: string, tip: string): Promise<Map<string, string[]>> {
   const options = ["--format=", "--no-show-signature", "--raw", "--no-abbrev", "-z", "-M", "--diff-filter=R"];
   return byNewName(await output(root, ["log", ...options, `${base}..${tip}`, "--"]));

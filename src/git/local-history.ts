@@ -62,7 +62,10 @@ export async function logCommits(
   return commits;
 }
 
-/** By this worktree's reflog: the commits that were made here, and those that HEAD jumped to in a pull, merge or rebase. */
+/**
+ * Reads this worktree's reflog. `made` are the commits made here; `arrived` are those that HEAD moved to in a pull,
+ * merge or rebase.
+ */
 export async function readReflog(root: string): Promise<{ made: Set<string>; arrived: Set<string> }> {
   const lines = await gitLines(root, [
     "log",

@@ -9,7 +9,7 @@ export async function listNotes(root: string, ref: string): Promise<Map<string, 
   );
 }
 
-/** Git refuses if the commit has one already. */
+/** Git refuses if the commit already has a note. */
 export async function writeNote(root: string, ref: string, commit: string, text: string): Promise<void> {
   await git(root, ["notes", `--ref=${ref}`, "add", "--file=-", commit], { input: text });
 }

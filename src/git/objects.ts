@@ -29,7 +29,7 @@ async function catFile(
     await git(root, ["cat-file", option, "--buffer"], { input, timeoutMs: TIMEOUT_MS, onStdout });
 }
 
-/** By name. One that names no object is left out. */
+/** The ID, type and size of each object, by the name that was asked for. A name that matches no object is left out. */
 export async function describeObjects(root: string, names: string[]): Promise<Map<string, GitObject>> {
   const chunks: Uint8Array[] = [];
   await catFile(root, "--batch-check", names, (chunk) => chunks.push(chunk));
@@ -42,7 +42,7 @@ export async function describeObjects(root: string, names: string[]): Promise<Ma
   );
 }
 
-/** By ID. All is held in memory, so look at the sizes first. */
+/** The content of each object, by ID. It is all held in memory, so check the sizes first. */
 export async function readObjects(root: string, wanted: GitObject[]): Promise<Map<string, Buffer>> {
   const sizes = new Map(wanted.map(({ id, size }) => [id, size]));
   // Filled as it comes, since joining the chunks would take twice the memory.

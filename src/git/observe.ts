@@ -105,7 +105,7 @@ async function stampDirectory(
   // A name that is not UTF-8 cannot be passed to a process.
   if (dirty.isDirtySubmodule && scan.depth < MAX_SUBMODULE_DEPTH && toByteString(root) === absolute) {
     const status = parseStatus(await git(root, STATUS_ARGS), root, scan.files);
-    // Its own limits, so that the protocol's count of hashed bytes is of the worktree alone.
+    // A submodule gets its own inspector, so that the protocol's count of hashed bytes covers only the outer worktree.
     const inspector = new Inspector(scan.files);
     const seen = await inspectPaths({ ...scan, root, inspector, depth: scan.depth + 1 }, status.paths);
     scan.inspector.nestedLimitExceeded ||= inspector.nestedLimitExceeded;

@@ -22,7 +22,10 @@ export interface PushTarget {
   pushTo: string;
 }
 
-/** A remote can push to another repository than it fetches from, or to several. Only its name brings its settings. */
+/**
+ * A remote can push to another repository than it fetches from, or to several. Its name is used where possible, since
+ * Git applies the remote's settings only then, and not for a URL.
+ */
 export async function pushTargets(root: string, remote: string): Promise<PushTarget[]> {
   const [[fetchUrl], pushUrls] = await together([
     askRemotes(root, "get-url", "--", remote),

@@ -103,7 +103,7 @@ async function hashTree(root: string, entries: Entry[]): Promise<string> {
 }
 
 async function dirtyPaths(index: ScratchIndex, args = STATUS): Promise<DirtyPath[]> {
-  // Few indexes hide anything, so the slow question is asked without waiting to learn that.
+  // Few indexes have flags that hide edits, so `git status` runs alongside that check, and again only if it finds any.
   const [status, revealed] = await together([index.list(args), index.revealEdits()]);
   const output = revealed ? await index.list(args) : status;
   return parseStatus(output, index.workspace.worktree_root, await rawFiles()).paths;
@@ -116,7 +116,7 @@ const pathsOf = (entries: DirtyPath[]): ByteString[] => entries.map(({ path }) =
 async function stage(index: ScratchIndex, dirty: DirtyPath[]): Promise<void> {
   const files = dirty.filter((entry) => !isNestedRepository(entry) && !/^.\.$/.test(entry.state));
   const isGone = (entry: DirtyPath) => entry.isGone && entry.category !== "unmerged";
-  // First and by force, since a path of another type may stand where these were.
+  // Remove these first and by force, since a path of another type may now be in their place.
   await index.update(
     ["--force-remove"],
     pathsOf(files.filter((each) => isGone(each) || each.state[1] === "T")),
@@ -127,7 +127,7 @@ async function stage(index: ScratchIndex, dirty: DirtyPath[]): Promise<void> {
   );
   for (const path of pathsOf(dirty.filter(isNestedRepository))) {
     await index.update(["--add", "--replace"], [path.slice(0, -1)]).catch((error) => {
-      // One without a commit cannot be in a tree. Its files still count, in the digest.
+      // A nested repository without a commit cannot be in a tree. Its files still count in the `nested` digest.
       if (!(error instanceof GitError) || error.timedOut) throw error;
     });
   }

@@ -28,7 +28,10 @@ export class WorktreeLayout {
     return { stat: this.#stat(path) };
   }
 
-  /** `directory` and those in it, deepest first, unless it holds a file that is not in `gone`. */
+  /**
+   * `directory` and its subdirectories, deepest first, if deleting the files in `gone` would empty it. Otherwise
+   * undefined.
+   */
   emptiedBy(gone: Set<ByteString>, directory: ByteString): ByteString[] | undefined {
     const directories = [directory];
     for (const parent of directories) {

@@ -1,4 +1,5 @@
-// Makes one script for a browser out of TypeScript and its packages. The build does so once; the source, at each start.
+// Bundles TypeScript and its packages into one script for a browser. The build does this once; run from source, slipway
+// does it at each start.
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 import { runProcess } from "./process.ts";

@@ -27,7 +27,7 @@ export type EntryKind = "file" | "directory" | "other" | "missing";
 export type LockMode = "shared" | "exclusive";
 
 export interface DiskFile extends Disposable {
-  /** When it was opened. */
+  /** The file's size when it was opened. */
   size(): number;
   /** Shorter than `length` only at the end of the file. */
   read(offset: number, length: number): Buffer;

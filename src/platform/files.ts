@@ -72,7 +72,10 @@ function follow(path: string, from: string): string {
 export const fromRoot = (worktreeRoot: string, path: string): string =>
   relative(worktreeRoot, path).replaceAll(sep, "/");
 
-/** Through real directories only, as Git names a file. The file itself, and its directory, may not exist yet. */
+/**
+ * `path` with symlinks resolved in its directories but not in its last component, as Git names a file. It need not
+ * exist.
+ */
 export function physical(path: string): string {
   const parent = dirname(path);
   if (parent === path) return path;

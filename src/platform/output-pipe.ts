@@ -82,7 +82,7 @@ export class OutputPipe implements Disposable {
         this.#chunks++;
       }
     } catch {
-      // Either we stopped waiting, or our own reader has gone, which the command learns as it would without us.
+      // Either we stopped waiting, or whoever reads our output has gone. Closing the stream tells the command so.
       await source.cancel();
     }
     this.#close("read");

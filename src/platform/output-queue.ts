@@ -1,5 +1,5 @@
-// Passes a command's output on to our own stdout and stderr. The writes block another thread than the main one,
-// whose timers and signal handlers must run even while nobody reads.
+// Passes a command's output on to our own stdout and stderr. The writes happen off the main thread, whose timers and
+// signal handlers must run even while nobody reads the output.
 import { write } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";

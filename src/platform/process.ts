@@ -164,7 +164,7 @@ interface TracedProcess {
   error?: string;
 }
 
-/** A command that never writes a log must not collect them for ever. */
+/** The most processes that are remembered, so that a command which never writes a log does not accumulate them. */
 const MAX_KEPT = 500;
 
 const finished: TracedProcess[] = [];
@@ -178,5 +178,5 @@ export function traceProcess(argv: readonly string[]) {
   };
 }
 
-/** Those that have ended since the last call. */
+/** Returns the processes that have ended since the last call, and forgets them. */
 export const takeTracedProcesses = (): TracedProcess[] => finished.splice(0);

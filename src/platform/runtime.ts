@@ -50,12 +50,15 @@ export const platformName = (): string =>
 let betweenCollections = 8 * 1024 * 1024;
 let sinceCollection = 0;
 
-/** For a command that decodes gigabytes, and would otherwise spend much of its time collecting. */
-export function tolerateGarbage(bytes: number): void {
+/** Sets how many bytes `noteGarbage` allows between collections, for a command that decodes gigabytes. */
+export function setCollectionInterval(bytes: number): void {
   betweenCollections = bytes;
 }
 
-/** For a loop that decodes much and keeps little: left to itself, Bun lets hundreds of megabytes pile up. */
+/**
+ * Counts `bytes` of garbage, and forces a collection every so often. In a loop that decodes much and keeps little, Bun
+ * would otherwise let hundreds of megabytes pile up.
+ */
 export function noteGarbage(bytes: number): void {
   sinceCollection += bytes;
   if (deno || sinceCollection < betweenCollections) return;

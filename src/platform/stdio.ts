@@ -10,7 +10,7 @@ export const STDERR = 2;
 
 const READ_CHUNK = 64 * 1024;
 
-/** The caller may have left a descriptor non-blocking. */
+/** Retries on EAGAIN, since the parent process may have left a descriptor non-blocking. */
 function whenReady(transfer: () => number): number {
   for (;;) {
     try {

@@ -107,7 +107,7 @@ function someFile(root: string): string | null {
   return null;
 }
 
-/** For a fact that is simply unknown if it cannot be had. */
+/** Null if `look` throws: the fact is then reported as unknown. */
 function orNull<T>(look: () => T): T | null {
   try {
     return look();

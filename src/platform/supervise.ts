@@ -18,7 +18,7 @@ export interface Supervision {
   cwd: string;
   /** The whole environment; by default this process's. */
   env?: Record<string, string>;
-  /** Ours, none, or a text that the command need not read. */
+  /** The command inherits this process's stdin, gets none, or gets a text that it need not read. */
   stdin: "inherit" | "ignore" | { text: string };
   onStart?(pid: number): void;
   timeoutMs?: number;
@@ -51,7 +51,7 @@ export async function supervise(argv: readonly string[], options: Supervision): 
   const finish = traceProcess(argv);
   using stdout = new OutputPipe();
   using stderr = new OutputPipe();
-  // Before the command starts, so that no signal can fall in between.
+  // Install the signal handlers before the command starts, so that no signal is missed.
   using group = new ProcessGroup(options);
   let child: ChildProcess;
   try {
@@ -65,13 +65,13 @@ export async function supervise(argv: readonly string[], options: Supervision): 
   }
 
   const pid = child.pid as number;
-  group.ledBy(pid);
+  group.setLeader(pid);
   using _ = tether(pid);
   options.onStart?.(pid);
   if (typeof stdin !== "string") child.stdin?.on("error", () => {}).end(stdin.text);
 
-  stdout.relay(child.stdout, (chunk) => group.unlessOver(options.onOutput(chunk, "stdout")));
-  stderr.relay(child.stderr, (chunk) => group.unlessOver(options.onOutput(chunk, "stderr")));
+  stdout.relay(child.stdout, (chunk) => group.waitUnlessCutShort(options.onOutput(chunk, "stdout")));
+  stderr.relay(child.stderr, (chunk) => group.waitUnlessCutShort(options.onOutput(chunk, "stderr")));
   const [exitCode, signal] = (await once(child, "exit")) as [number | null, string | null];
   const cutShort = group.leaderExited();
   await Promise.all([stdout.drained(), stderr.drained()]);
@@ -112,7 +112,7 @@ class ProcessGroup implements Disposable {
     signal?.addEventListener("abort", this.#onAbort);
   }
 
-  ledBy(pid: number): void {
+  setLeader(pid: number): void {
     this.#leader = pid;
     if (this.#abort?.aborted) this.#onAbort();
   }
@@ -129,7 +129,7 @@ class ProcessGroup implements Disposable {
   }
 
   /** Waits for `work`, but not past the timeout or a signal. */
-  unlessOver(work: unknown): Promise<void> {
+  waitUnlessCutShort(work: unknown): Promise<void> {
     const { promise, resolve, reject } = Promise.withResolvers<void>();
     if (this.#cutShort) resolve();
     this.#waiters.add(resolve);

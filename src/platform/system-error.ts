@@ -15,7 +15,7 @@ export function systemError(code: string, message: string): SystemError {
 
 /** The error that node:fs would have thrown, for a call that went through FFI. */
 export function errnoError(errno: number, call: string): SystemError {
-  // Not util.getSystemErrorName, which lacks ENOLCK: the very answer of NFS to a lock.
+  // Not util.getSystemErrorName, which lacks ENOLCK, the error with which NFS refuses a lock.
   const names = Object.entries(process.getBuiltinModule("node:os").constants.errno);
   const code = names.find(([, number]) => number === errno)?.[0] ?? `ERRNO${errno}`;
   return systemError(code, `${code}: ${call} failed`);

@@ -5,7 +5,7 @@ import { clip, escapeControls, isBlank } from "./text.ts";
 
 export const STATEMENT_TYPE = "https://in-toto.io/Statement/v1";
 export const MAX_ATTESTATION = 8 * 1024 * 1024;
-/** Each costs processes to verify. */
+/** A limit, because verifying each signature starts processes. */
 const MAX_SIGNATURES = 16;
 const PAYLOAD_TYPE = "application/vnd.in-toto+json";
 
@@ -21,7 +21,7 @@ export const dsseEnvelope = (payload: Buffer, signature: Buffer) => ({
 
 export type DsseEnvelope = ReturnType<typeof dsseEnvelope>;
 
-/** DSSE allows both alphabets. `Buffer` passes over stray characters and spare bits, so the text must come back. */
+/** DSSE allows both base64 alphabets. `Buffer` ignores stray characters and spare bits, so check by encoding again. */
 function isBase64(text: string): boolean {
   const bytes = Buffer.from(text, "base64");
   const standard = bytes.toString("base64");

@@ -104,7 +104,7 @@ const work = {
   share: between(0, 1),
 };
 
-/** The journal's salted commitment to a text, whose salt stays at home. `text` is there only after `--prompts`. */
+/** The journal's salted hash of a text. The salt is never shared. `text` is present only after `share --prompts`. */
 const privateText = v.object({ commitment: v.nullable(digestText), text: v.optional(prose) });
 
 const turn = v.object({
@@ -122,7 +122,7 @@ const run = v.object({
   open_findings: list(v.object({ location: prose, summary: prose }), 1000),
 });
 
-/** One that `share` ran itself, on the subject's tree. Only these can satisfy a policy. */
+/** A check that `share` ran itself, on the subject's tree. Only these can satisfy a policy. */
 const check = v.object({
   name: label,
   /** Both are null if it is required but has no command, so that it was not run. */
@@ -158,7 +158,7 @@ export const evidenceStatement = v.object({
     checks: list(check, 1000),
     other_checks: list(otherCheck, 1000),
     files: list(file),
-    /** Oldest first: those behind the lines, and those that are only charged. */
+    /** Oldest first: the turns that wrote lines, and those that only add to the cost. */
     turns: list(turn),
     runs: list(run, 1000),
     /** The sum of each turn's and Run's share. `complete` is false if that is known to leave something out. */

@@ -75,8 +75,8 @@ export const freeTextList = Object.assign(v.array(v.string()), { freeText: "list
 export const sealed = v.string();
 export const flag = v.boolean();
 
-// Anyone can seal a journal, and reports compute with what it holds. These admit nothing that could
-// make a sum infinite, or a difference NaN.
+// Anyone can write a journal with valid hashes, and reports compute with its values. `count` and `time` therefore
+// accept nothing that could make a sum infinite, or a difference NaN.
 export const count = v.custom<number>(
   (value) => typeof value === "number" && Math.abs(value) <= Number.MAX_SAFE_INTEGER,
 );

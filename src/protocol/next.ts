@@ -21,7 +21,7 @@ export interface Next {
   variants: Variant[];
 }
 
-/** A `Next` that is made once the place is known: most arguments are refused before Git is asked. */
+/** A function that builds a `Next` once the workspace is known, since most arguments are refused before that. */
 export type Recovery = (place: WorkspacePlace) => Next;
 
 export function next(operation: Next["operation"], place: WorkspacePlace, variants: Variant[]): Next {
@@ -93,7 +93,7 @@ export function startAgain(options: { budget: number; review: boolean; withSourc
   };
 }
 
-/** One command of ours, given `--root` and then `flags`. */
+/** Suggests one slipway command: `words`, then `--root` with the worktree's path, then `flags`. */
 export function runCommand(id: string, words: string[], flags: string[] = [], ...inputs: Input[]): Recovery {
   return (place) =>
     next("command", place, [variant(id, [...words, "--root", place.worktree_root, ...flags], ...inputs)]);

@@ -109,7 +109,7 @@ export function parseSubmission(bytes: Uint8Array, retry: Recovery): Submission 
   if (Array.isArray(value)) throw malformed("must be an object");
 
   const result = v.safeParse(outcomeSchema, value, { abortEarly: true });
-  // The worst fault decides the exit code, so the first one found is not enough.
+  // The most severe fault decides the exit code, so look for all of them, not only the first.
   const issues = result.issues?.concat(v.safeParse(outcomeSchema, shortened(value)).issues ?? []) ?? [];
   const refuse = (kind: Severity) => {
     const issue = issues.find((candidate) => severity(candidate) === kind);
@@ -175,7 +175,7 @@ export const STATUS_OF_RESULT = {
 } as const satisfies Record<string, Status>;
 
 /** The first rule that `outcome` breaks as a reply to this Action, if any. */
-export function findIllegality(
+export function findViolation(
   outcome: Outcome,
   action: { id: string; kind: words.ActionKind },
 ): string | undefined {
@@ -202,10 +202,10 @@ export function findIllegality(
   if (review && status === "completed" && review.findings.length > 0 !== (result === "findings_reported")) {
     return "a completed review has findings exactly when its result is findings_reported";
   }
-  return pause ? findPauseIllegality(pause, kind) : undefined;
+  return pause ? findPauseViolation(pause, kind) : undefined;
 }
 
-function findPauseIllegality(
+function findPauseViolation(
   pause: NonNullable<Outcome["pause"]>,
   kind: words.ActionKind,
 ): string | undefined {

@@ -12,7 +12,7 @@ export interface ReplacedMaterial {
   cleaned_sha256: string;
 }
 
-/** Any event may have these fields, and means this by them. */
+/** The fields by which an event amends earlier records. The store reads them on an event of any type. */
 export interface Amendment {
   type: string;
   removed_texts?: RemovedText[];
@@ -28,7 +28,7 @@ const REMOVED_DIGEST = `sha256:${"0".repeat(64)}`;
 
 export const unlessRemoved = (text: string | undefined) => (text === REMOVED_TEXT ? undefined : text);
 
-/** A text under such a key is a digest of the texts beside it and below it, and could give them away. */
+/** Whether a field holds a digest of the texts beside and below it, from which a removed secret could be guessed. */
 export const isDigestKey = (key: string): boolean => key.endsWith("_sha256");
 
 /** What is read in place of a text that is gone. `items` is the length of a list. */

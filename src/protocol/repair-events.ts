@@ -60,7 +60,7 @@ export function redactionEvents(
   }));
 }
 
-/** What sealing adds to an entry: a salt, a commitment and their frames. */
+/** The bytes that storing an entry adds to it: a salt, a commitment and the JSON around them. */
 const OVERHEAD = 200;
 
 /** Splits `entries` so that an event which lists one batch fits in a record. */

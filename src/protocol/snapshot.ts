@@ -12,7 +12,9 @@ export interface PathEntry {
   modified_unix_nano?: string;
   content_sha256?: string;
   content_fingerprint_kind?: (typeof FINGERPRINT_KINDS)[number];
-  /** Ours, not the protocol's: changes with any edit to what `content_sha256` does not cover in full. */
+  /**
+   * Not part of the protocol. It changes with any edit to a path whose content `content_sha256` does not cover in full.
+   */
   stamp?: string;
 }
 
@@ -28,8 +30,12 @@ export interface SnapshotTotals {
   content_bytes_hashed: number;
   content_byte_limit_exceeded: boolean;
   content_deadline_exceeded: boolean;
-  // The rest are ours. Both digests cover every dirty path, listed or not; the Go tool's snapshots have them empty.
-  /** Of content where it was hashed in full, and of stamps elsewhere. Touching a small file leaves it alone. */
+  // The remaining fields are not part of the protocol. Both digests cover every dirty path, listed or not. They are
+  // empty in the Go tool's snapshots.
+  /**
+   * A digest of each file's content if that was hashed in full, or else of its metadata. Touching a small file does not
+   * change it.
+   */
   content_digest: string;
   /** Of sizes and times only, so it does not depend on how much was hashed before the deadline. */
   stat_digest: string;

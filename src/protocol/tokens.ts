@@ -53,9 +53,12 @@ const PRICE_THRESHOLDS = [100_000, 200_000, 272_000];
 /** Every time zone's day begins on a quarter of an hour. */
 export const QUARTER_HOUR_MS = 900_000;
 
-/** Replies of one class have the same rates and the same day in every zone, so they can be added up unpriced. */
+/**
+ * A key for grouping replies that have the same rates and fall on the same day in every time zone, so that their tokens
+ * can be summed before they are priced.
+ */
 export const priceClass = (at: number, model: string, prompt: number, terms: string[] = []): string =>
   `${Math.floor(at / QUARTER_HOUR_MS)} ${PRICE_THRESHOLDS.findLastIndex((size) => prompt > size)} ${model} ${terms}`;
 
-/** What the journal remembers a reply by. */
+/** A short hash of a reply's ID, which the journal stores so that the reply is not counted twice. */
 export const replyKey = (id: string): string => sha256Hex(id).slice(0, 12);

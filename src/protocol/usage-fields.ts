@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { count, flag, sealed, time } from "./fields.ts";
 
-/** No token is in two of these. */
+/** The kinds do not overlap: each token is counted in exactly one. */
 const tokens = v.strictObject({
   input: count,
   output: count,
@@ -22,9 +22,9 @@ export const entryFields = {
   largest_prompt: v.optional(count),
   /** What else bears on the price, such as `speed=fast`, or a usage field that slipway does not know. */
   terms: v.optional(v.array(sealed)),
-  /** The provider ran them, for a fee. */
+  /** How many web searches the provider ran, which it charges for. */
   web_searches: v.optional(count),
-  /** What the agent itself made of these tokens, at list prices. */
+  /** The cost that the agent itself reported for these tokens, at list prices. */
   list_cost_usd: v.optional(count),
   /**
    * The replies that it counts, so that nothing counts them again: the first 12 hex digits of the SHA-256
@@ -37,9 +37,9 @@ export const entryFields = {
 const modelSum = v.strictObject({
   model: sealed,
   tokens,
-  /** The time of the last. */
+  /** The time of the last reply. */
   at: time,
-  /** The first whose final figures were never written. */
+  /** The first reply whose final counts were never written. */
   unfinished: v.optional(v.strictObject({ key: sealed, at: time })),
 });
 
@@ -66,13 +66,13 @@ export const cursorFields = {
   unreadable_lines: count,
   /** What lines before `offset` said that later ones rely on, such as the model. */
   context: v.optional(v.array(v.strictObject({ name: sealed, value: sealed }))),
-  /** Of the replies before `offset`. Absent if an earlier release began the reading. */
+  /** The totals of the replies before `offset`, by model. Absent if an earlier release began reading the file. */
   sums: v.optional(v.array(modelSum)),
-  /** Some of those were copied from the conversation that it was forked from. */
+  /** Some of the replies in `sums` were copied from the conversation that this one was forked from. */
   has_copies: v.optional(flag),
-  /** The latest before `offset`. */
+  /** The last total that the agent stated before `offset`. */
   stated: v.optional(statedTotal),
-  /** The size of a compressed file that was read to its end. Offsets are in what it holds. */
+  /** The size of a compressed file that was read to its end. Offsets refer to its uncompressed content. */
   compressed_size: v.optional(count),
 };
 

@@ -10,7 +10,7 @@ import { type Follower, followTranscript } from "../../engine/usage/follow.ts";
 import { gitLines } from "../../git/git.ts";
 import type { RepositoryPaths } from "../../git/worktrees.ts";
 import { nativeDisk } from "../../platform/native-disk.ts";
-import { expectBulkWork, tolerateGarbage } from "../../platform/runtime.ts";
+import { expectBulkWork, setCollectionInterval } from "../../platform/runtime.ts";
 import { excessTokens, tokenTotal } from "../../protocol/tokens.ts";
 import type { Places } from "./places.ts";
 import { type ImportProblem, type PendingConversation, planImport, problemOf } from "./plan.ts";
@@ -68,7 +68,7 @@ export async function importConversations(
   const commonDir = repository.git_common_dir;
   const store = openConversations(nativeDisk(), commonDir);
   const forgotten = new Forgotten(nativeDisk(), commonDir);
-  tolerateGarbage(MAX_GARBAGE);
+  setCollectionInterval(MAX_GARBAGE);
   const { pending, places, ...found } = await planImport({
     repository,
     store,

@@ -106,7 +106,8 @@ export async function applyEdits(root: string, tree: string, edits: Edits): Prom
   for (const path of edits.directories) files.rmdir(absolutePath(root, path));
   removeEmptyParents(files, root, edits.deletions);
 
-  // In the worktree, since a rename cannot cross file systems. No tree can hold a name with its own ID in it.
+  // The temporary file is in the worktree, since a rename cannot cross file systems. Its name cannot clash with a
+  // restored file, since a tree cannot contain its own ID.
   const draft = join(root, `.slipway-restore-${tree}`);
   rmSync(draft, { force: true });
   try {
@@ -132,7 +133,7 @@ function writeDraft(path: string, bytes: Buffer, mode: string): void {
   const fd = openSync(path, "wx", mode === MODE.program ? 0o777 : 0o666);
   try {
     writeFileSync(fd, bytes);
-    // Or a power cut could leave an empty file, which would pass for someone's work.
+    // Without a sync, a power cut could leave an empty file, which the next restore would take for the user's own edit.
     fsyncSync(fd);
   } finally {
     closeSync(fd);

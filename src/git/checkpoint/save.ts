@@ -113,7 +113,7 @@ async function writeBlobs(root: string, kept: KeptFile[], scratch: string): Prom
 const quoted = (path: ByteString): string =>
   `"${path.replace(/["\\\n\r]/g, (byte) => `\\${byte.charCodeAt(0).toString(8).padStart(3, "0")}`)}"`;
 
-/** Fixed, so that a checkpoint works where Git has no identity and names nobody. */
+/** A fixed identity, so that a checkpoint names no person, and works even where Git has no user configured. */
 const IDENTITY = {
   GIT_AUTHOR_NAME: "slipway",
   GIT_AUTHOR_EMAIL: "slipway@invalid",
@@ -125,7 +125,7 @@ interface NewCheckpoint {
   runId: string;
   tree: string;
   base: string | null;
-  /** What `checkpointTip` said. */
+  /** The Run's latest checkpoint commit, as `checkpointTip` returned it. */
   tip: string | undefined;
 }
 
@@ -157,7 +157,10 @@ export async function commitCheckpoint(
   return commit;
 }
 
-/** Git syncs no directory, nor an object that it finds already written, as by an earlier `git add`. */
+/**
+ * Syncs these files and their directories. Git syncs no directory, nor an object that an earlier `git add` already
+ * wrote.
+ */
 function makeDurable(disk: Disk, commonDir: string, paths: string[]): void {
   const directories = new Set<string>();
   // What has no file of its own is in a pack, which Git does sync.

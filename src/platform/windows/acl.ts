@@ -12,7 +12,7 @@ const PROTECTED_DACL_INFORMATION = 0x80000000;
 const UNPROTECTED_DACL_INFORMATION = 0x20000000;
 const MAX_SDDL_BYTES = 64 * 1024;
 /** The system and the administrators can take any file, as root can. */
-const ALL_POWERFUL = ["SY", "BA"];
+const PRIVILEGED_ACCOUNTS = ["SY", "BA"];
 
 export interface Acls {
   /** SECURITY_ATTRIBUTES for a new file or directory at `path`. */
@@ -118,7 +118,7 @@ export function openAcls(kernel: Kernel32): Acls {
   const forStore = descriptorOf(privateDacl(user, false));
   const forContents = descriptorOf(privateDacl(user, true));
   // Read back, because Windows abbreviates some users' SIDs.
-  const owners = [...trustees(sddlOf(forStore)), ...ALL_POWERFUL];
+  const owners = [...trustees(sddlOf(forStore)), ...PRIVILEGED_ACCOUNTS];
 
   return {
     attributesFor(path) {

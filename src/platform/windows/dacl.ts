@@ -17,7 +17,7 @@ const PARTICULAR_ACCOUNT = /^(?:LA|S-1-5-21(?:-\d+){3}-\d{4,}|S-1-12-1(?:-\d+){4
 export const isInsideStore = (path: string): boolean =>
   /[\\/]slipway[\\/]runs(?:[\\/]|$)/i.test(path) && !/[\\/]slipway$/i.test(path);
 
-/** Without a list, everyone (`WD`) is let in. */
+/** A descriptor with no access list lets everyone (`WD`) in. */
 function entriesOf(sddl: string): Entry[] {
   const list = sddl.startsWith("D:") && !sddl.includes("NO_ACCESS_CONTROL") ? sddl : "(A;ID;FA;;;WD)";
   return [...list.matchAll(/\((\w+);([^;]*);(?:[^;]*;){3}([^;)]+)\)?/g)].map(
@@ -34,7 +34,10 @@ function entriesOf(sddl: string): Entry[] {
 export const trustees = (sddl: string): string[] =>
   entriesOf(sddl).flatMap(({ isDenial, trustee }) => (isDenial ? [] : [trustee]));
 
-/** A grant made on the store itself was meant. One that it inherited from the repository was not. */
+/**
+ * Whether an account was given access on purpose: by a grant on the store itself, not one inherited from the
+ * repository.
+ */
 const isGuest = ({ trustee, isInherited }: Entry, isInside: boolean) =>
   PARTICULAR_ACCOUNT.test(trustee) && (isInside || !isInherited);
 

@@ -8,7 +8,7 @@ const WAIT_OBJECT_0 = 0;
 const WAIT_ABANDONED = 0x80;
 const WAIT_TIMEOUT = 0x102;
 
-/** A Run's is the name that the Go tool uses, so that the two exclude each other. */
+/** A Run's mutex has the name that the Go tool uses, so that the two programs exclude each other. */
 export function mutexName(directory: string): string {
   const path = win32.resolve(directory);
   const [, commonDir, runId] = /^(.*\\)slipway\\runs\\([^\\]+)$/i.exec(path) ?? [];
@@ -32,7 +32,8 @@ export function tryMutex(kernel: Kernel32, directory: string, mode: LockMode): D
   const mutex = kernel.CreateMutexW(NULL, 0, wide(name));
   if (mutex === NULL) {
     const error = kernel.GetLastError();
-    // It exists for as long as an elevated process, or another user's, is at work there.
+    // The mutex belongs to an elevated process or to another user's. It exists only while that process uses it, so
+    // treat it as held.
     if (error === ERROR.accessDenied) return undefined;
     throw windowsError(error, `lock ${directory}`);
   }

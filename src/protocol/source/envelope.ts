@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { describeIssue, filledPlainText, markdownText, positiveInt64 } from "../fields.ts";
 import { decodeStrictJson, StrictJsonError } from "../strict-json.ts";
 
-/** Over ten times what the most comments and labels come to. */
+/** The most JSON values in an envelope: over ten times what the largest number of comments and labels needs. */
 const MAX_VALUES = 10_000;
 
 const ISSUE_URL = /^https:\/\/github\.com\/[A-Za-z0-9-]+\/(?!\.\.?\/)[A-Za-z0-9_.-]+\/issues\/[1-9]\d*$/;

@@ -1,6 +1,6 @@
 // Finishes the current Action, with an Outcome or by skipping it.
 import { failure } from "../../protocol/errors.ts";
-import { findIllegality, type Outcome, type Submission } from "../../protocol/outcome.ts";
+import { findViolation, type Outcome, type Submission } from "../../protocol/outcome.ts";
 import type { RunEvent } from "../events.ts";
 import { nextFor } from "../next.ts";
 import { isActiveAnswer, isLive, type Run, type Step } from "../run.ts";
@@ -49,7 +49,7 @@ export function decideSubmit(
 }
 
 function legalOutcome(run: Run, step: Step, { outcome, illegal }: Submission): Outcome {
-  const problem = outcome ? findIllegality(outcome, step) : illegal;
+  const problem = outcome ? findViolation(outcome, step) : illegal;
   if (!outcome || problem)
     throw failure("invalid_outcome", `The Outcome is not legal: ${problem}.`, nextFor(run));
 
