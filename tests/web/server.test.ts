@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { chmodSync, existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { request } from "node:http";
 import { delimiter, dirname, join } from "node:path";
+import { configure } from "../audit/support.ts";
 import { FakeAgent, filesUnder, recordedSandbox } from "../capture/support.ts";
 import { until } from "../drive/stage.ts";
 import { writeConversation } from "../support/conversations.ts";
@@ -144,6 +145,18 @@ test("a review is of any two branches, gives each added line its origin, and run
   for (const name of ["pulse", "activity", "conversation", "diff", "files", "file", "cost"])
     expect((await ui.ask(name, { id: agent.id, path: "README.md" })).code).toBeUndefined();
   expect(stored()).toEqual(before);
+});
+
+test("a review counts a check that passed on the head's tree, until the next commit", async () => {
+  const box = recordedSandbox();
+  configure(box, { checks: { test: { command: ["true"] } }, required_checks: ["test"] });
+  box.git("switch", "--quiet", "--create", "topic");
+  box.commit({ "a.txt": "one\n" });
+  box.ok(["check", "--allow-checks"]);
+  await using ui = await startUi(box);
+  expect((await ui.ask("review")).attention).toEqual([]);
+  box.commit({ "a.txt": "two\n" });
+  expect((await ui.ask("review")).attention).toHaveLength(1);
 });
 
 test("a long conversation comes a page at a time, and a turn leads to its page", async () => {
