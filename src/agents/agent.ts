@@ -27,10 +27,12 @@ export interface Agent {
   homeVariable: string;
   /** That directory when the variable is not set, relative to the user's home. */
   defaultHome: string;
+  /** Its own folder, where that directory is shared with other programs. */
+  homeFolder?: string;
   /** Where it tells its commands the ID of their conversation. The first that is set counts. */
   conversationVariables: string[];
   /** The variables that it sets for its commands, which another conversation must not inherit. */
-  ownVariables: RegExp;
+  ownVariables?: RegExp;
   /** Whether the operating system confines the commands that it runs. */
   isSandboxed: boolean;
   /** Each part is optional, and is loaded only by the commands that use it. */
@@ -46,5 +48,5 @@ export const callerIdOf = ({ conversationVariables }: Agent, env: Environment): 
   conversationVariables.map((name) => env[name]).find(Boolean);
 
 /** The agent's configuration directory, as an absolute path. */
-export const homeOf = ({ homeVariable, defaultHome }: Agent, env: Environment): string =>
-  resolve(env[homeVariable] || join(homedir(), defaultHome));
+export const homeOf = ({ homeVariable, defaultHome, homeFolder = "" }: Agent, env: Environment): string =>
+  resolve(env[homeVariable] || join(homedir(), defaultHome), homeFolder);

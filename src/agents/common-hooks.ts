@@ -11,8 +11,8 @@ import {
 
 /** Where agents of this form differ. */
 export interface HookDialect {
-  /** The key of the turn's ID. */
-  turnKey: string;
+  /** The key of the turn's ID, if it has one that is unique. */
+  turnKey?: string;
   /** The tools that ask the person a question. */
   askingTools: string[];
   callOf(payload: Payload): ToolCall;
@@ -28,7 +28,7 @@ export function translateCommon(payload: Payload, dialect: HookDialect): HookEve
       conversationId: stringIn(payload.session_id) ?? "",
       directory: stringIn(payload.cwd),
       transcript: stringIn(payload.transcript_path),
-      turn: stringIn(payload[dialect.turnKey]),
+      turn: dialect.turnKey && stringIn(payload[dialect.turnKey]),
       subagent: stringIn(payload.agent_id),
       ...happening,
     }

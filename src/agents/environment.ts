@@ -25,7 +25,8 @@ export const ambientHome = (agent: Agent): string => eventualPath(homeOf(agent, 
 export function agentEnvironment(agent: Agent, { home, workDir }: AgentPlace): Record<string, string> {
   const env: Record<string, string> = {};
   for (const [name, value] of Object.entries(process.env)) {
-    if (value !== undefined && !AGENTS.some(({ ownVariables }) => ownVariables.test(name))) env[name] = value;
+    if (value !== undefined && !AGENTS.some(({ ownVariables }) => ownVariables?.test(name)))
+      env[name] = value;
   }
   env.PWD = workDir;
 

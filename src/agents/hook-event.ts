@@ -84,3 +84,12 @@ export const countIn = (value: unknown): number | undefined =>
 
 export const fieldsIn = (value: unknown): Payload =>
   typeof value === "object" && value !== null ? (value as Payload) : {};
+
+export const listIn = (value: unknown): Payload[] => (Array.isArray(value) ? value.map(fieldsIn) : []);
+
+/** The text of a message, which is a string or a list of parts. A model's reasoning is left out. */
+export const messageText = (content: unknown): string =>
+  stringIn(content) ??
+  listIn(content)
+    .flatMap(({ text, thought }) => (!thought && stringIn(text)) || [])
+    .join("\n");

@@ -1,7 +1,9 @@
 // How slipway's hooks get into an agent's configuration, and what can keep them from firing.
 
 export type HookSettings = (SharedFile | OwnFile) & {
-  /** From the agent's home. */
+  /** For an agent whose settings are not in the home that has its transcripts. */
+  directory?(env: NodeJS.ProcessEnv): string;
+  /** From that directory, or else from the agent's home. */
   file: string;
   /** Why hooks that are installed in `home` would not fire in `directory`. */
   obstacles?(home: string, directory: string): Promise<HookObstacle[]>;

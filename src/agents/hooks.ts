@@ -13,4 +13,9 @@ export interface Hooks {
   formatAnswer?(event: HookEvent, answer: HookAnswer): string;
   /** For an agent whose payloads lack exit codes: those of these commands that its transcript shows to have ended. */
   commandResults?(transcript: string, callIds: string[]): Promise<Map<string, ToolResult>>;
+  /** For an agent whose payloads lack a turn's final reply. */
+  lastReply?(transcript: string): Promise<string | undefined>;
 }
+
+/** The side of them that a running hook needs. */
+export type Listener = Omit<Hooks, "settings">;

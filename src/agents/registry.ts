@@ -2,8 +2,13 @@
 import type { Agent, AgentParts, AgentWith } from "./agent.ts";
 import { claude } from "./claude/agent.ts";
 import { codex } from "./codex/agent.ts";
+import { copilot } from "./copilot/agent.ts";
+import { kilo } from "./kilo/agent.ts";
+import { opencode } from "./opencode/agent.ts";
+import { pi } from "./pi/agent.ts";
+import { qwen } from "./qwen/agent.ts";
 
-export const AGENTS: readonly Agent[] = [claude, codex];
+export const AGENTS: readonly Agent[] = [claude, codex, copilot, kilo, opencode, pi, qwen];
 
 export const agentsWith = (...parts: (keyof AgentParts)[]): Agent[] =>
   AGENTS.filter((agent) => parts.every((part) => agent.parts[part]));

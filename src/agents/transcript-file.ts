@@ -1,10 +1,11 @@
-// Reads a transcript's lines, whether or not its agent has compressed it since.
+// Reads a transcript's lines, whether it is a file, one that its agent has compressed since, or rows of a database.
 import { constants, fstatSync, readFileSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { openDescriptor } from "../platform/files.ts";
 import { type FileLine, linesOf, MAX_LINE } from "../platform/lines.ts";
 import { messageOf, systemError } from "../platform/system-error.ts";
 import type { Bookmark } from "../protocol/usage-fields.ts";
+import { isSessionPath, sessionLines, sessionSize } from "./opencode/database.ts";
 import { type Transcripts, unlessUnreadable, whereNow } from "./transcripts.ts";
 
 export const COMPRESSED = ".zst";
@@ -14,11 +15,23 @@ const MAX_EXPANDED = 1024 * 1024 * 1024;
 
 export const isCompressed = (path: string): boolean => path.endsWith(COMPRESSED);
 
-export const transcriptLines = (path: string, from = 0): Generator<FileLine> =>
-  isCompressed(path) ? linesIn(expand(path), from) : linesOf(path, from);
+export const transcriptLines = (path: string, from = 0): Generator<FileLine> => {
+  if (isSessionPath(path)) return sessionLines(path, from);
+  return isCompressed(path) ? linesIn(expand(path), from) : linesOf(path, from);
+};
+
+/** What it takes up as its agent keeps it. */
+export const storedSize = (path: string): number =>
+  isSessionPath(path) ? sessionSize(path) : statSync(path).size;
 
 export const transcriptSize = (path: string): number =>
-  isCompressed(path) ? expand(path).length : statSync(path).size;
+  isCompressed(path) ? expand(path).length : storedSize(path);
+
+/** Undefined if there is no transcript at `path`, or it cannot be read. */
+export const storedSizeIfAny = (path: string): number | undefined =>
+  unlessUnreadable(() =>
+    isSessionPath(path) || statSync(path, { throwIfNoEntry: false })?.isFile() ? storedSize(path) : undefined,
+  );
 
 /** How much of a file of `size` bytes is left to read. One that has shrunk was replaced, and is read again. */
 export function unreadBytes(path: string, size: number, mark: Bookmark | undefined): number {

@@ -8,6 +8,7 @@ import {
   type TranscriptCursor,
   transcriptCursor,
 } from "./events.ts";
+import { madeUpTurnAt } from "./made-up-turns.ts";
 
 /** All that the next read needs to know. It stays small, so that a hook can keep it beside the journal. */
 export const usageProgress = v.object({
@@ -77,7 +78,7 @@ export function addUsage(usage: ConversationUsage, event: ConversationEvent): vo
 }
 
 /** Under `undefined` are the replies of no recorded turn, such as those from before recording began. */
-export const repliesByTurn = <Turn extends { startedAt: string }>({
+export const repliesByTurn = <Turn extends { key: string; startedAt: string; endedAt: string | null }>({
   usage,
   turns,
   turnsByKey,
@@ -87,5 +88,7 @@ export const repliesByTurn = <Turn extends { startedAt: string }>({
   turnsByKey: ReadonlyMap<string, Turn>;
 }): Map<Turn | undefined, ReplyUsage[]> =>
   Map.groupBy(usage.replies.values(), ({ turn, at }) =>
-    turn === null ? turns.findLast(({ startedAt }) => startedAt <= at) : turnsByKey.get(turn),
+    turn === null
+      ? turns.findLast(({ startedAt }) => startedAt <= at)
+      : (turnsByKey.get(turn) ?? madeUpTurnAt(turns, at)),
   );

@@ -1,7 +1,7 @@
 // What a conversation's transcripts have gained since they were last read. Hooks record it, and reports add it.
-import { existsSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { loadAgent } from "../agents/registry.ts";
-import { unreadBytes } from "../agents/transcript-file.ts";
+import { storedSizeIfAny, unreadBytes } from "../agents/transcript-file.ts";
 import { unlessUnreadable, whereNow } from "../agents/transcripts.ts";
 import type { ConversationEventOf } from "../conversation/events.ts";
 import { addUsage, type MeteredConversation, type UsageProgress } from "../conversation/usage.ts";
@@ -37,8 +37,8 @@ export async function gainedUsage(
   const read_at = new Date().toISOString();
   const cursors = new Map(progress.cursors.map((cursor) => [cursor.path, cursor]));
   const isAsRead = (path: string) => {
-    const stats = unlessUnreadable(() => statSync(path, { throwIfNoEntry: false }));
-    return stats?.isFile() ? unreadBytes(path, stats.size, cursors.get(path)) === 0 : undefined;
+    const size = storedSizeIfAny(path);
+    return size === undefined ? undefined : unreadBytes(path, size, cursors.get(path)) === 0;
   };
   const hasChanged = (path: string) => isAsRead(path) === false;
   const known = [...new Set([...transcripts, ...cursors.keys()])];

@@ -191,7 +191,7 @@ describe("claude's own ways", () => {
   test.each([
     ["Cursor", { cursor_version: "3.0.0", conversation_id: "c" }],
     ["Copilot", { timestamp: "2026-07-01T09:00:00Z", transcript_path: undefined }],
-  ])("a payload that %s sends to claude's hook is not recorded", (_, fields) => {
+  ])("a payload that %s sends to claude's hook is never claude's", (_, fields) => {
     const box = recordedSandbox();
     const before = filesUnder(box.base);
     new FakeAgent(box).send("UserPromptSubmit", { prompt: "Hello", ...fields });

@@ -1,10 +1,12 @@
-// A scripted model behind both APIs, on loopback: Anthropic's Messages for claude, OpenAI's Responses for codex.
+// A scripted model on loopback: Anthropic's Messages for claude, OpenAI's Responses for codex, and Chat Completions.
 // It answers from this process, so run agents with `spawn` or `runAgent`, never with a synchronous call.
+import { CHAT_COMPLETIONS, CHAT_TOKENS } from "./mock-chat.ts";
 
 /** What each reply claims to have used. `input` leaves out what was cached. */
 export const TOKENS_PER_REPLY = {
   claude: { input: 120, cacheRead: 900, cacheWrite5m: 15, cacheWrite1h: 25, output: 11 },
   codex: { input: 140, cacheRead: 800, cacheWrite5m: 0, cacheWrite1h: 0, output: 13 },
+  chat: CHAT_TOKENS,
 };
 
 const FULL_CONTEXT = 990_000;
@@ -66,7 +68,9 @@ const textOf = (content) =>
   typeof content === "string" ? content : content.map((part) => part.text ?? "").join("\n");
 
 function eventStream(events) {
-  const text = events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join("");
+  const nameOf = ({ type }) => (type ? `event: ${type}\n` : "");
+  const dataOf = (event) => (typeof event === "string" ? event : JSON.stringify(event));
+  const text = events.map((event) => `${nameOf(event)}data: ${dataOf(event)}\n\n`).join("");
   return new Response(text, { headers: { "content-type": "text/event-stream", "request-id": newId("req") } });
 }
 
@@ -196,4 +200,8 @@ const RESPONSES = {
   },
 };
 
-const APIS = { "/v1/messages": MESSAGES, "/v1/responses": RESPONSES };
+const APIS = {
+  "/v1/messages": MESSAGES,
+  "/v1/responses": RESPONSES,
+  "/v1/chat/completions": CHAT_COMPLETIONS,
+};

@@ -63,7 +63,9 @@ export async function entryFor(visit: Visit): Promise<HookEntry> {
         looks: [{ type: "turn_ended", actor }],
       };
     case "turn_ended": {
-      const ended = { type: event.type, ...moment, status: event.status, reply: event.reply ?? null };
+      const reply =
+        event.reply ?? (event.transcript && (await visit.agent.hooks.lastReply?.(event.transcript)));
+      const ended = { type: event.type, ...moment, status: event.status, reply: reply ?? null };
       // A command that was killed in the background sends no notification.
       const over = event.isIdle ? progress.calls.filter(({ isBackground }) => isBackground) : [];
       return joined([

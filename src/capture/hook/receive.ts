@@ -1,9 +1,8 @@
 // From a hook's input to the conversation that records it. Most hooks end in this file, so it loads the rest lazily.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import type { AgentWith } from "../../agents/agent.ts";
 import type { HookAnswer, HookEvent, Payload } from "../../agents/hook-event.ts";
-import { loadAgent } from "../../agents/registry.ts";
+import { type Sender, senderOf } from "../../agents/sender.ts";
 import { type RecordedRepositories, readRecorded } from "../../config/recorded.ts";
 import { CONVERSATION_ID, conversationJournalPath } from "../../conversation/identity.ts";
 import { leavePending } from "../../store/pending.ts";
@@ -20,10 +19,11 @@ const NAMED_CONVERSATION = /^[^\n]{0,4096}?"(?:session|conversation)_?id"\s*:\s*
 /** Records what the agent says has happened, and returns what to print for it. `input` may be cut short. */
 export async function receiveHook(name: string, args: string[], input: Buffer): Promise<string> {
   const recorded = readRecorded();
-  const agent = recorded.size > 0 ? await loadAgent(name, "hooks") : undefined;
+  if (recorded.size === 0) return "";
+  const payload = parsePayload(input);
+  const agent = await senderOf(name, payload ?? {}, process.env);
   if (!agent) return "";
 
-  const payload = parsePayload(input);
   if (!payload) {
     const conversationId = NAMED_CONVERSATION.exec(input.toString("latin1", 0, 8192))?.[1];
     await refuse(
@@ -39,7 +39,7 @@ export async function receiveHook(name: string, args: string[], input: Buffer): 
     const { conversationId, directory } = event;
     await refuse(
       recorded,
-      { agent: name, conversationId, directory },
+      { agent: agent.name, conversationId, directory },
       "an ID or a path is missing or malformed",
     );
     return "";
@@ -91,7 +91,7 @@ async function refuse(
 }
 
 async function deliver(
-  agent: AgentWith<"hooks">,
+  agent: Sender,
   event: HookEvent,
   destination: Destination,
   deadline: number,

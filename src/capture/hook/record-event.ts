@@ -1,6 +1,5 @@
 // Records one event in one repository: it looks at the worktree first, and takes the conversation's lock only to append.
 import { resolve } from "node:path";
-import { homeOf } from "../../agents/agent.ts";
 import type { HookAnswer, HookEvent } from "../../agents/hook-event.ts";
 import type { Moment } from "../../changes/moment.ts";
 import type { MomentResult } from "../../changes/observe.ts";
@@ -126,7 +125,7 @@ async function placeEvents(
       worktree: location.root,
       directory: resolve(event.startDirectory ?? event.directory ?? "."),
       ...(seen ?? (await (await import("./place.ts")).branchAndPerson(location))),
-      home: homeOf(agent, process.env),
+      home: agent.home,
       transcript: event.transcript ?? null,
     },
   ];

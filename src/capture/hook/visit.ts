@@ -1,12 +1,13 @@
 // One event on its way into one repository.
-import type { AgentWith } from "../../agents/agent.ts";
+
 import type { HookEvent } from "../../agents/hook-event.ts";
+import type { Sender } from "../../agents/sender.ts";
 import type { ConversationProgress } from "../../conversation/progress.ts";
 import type { ConversationJournal } from "../../engine/append-conversation.ts";
 import type { Destination } from "./destinations.ts";
 
 export interface Delivery extends Destination {
-  agent: AgentWith<"hooks">;
+  agent: Sender;
   event: HookEvent;
   /** When the hook must have ended, in milliseconds. */
   deadline: number;

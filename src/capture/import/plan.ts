@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { type AgentWith, type Environment, homeOf } from "../../agents/agent.ts";
 import type { PastConversation, TranscriptOrigin } from "../../agents/past.ts";
 import { agentsWith, loadAgent } from "../../agents/registry.ts";
-import { transcriptLines, transcriptSize, unreadBytes } from "../../agents/transcript-file.ts";
+import { storedSize, transcriptLines, transcriptSize, unreadBytes } from "../../agents/transcript-file.ts";
 import { unlessUnreadable } from "../../agents/transcripts.ts";
 import { CONVERSATIONS, type ConversationStore, readConversation } from "../../engine/conversations.ts";
 import type { Forgotten } from "../../engine/forgotten.ts";
@@ -117,7 +117,7 @@ async function withUnreadFiles(
   ]
     .map((file) => ({
       ...file,
-      unread: unreadBytes(file.path, statSync(file.path).size, imported?.get(file.path)),
+      unread: unreadBytes(file.path, storedSize(file.path), imported?.get(file.path)),
     }))
     .filter(({ unread }) => unread > 0);
   return { ...found, files, bytes: files.reduce((sum, { unread }) => sum + unread, 0) };
@@ -127,8 +127,9 @@ const TAIL_BYTES = 256 * 1024;
 
 /** By its last lines, since copying a home to a new machine makes every file look new. */
 function lastActiveAt(path: string): number {
+  const size = transcriptSize(path);
   let latest = 0;
-  for (const { bytes } of transcriptLines(path, Math.max(transcriptSize(path) - TAIL_BYTES, 0)))
+  for (const { bytes } of transcriptLines(path, Math.max(size - TAIL_BYTES, 0)))
     latest = Math.max(latest, Date.parse(String(bytes && jsonObjectIn(bytes)?.timestamp)) || 0);
-  return latest || statSync(path).mtimeMs;
+  return latest || (size > 0 ? statSync(path).mtimeMs : 0);
 }

@@ -3,6 +3,7 @@ import { isAbsolute, resolve } from "node:path";
 import type { PastActivity } from "../../agents/past.ts";
 import type { Call, Conversation, Place } from "../../conversation/conversation.ts";
 import type { ConversationEvent, ConversationEventOf } from "../../conversation/events.ts";
+import { madeUpTurnAt } from "../../conversation/made-up-turns.ts";
 import { fromRoot } from "../../platform/files.ts";
 
 /** Where in a conversation a line is. */
@@ -24,6 +25,9 @@ export class Translator {
   latest: { at: string; isOpen: boolean } | undefined;
   readonly #known: Conversation | undefined;
   readonly #knownCalls: Map<string, Call>;
+  /** The transcript's turns that hooks recorded under another key. */
+  readonly #hooked = new Set<string>();
+  #lastTurn: string | undefined;
   #events: ConversationEvent[] = [];
   /** The position of each call among `#events`. */
   readonly #calls = new Map<string, number>();
@@ -40,6 +44,7 @@ export class Translator {
   add(activity: PastActivity, place: LinePlace): void {
     const { turn, subagent } = place;
     const moment = { turn, subagent, at: isoTime(activity.at) };
+    if (this.#isHooked(moment)) return;
     if (!this.latest || moment.at >= this.latest.at)
       this.latest = {
         at: moment.at,
@@ -65,6 +70,13 @@ export class Translator {
     [this.#events, this.#place] = [[], undefined];
     this.#calls.clear();
     return events;
+  }
+
+  #isHooked({ turn, at }: Moment): boolean {
+    const isNew = turn !== this.#lastTurn && !this.#known?.turnsByKey.has(turn);
+    if (isNew && madeUpTurnAt(this.#known?.turns ?? [], at)) this.#hooked.add(turn);
+    this.#lastTurn = turn;
+    return this.#hooked.has(turn);
   }
 
   #prompt(activity: Of<"prompt" | "notification">, moment: Moment, place: LinePlace): void {

@@ -32,7 +32,7 @@ const edit = ({ agent, path, text }: Omit<HookFile, "state">): SharedFileText =>
 /** Refuses a file that cannot be read or parsed. */
 export function readHookFile(agent: AgentWith<"hooks">): HookFile {
   const { settings } = agent.hooks;
-  const home = homeOf(agent, process.env);
+  const home = settings.directory?.(process.env) ?? homeOf(agent, process.env);
   const path = join(home, settings.file);
   const bytes = readSettingsBytes(path, MAX_FILE_BYTES, refusalFor(path));
   // For its refusal of other encodings only: it drops the byte order mark, which has to be written back.
