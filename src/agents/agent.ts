@@ -2,6 +2,7 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Hooks } from "./hooks.ts";
+import type { McpSettings } from "./mcp-settings.ts";
 import type { Past } from "./past.ts";
 import type { Headless, Terminal } from "./program.ts";
 import type { Transcripts } from "./transcripts.ts";
@@ -17,6 +18,8 @@ export interface AgentParts {
   terminal: Terminal;
   /** For `record` and `hook`. */
   hooks: Hooks;
+  /** For `record --mcp`. */
+  mcp: McpSettings;
 }
 
 /** Plain data that imports nothing, so that listing the agents costs no start-up time. */

@@ -23,3 +23,9 @@ export async function loadAgent<Part extends keyof AgentParts>(
   const loaded = await Promise.all(parts.map(async (part) => [part, await agent.parts[part]?.()]));
   return { ...agent, ...Object.fromEntries(loaded) };
 }
+
+/** Every agent that has this part, with it loaded. */
+export async function loadAgents<Part extends keyof AgentParts>(part: Part): Promise<AgentWith<Part>[]> {
+  const loaded = await Promise.all(agentsWith(part).map(({ name }) => loadAgent(name, part)));
+  return loaded.filter((agent) => agent !== undefined);
+}

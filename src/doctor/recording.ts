@@ -1,11 +1,12 @@
 // Whether conversations are being recorded here, and whether what was recorded is whole.
+
 import which from "which";
 import type { AgentWith } from "../agents/agent.ts";
-import { MCP_AGENTS, type McpAgent } from "../agents/mcp-agents.ts";
+import { loadAgents } from "../agents/registry.ts";
 import { readHookFaults } from "../capture/hook/faults.ts";
 import { readHookFile } from "../capture/record/hook-files.ts";
 import { readMcpFile } from "../capture/record/mcp-files.ts";
-import { isOnThisMachine, loadHookAgents, readRecordedOrRefuse } from "../capture/record/record.ts";
+import { isOnThisMachine, readRecordedOrRefuse } from "../capture/record/record.ts";
 import { CONVERSATIONS, openConversations } from "../engine/conversations.ts";
 import type { Repository } from "../engine/repository.ts";
 import { isDirectory } from "../platform/files.ts";
@@ -69,7 +70,7 @@ export async function checkRecording(
       ...stored,
     ];
   }
-  const agents = (await loadHookAgents()).filter(isOnThisMachine);
+  const agents = (await loadAgents("hooks")).filter(isOnThisMachine);
   const hooks = (
     await Promise.all(agents.map((agent) => checkHooks(agent, root, survey.lastHeard.get(agent.name))))
   ).flat();
@@ -79,11 +80,11 @@ export async function checkRecording(
         "This repository is listed, but no agent has the hooks. Run: slipway record",
       )
     : recording.ok("recording_on", "This repository is listed.");
-  return [state, ...hooks, ...MCP_AGENTS.flatMap(checkServer), ...stored];
+  return [state, ...hooks, ...(await loadAgents("mcp")).flatMap(checkServer), ...stored];
 }
 
 /** Nothing for an agent that does not have it, since it is optional. */
-function checkServer(agent: McpAgent): DoctorCheck[] {
+function checkServer(agent: AgentWith<"mcp">): DoctorCheck[] {
   const { ok, warning } = checksNamed(`${agent.name} MCP`);
   try {
     const { isRegistered, path } = readMcpFile(agent);

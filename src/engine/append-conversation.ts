@@ -1,4 +1,5 @@
 // The one path by which a conversation grows. It reads only the journal's end, so its cost does not grow with it.
+
 import * as v from "valibot";
 import { type ConversationEvent, conversationEvent } from "../conversation/events.ts";
 import {
@@ -8,6 +9,7 @@ import {
   NOT_BEGUN,
 } from "../conversation/progress.ts";
 import { type Disk, LOCK_WAIT_MS, readSmallFile } from "../platform/disk.ts";
+import { inGroups } from "../protocol/limits.ts";
 import { notFound } from "../store/failures.ts";
 import { type Located, locate, MAX_PROJECTION, openFolder, parseProjection } from "../store/held.ts";
 import { leavePending } from "../store/pending.ts";
@@ -121,17 +123,5 @@ export function deferEvents(journal: ConversationJournal, events: readonly Conve
   for (const batch of inBatches(events)) leavePending(journal.paths.journal, batch);
 }
 
-function inBatches(events: readonly ConversationEvent[]): ConversationEvent[][] {
-  const batches: ConversationEvent[][] = [];
-  let room = 0;
-  for (const event of events) {
-    const size = JSON.stringify(event).length;
-    if (size > room) {
-      batches.push([]);
-      room = FULL_RECORD;
-    }
-    batches.at(-1)?.push(event);
-    room -= size;
-  }
-  return batches;
-}
+const inBatches = (events: readonly ConversationEvent[]): ConversationEvent[][] =>
+  inGroups(events, (event) => JSON.stringify(event).length, FULL_RECORD);

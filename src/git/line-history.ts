@@ -1,8 +1,9 @@
 // What Git knows of lines: which commit brought each, and which a range added.
 import { together } from "../platform/process.ts";
+import { inGroups } from "../protocol/limits.ts";
 import { toText } from "./file-names.ts";
 import { git } from "./git.ts";
-import { describeObjects, inGroups, readObjects } from "./objects.ts";
+import { describeObjects, readObjects } from "./objects.ts";
 
 const TIMEOUT_MS = 600_000;
 const BATCH_BYTES = 32 * 1024 * 1024;

@@ -86,21 +86,6 @@ export function parseTree(id: string, tree: Buffer): TreeEntry[] | undefined {
   return entries;
 }
 
-/** Items in order, in groups of at most `limit` bytes. One that is larger is a group by itself. */
-export function inGroups<Item>(items: Item[], sizeOf: (item: Item) => number, limit: number): Item[][] {
-  const groups: Item[][] = [];
-  let room = -1;
-  for (const item of items) {
-    if (sizeOf(item) > room) {
-      groups.push([]);
-      room = limit;
-    }
-    groups.at(-1)?.push(item);
-    room -= sizeOf(item);
-  }
-  return groups;
-}
-
 /**
  * A commit with no parent and no ref, which names nobody. The same arguments give the same commit.
  * Each file comes in pieces, so that a journal's lines need not be joined.

@@ -28,7 +28,7 @@ export function writeAll(fd: number, data: string | Uint8Array): void {
 }
 
 /** Reads to the end, or returns undefined as soon as there is more than `limit`. */
-export function readAtMost(fd: number, limit: number): Buffer | undefined {
+function readAtMost(fd: number, limit: number): Buffer | undefined {
   const chunks: Buffer[] = [];
   let chunk = Buffer.alloc(0);
   for (let size = 0; size <= limit; ) {

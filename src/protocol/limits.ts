@@ -34,3 +34,23 @@ export const isCheckName = (name: string): boolean =>
 
 /** A week, which is well within what a timer can count. */
 export const MAX_CHECK_TIMEOUT_SEC = 7 * 24 * 3600;
+
+/** Items in order, in groups of at most `limit` bytes. One that is larger is a group by itself. */
+export function inGroups<Item>(
+  items: readonly Item[],
+  sizeOf: (item: Item) => number,
+  limit: number,
+): Item[][] {
+  const groups: Item[][] = [];
+  let room = -1;
+  for (const item of items) {
+    const size = sizeOf(item);
+    if (size > room) {
+      groups.push([]);
+      room = limit;
+    }
+    groups.at(-1)?.push(item);
+    room -= size;
+  }
+  return groups;
+}

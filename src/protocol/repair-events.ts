@@ -1,7 +1,8 @@
 // The events that say what was done to a journal itself. Every kind of journal has them.
+
 import * as v from "valibot";
 import { count, event, freeText, freeTextList, sealed } from "./fields.ts";
-import { MAX_RECORD } from "./limits.ts";
+import { inGroups, MAX_RECORD } from "./limits.ts";
 import type { RemovedText, ReplacedMaterial } from "./removals.ts";
 import { encodedSize } from "./text.ts";
 
@@ -64,17 +65,5 @@ export function redactionEvents(
 const OVERHEAD = 200;
 
 /** Splits `entries` so that an event which lists one batch fits in a record. */
-export function inBatches<Entry extends RemovedText>(entries: Entry[]): Entry[][] {
-  const batches: Entry[][] = [];
-  let room = 0;
-  for (const entry of entries) {
-    const size = encodedSize(entry) + OVERHEAD;
-    if (size > room) {
-      batches.push([]);
-      room = MAX_RECORD / 2;
-    }
-    batches.at(-1)?.push(entry);
-    room -= size;
-  }
-  return batches;
-}
+export const inBatches = <Entry extends RemovedText>(entries: Entry[]): Entry[][] =>
+  inGroups(entries, (entry) => encodedSize(entry) + OVERHEAD, MAX_RECORD / 2);

@@ -1,45 +1,22 @@
 // The tokens and cost of a conversation and of its turns, for every report that shows them.
+
 import type { Conversation } from "../conversation/conversation.ts";
-import { addUsage, repliesByTurn } from "../conversation/usage.ts";
+import { addUsage } from "../conversation/usage.ts";
 import { openConversations, readConversation } from "../engine/conversations.ts";
 import type { Repository } from "../engine/repository.ts";
 import type { RepositoryPaths } from "../git/worktrees.ts";
 import { nativeDisk } from "../platform/native-disk.ts";
 import { SlipwayError } from "../protocol/errors.ts";
 import type { Unavailable } from "../reports/stats/report.ts";
-import { type Totals, totalsWithCost } from "../reports/usage/cost.ts";
 import type { LedgerPart } from "../reports/usage/groups.ts";
-import { conversationLedger, type Ledger, replyLedger } from "../reports/usage/ledger.ts";
+import { conversationLedger, type Ledger } from "../reports/usage/ledger.ts";
 import { placedLedger } from "../reports/usage/places.ts";
-import { pricesFor, type UserPrices } from "../reports/usage/prices.ts";
 import type { Run } from "../run/run.ts";
-import { addUnreadUsage, gainedUsage } from "./gained-usage.ts";
+import { gainedUsage } from "./gained-usage.ts";
 import type { ConversationTally } from "./index/entries.ts";
 import { unavailableJournals } from "./index/lookups.ts";
 import { withIndex } from "./index/open.ts";
 import { hasConversations } from "./subject.ts";
-
-export interface ConversationTotals extends Totals {
-  /** For every turn, by its ID. Replies from before recording began are in no turn. */
-  turns: Map<string, Totals>;
-}
-
-/** It first adds to `conversation` what its transcripts have gained since the last hook. */
-export async function conversationTotals(
-  conversation: Conversation,
-  repository: RepositoryPaths,
-  userPrices?: UserPrices,
-): Promise<ConversationTotals> {
-  await addUnreadUsage(conversation, repository);
-  const ledger = conversationLedger(conversation);
-  const prices = await pricesFor(ledger.entries, userPrices);
-  const replies = repliesByTurn(conversation);
-  const turns = conversation.turns.map(
-    (turn) =>
-      [turn.id, totalsWithCost(replyLedger(conversation.agent, replies.get(turn) ?? []), prices)] as const,
-  );
-  return { ...totalsWithCost(ledger, prices), turns: new Map(turns) };
-}
 
 /** The whole conversation, if its transcripts have gained something that the index lacks. */
 async function grownSince(

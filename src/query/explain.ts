@@ -88,7 +88,7 @@ export async function explain(
 }
 
 /** `files` has each added line with its origin. */
-export async function explainRange(
+async function explainRange(
   repository: Repository,
   range: CommitRange,
   userPrices: UserPrices,

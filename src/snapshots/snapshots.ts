@@ -10,7 +10,7 @@ import { hasCode, systemError } from "../platform/system-error.ts";
 import { EvictionQueue } from "./eviction-queue.ts";
 
 export const MAX_SNAPSHOT_BYTES = 16 * 1024 * 1024;
-export const DEFAULT_CAP_BYTES = 1024 * 1024 * 1024;
+const DEFAULT_CAP_BYTES = 1024 * 1024 * 1024;
 
 /** Gzip makes random bytes slightly longer. */
 const MAX_STORED_BYTES = 2 * MAX_SNAPSHOT_BYTES;

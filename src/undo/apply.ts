@@ -7,10 +7,10 @@ import type { ConversationEvent, ConversationEventOf } from "../conversation/eve
 import { appendEvents, conversationJournal } from "../engine/append-conversation.ts";
 import type { Repository } from "../engine/repository.ts";
 import { type ByteString, toText } from "../git/file-names.ts";
-import { inGroups } from "../git/objects.ts";
 import { removeEmptyParents } from "../git/worktree-layout.ts";
 import { type Lock, whenLocked } from "../platform/disk.ts";
 import { hasCode, isSystemError, messageOf } from "../platform/system-error.ts";
+import { inGroups } from "../protocol/limits.ts";
 import { runCommand } from "../protocol/next.ts";
 import { escapeControls } from "../protocol/text.ts";
 import { appendIfKept, lookNow } from "../query/look-now.ts";

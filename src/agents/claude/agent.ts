@@ -15,5 +15,6 @@ export const claude: Agent = {
     headless: async () => (await import("./program.ts")).claudeHeadless,
     terminal: async () => (await import("./program.ts")).claudeTerminal,
     hooks: async () => (await import("./hooks.ts")).claudeHooks,
+    mcp: async () => (await import("./mcp-settings.ts")).claudeMcp,
   },
 };

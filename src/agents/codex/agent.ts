@@ -14,5 +14,6 @@ export const codex: Agent = {
     headless: async () => (await import("./program.ts")).codexHeadless,
     terminal: async () => (await import("./program.ts")).codexTerminal,
     hooks: async () => (await import("./hooks.ts")).codexHooks,
+    mcp: async () => (await import("./mcp-settings.ts")).codexMcp,
   },
 };

@@ -21,7 +21,7 @@ export interface HookFile {
   state: "absent" | "outdated" | "installed";
 }
 
-const refusalFor =
+export const refusalFor =
   (path: string): Refuse =>
   (problem) =>
     refusalsOf<"agent_config_invalid">().failure("agent_config_invalid", `${path} ${problem}.`);

@@ -1,10 +1,10 @@
 // The file in which an agent has slipway's MCP server: what it holds, and what it would hold with or without it.
+
 import * as v from "valibot";
-import { homeOf } from "../../agents/agent.ts";
-import type { McpAgent } from "../../agents/mcp-agents.ts";
+import { type AgentWith, homeOf } from "../../agents/agent.ts";
 import { MCP_SERVER } from "../../agents/mcp-settings.ts";
-import { decodeSettings, type Refuse, readSettingsBytes } from "../../config/load.ts";
-import { refusalsOf } from "../../protocol/errors.ts";
+import { decodeSettings, readSettingsBytes } from "../../config/load.ts";
+import { refusalFor } from "./hook-files.ts";
 import { JsonText, type Placeholders } from "./shared-file.ts";
 import { TomlText } from "./toml-edit.ts";
 
@@ -12,7 +12,7 @@ import { TomlText } from "./toml-edit.ts";
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 
 export interface McpFile {
-  agent: McpAgent;
+  agent: AgentWith<"mcp">;
   path: string;
   /** Undefined if there is no such file. */
   text: string | undefined;
@@ -25,16 +25,11 @@ const ourEntry = v.object({
   args: v.strictTuple(MCP_SERVER.args.map((word) => v.literal(word))),
 });
 
-const refusalFor =
-  (path: string): Refuse =>
-  (problem) =>
-    refusalsOf<"agent_config_invalid">().failure("agent_config_invalid", `${path} ${problem}.`);
-
 const editorOf = ({ agent: { mcp }, path, text }: Omit<McpFile, "isRegistered">) =>
   new (mcp.format === "json" ? JsonText : TomlText)(text, [mcp.key, MCP_SERVER.name], refusalFor(path));
 
 /** Refuses a file that cannot be read, and one that may have the server but cannot be parsed. */
-export function readMcpFile(agent: McpAgent): McpFile {
+export function readMcpFile(agent: AgentWith<"mcp">): McpFile {
   const path = agent.mcp.path(homeOf(agent, process.env));
   const bytes = readSettingsBytes(path, MAX_FILE_BYTES, refusalFor(path));
   // Only to refuse other encodings. The text keeps any byte order mark.

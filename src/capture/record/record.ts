@@ -6,8 +6,7 @@ import * as v from "valibot";
 import which from "which";
 import { type AgentWith, homeOf } from "../../agents/agent.ts";
 import type { HookObstacle } from "../../agents/hook-settings.ts";
-import { MCP_AGENTS, type McpAgent } from "../../agents/mcp-agents.ts";
-import { agentsWith, loadAgent } from "../../agents/registry.ts";
+import { loadAgents } from "../../agents/registry.ts";
 import { invalidConfig, MAX_CONFIG, parseSettings, readSettingsFile } from "../../config/load.ts";
 import {
   formatRecorded,
@@ -55,7 +54,9 @@ export async function startRecording(
   ask: (plan: RecordPlan) => void,
 ): Promise<RecordPlan & { tasks: SetupTask[] }> {
   const agents = await chooseAgents(tools);
-  const served = mcp ? MCP_AGENTS.filter(({ name }) => agents.some((each) => each.name === name)) : [];
+  const served = mcp
+    ? (await loadAgents("mcp")).filter(({ name }) => agents.some((each) => each.name === name))
+    : [];
   const gateTasks = options.gate ? await tasksForGate(root) : [];
   let plan = planRecording(repository, agents, served, options);
   if (plan.edits.length > 0) {
@@ -100,14 +101,15 @@ export async function stopRecording(repository: string): Promise<Stopped> {
 
 /** The whole list goes too. Otherwise the next `record` would resume in repositories that it did not name. */
 export async function stopRecordingEverywhere(): Promise<Stopped> {
-  const agents = await loadHookAgents();
+  const [agents, served] = [await loadAgents("hooks"), await loadAgents("mcp")];
   return applyIfNeeded(() => {
     const placeholders = readPlaceholders();
     const removals = agents
       .map(readHookFile)
       .filter(({ state }) => state !== "absent")
       .map((file) => ({ ...file, ...withoutHooks(file, placeholders[file.path] ?? {}) }));
-    const mcpFiles = MCP_AGENTS.map(readMcpFile)
+    const mcpFiles = served
+      .map(readMcpFile)
       .filter(({ isRegistered }) => isRegistered)
       .map((file) => ({ ...file, text: withoutServer(file, placeholders[file.path] ?? {}) }));
     for (const { path } of [...removals, ...mcpFiles]) delete placeholders[path];
@@ -118,11 +120,6 @@ export async function stopRecordingEverywhere(): Promise<Stopped> {
     ];
     return { repositories: [...readRecordedOrRefuse().keys()], hookFiles: removals, mcpFiles, edits };
   });
-}
-
-export async function loadHookAgents(): Promise<AgentWith<"hooks">[]> {
-  const loaded = await Promise.all(agentsWith("hooks").map(({ name }) => loadAgent(name, "hooks")));
-  return loaded.filter((agent) => agent !== undefined);
 }
 
 export const isOnThisMachine = (agent: AgentWith<"hooks">): boolean =>
@@ -137,7 +134,7 @@ export function readRecordedOrRefuse(): RecordedRepositories {
 }
 
 async function chooseAgents(tools: string[]): Promise<AgentWith<"hooks">[]> {
-  const agents = await loadHookAgents();
+  const agents = await loadAgents("hooks");
   const known = agents.map(({ name }) => name);
   const names = tools.flatMap((list) => list.split(",")).map((name) => name.trim().toLowerCase());
   const unknown = names.find((name) => name !== "all" && !known.includes(name));
@@ -158,7 +155,7 @@ async function chooseAgents(tools: string[]): Promise<AgentWith<"hooks">[]> {
 function planRecording(
   repository: string,
   agents: AgentWith<"hooks">[],
-  served: McpAgent[],
+  served: AgentWith<"mcp">[],
   options: RecordingOptions,
 ): RecordPlan {
   const list = readRecordedOrRefuse();

@@ -47,7 +47,7 @@ export function pauseFields(run: Run): Field[] {
   ];
 }
 
-export function describeScope({ targets, impact, scope_sha256 }: DestructiveRequest): string {
+function describeScope({ targets, impact, scope_sha256 }: DestructiveRequest): string {
   return [
     ...targets.map(({ kind, value }) => `${kind} ${value}`),
     `Impact: ${textLine(impact)}`,

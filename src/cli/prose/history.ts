@@ -9,7 +9,7 @@ import { type Screen, textBlock, textLine } from "../screen.ts";
 import { table } from "./table.ts";
 
 const HOW_TO_START = `Nothing is recorded here yet.
-  slipway record         records your conversations with claude and codex
+  slipway record         records your conversations with coding agents
   slipway import         reads in those that they have kept
   slipway run -- "GOAL"  starts a Run`;
 

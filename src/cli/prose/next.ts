@@ -11,7 +11,7 @@ import { UNSAFE, unicodeEscape } from "../screen.ts";
 const isPlainInAnyScript = (word: string): boolean => /^[\p{L}\p{M}\p{N}_@%+=:,./-]+$/u.test(word);
 
 /** One word of a POSIX shell command, which prints safely too. */
-export function shellWord(word: string): string {
+function shellWord(word: string): string {
   // The ASCII test comes first, because compiling the Unicode classes takes most of a millisecond.
   if (/^[\w@%+=:,./-]+$/.test(word) || isPlainInAnyScript(word)) return word;
   if (word.search(UNSAFE) < 0) return `'${word.replaceAll("'", "'\\''")}'`;

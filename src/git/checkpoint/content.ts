@@ -1,4 +1,6 @@
 // Reads a checkpoint. It may come from another clone, so neither its names nor its sizes are trusted.
+
+import { inGroups } from "../../protocol/limits.ts";
 import { type ByteString, toBytes, toText } from "../file-names.ts";
 import { GitError, git } from "../git.ts";
 import { durableGit, MAX_FILE, readTreeInto, scratchDirectory } from "./work.ts";
@@ -72,7 +74,7 @@ export async function withSizes(root: string, changes: TreeChange[]): Promise<Si
 
 /** Each change with its bytes, holding only a bounded amount at once. */
 export async function* contents(root: string, changes: SizedChange[]): AsyncGenerator<[SizedChange, Buffer]> {
-  for (const batch of batches(changes)) {
+  for (const batch of inGroups(changes, ({ size }) => size, BATCH_BYTES)) {
     const chunks: Uint8Array[] = [];
     await git(root, ["cat-file", "--batch"], {
       input: blobList(batch),
@@ -88,17 +90,4 @@ export async function* contents(root: string, changes: SizedChange[]): AsyncGene
       rest = rest.subarray(start + change.size + 1);
     }
   }
-}
-
-function* batches(changes: SizedChange[]): Generator<SizedChange[]> {
-  let [batch, bytes]: [SizedChange[], number] = [[], 0];
-  for (const change of changes) {
-    if (bytes + change.size > BATCH_BYTES) {
-      yield batch;
-      [batch, bytes] = [[], 0];
-    }
-    batch.push(change);
-    bytes += change.size;
-  }
-  if (batch.length > 0) yield batch;
 }

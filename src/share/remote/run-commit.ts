@@ -8,7 +8,6 @@ import {
   commitFiles,
   describeObjects,
   type GitObject,
-  inGroups,
   parseTree,
   readObjects,
   streamBlob,
@@ -18,7 +17,7 @@ import { jsonObjectIn } from "../../platform/lines.ts";
 import { noteGarbage } from "../../platform/runtime.ts";
 import { hexOf } from "../../protocol/digest.ts";
 import { RUN_ID_PATTERN } from "../../protocol/fields.ts";
-import { MAX_CHAPTER } from "../../protocol/limits.ts";
+import { inGroups, MAX_CHAPTER } from "../../protocol/limits.ts";
 import { materialDigest } from "../../protocol/source/catalog.ts";
 import { clip, escapeControls } from "../../protocol/text.ts";
 import { JOURNAL_FILE, MAX_COPY } from "../../query/archives.ts";

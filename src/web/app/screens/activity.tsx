@@ -35,10 +35,10 @@ function Welcome({ isRecorded }: { isRecorded: boolean | null }) {
     <section class="card welcome">
       <h2>Nothing is recorded here yet</h2>
       {isRecorded ? (
-        <p>Recording is on. Give claude or codex a prompt in this repository, and it appears here.</p>
+        <p>Recording is on. Give your agent a prompt in this repository, and it appears here.</p>
       ) : (
         <>
-          <p>Turn recording on, then work with claude or codex as you always do. Each turn appears here.</p>
+          <p>Turn recording on, then work with your agent as you always do. Each turn appears here.</p>
           <Copyable command="slipway record" />
         </>
       )}
