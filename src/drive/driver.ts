@@ -4,7 +4,7 @@ import type { CallFailure } from "../agents/call.ts";
 import { localTo, requireLocal } from "../engine/load.ts";
 import { mutate } from "../engine/mutate.ts";
 import { type LockWait, waitingForLocks } from "../engine/repository.ts";
-import { reportOn, stopRun } from "../engine/steps.ts";
+import { finishCurrentAction, stopRun } from "../engine/steps.ts";
 import { SlipwayError } from "../protocol/errors.ts";
 import type { Outcome } from "../protocol/outcome.ts";
 import type { CheckRow } from "../reports/checks.ts";
@@ -171,7 +171,8 @@ class Driver {
     const attemptEvents = await attempt.finishEvents();
     const address = { runId: attempt.run.id, action: step.id };
     try {
-      return (await reportOn(repository, address, reading.report, { attemptEvents, fixRounds })).run;
+      return (await finishCurrentAction(repository, address, reading.report, { attemptEvents, fixRounds }))
+        .run;
     } catch (error) {
       if (!(error instanceof SlipwayError)) throw error;
       if (OVERTAKEN_CODES.includes(error.code)) return OVERTAKEN;

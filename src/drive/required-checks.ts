@@ -22,8 +22,8 @@ export function requireCommands({ checks, required_checks }: Settings): PinnedCh
 export const requiredChecks = (run: Run): Check[] => pinnedChecks(run, run.settings.required_checks);
 
 /**
- * Whether `drive` has had consent to the checks, as it has before any generation of its own. What `check`
- * was told does not count: an agent may have told it so, from within its sandbox. A move ends the consent.
+ * Whether the user has agreed that `drive` may run the checks, which an earlier start of `drive` implies. Consent
+ * given to `check` does not count, since an agent may have given it from its sandbox. A relocation ends the consent.
  */
 export const hasConsent = (run: Run): boolean => run.checks.allowedInDrive;
 

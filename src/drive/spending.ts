@@ -46,7 +46,7 @@ const entryOf = (model: string, tokens: Tokens): UsageEntry => ({
 const noPrice = (models: string[]) =>
   refuse("cost_unknown", `--max-cost needs a price for ${models.join(", ")}. Give one with --prices FILE.`);
 
-/** Refuses a limit that could not be kept to. */
+/** Refuses a cost limit that cannot be enforced, because a price is unknown. */
 export async function requirePrice(
   agent: AgentWith<"headless">,
   model: string | undefined,

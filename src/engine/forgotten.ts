@@ -4,7 +4,7 @@
 import { dirname, join } from "node:path";
 import type { ConversationEvent } from "../conversation/events.ts";
 import { type Disk, readSmallFile, replaceFile, whenLocked } from "../platform/disk.ts";
-import { during, notAdmitted } from "../store/failures.ts";
+import { during, writeFailure } from "../store/failures.ts";
 import { storePaths } from "../store/kind.ts";
 
 /** Folders of the store, with a file for each conversation. */
@@ -26,7 +26,7 @@ export class Forgotten {
   /** Durable when it returns. Call it before anything is taken out. */
   async mark(kind: MarkKind, id: string, at: string): Promise<void> {
     const [disk, folder] = [this.#disk, join(this.#store, kind)];
-    const failed = notAdmitted(this.#store);
+    const failed = writeFailure(this.#store);
     during("create", failed, () => {
       for (const directory of [this.#store, folder]) disk.ensureDirectory(directory);
     });

@@ -23,7 +23,11 @@ export async function resumeRun(
 }
 
 /** Like `resumeRun`, but a repeat of the last resume is treated as a retry instead of being refused. */
-export function resumeOn(repository: Repository, runId: string, command: ResumeCommand): Promise<Moved> {
+export function resumeUnlessRepeated(
+  repository: Repository,
+  runId: string,
+  command: ResumeCommand,
+): Promise<Moved> {
   return moveRun(repository, runId, async (run, records) =>
     repeatsResume(run, lastMove(records), command)
       ? { events: [] }

@@ -35,7 +35,7 @@ interface DriveFacts {
 }
 
 /** Records the report of `done` or `ask` as the Action's Outcome. */
-export function reportOn(
+export function finishCurrentAction(
   repository: Repository,
   { runId, action }: ActionAddress,
   report: StepReport,
@@ -92,7 +92,7 @@ export function submitOutcome(
 export const skipAction = (repository: Repository, runId: string, actionId: string): Promise<Run> =>
   mutate(repository, runId, (run) => skipDecision(repository, run, actionId));
 
-export function skipOn(repository: Repository, { runId, action }: ActionAddress): Promise<Moved> {
+export function skipCurrentAction(repository: Repository, { runId, action }: ActionAddress): Promise<Moved> {
   const repeats = (event: RunEvent) => event.type === "action_skipped" && event.action_id;
   return moveRun(repository, runId, (run, records) => {
     const actionId = addressedAction(run, records, action, repeats);
@@ -119,7 +119,7 @@ export async function answerPause(
   return answered;
 }
 
-export async function answerOn(
+export async function answerCurrentPause(
   repository: Repository,
   { runId, action }: ActionAddress,
   answer: UserAnswer,

@@ -5,7 +5,7 @@ import type { Disk, Lock } from "../platform/disk.ts";
 import { createFile, whenLocked } from "../platform/disk.ts";
 import { hasCode } from "../platform/system-error.ts";
 import { SlipwayError } from "../protocol/errors.ts";
-import { busy, during, notAdmitted, notKnownDurable } from "./failures.ts";
+import { busy, during, notKnownDurable, writeFailure } from "./failures.ts";
 import type { Folder, HeldJournal, Located } from "./held.ts";
 import { journalPaths } from "./kind.ts";
 import { type Materials, storeMaterials } from "./materials.ts";
@@ -71,7 +71,7 @@ export async function placeJournal(
     return await whenLocked(disk, holder, "exclusive", place, waitMs);
   } catch (error) {
     if (error instanceof SlipwayError) throw error;
-    throw hasCode(error, "EBUSY") ? busy(journal, true) : notAdmitted(paths.store)("create", error);
+    throw hasCode(error, "EBUSY") ? busy(journal, true) : writeFailure(paths.store)("create", error);
   }
 }
 
@@ -177,7 +177,7 @@ export function sizeOfFiles(disk: Disk, directory: string): number {
 export function removeJournal(held: HeldJournal<unknown>): void {
   const { id, disk, paths } = held;
   const renamed = join(paths.folder, REMOVING + id);
-  during("remove", notAdmitted(paths.store), () => {
+  during("remove", writeFailure(paths.store), () => {
     disk.remove(renamed);
     disk.rename(paths.directory, renamed);
   });

@@ -74,7 +74,7 @@ export const notCommitted = (phase: string, cause: unknown, remedy = "It is safe
   );
 
 /** `notCommitted` for a command's first write to `store`, which is where a sandbox refuses it. */
-export const notAdmitted = (store: string) => (phase: string, cause: unknown) =>
+export const writeFailure = (store: string) => (phase: string, cause: unknown) =>
   notCommitted(phase, cause, isWriteForbidden(cause) ? writeAccessRemedy(store) : undefined);
 
 export const notKnownDurable =

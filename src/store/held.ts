@@ -17,9 +17,9 @@ import {
   during,
   invalid,
   needsMigration,
-  notAdmitted,
   notFound,
   storeUnavailable,
+  writeFailure,
 } from "./failures.ts";
 import { type Bytes, JournalError, lines, type Scan, scanJournal } from "./journal.ts";
 import {
@@ -97,7 +97,7 @@ export async function lockJournal<Event, T>(
     if (hasCode(error, "ENOTDIR", "ELOOP"))
       throw invalid(journal, `${directory} is a symlink or not a directory`);
     if (!isSystemError(error)) throw error;
-    throw mode === "exclusive" ? notAdmitted(store)("open", error) : invalid(journal, error.message);
+    throw mode === "exclusive" ? writeFailure(store)("open", error) : invalid(journal, error.message);
   }
 }
 

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { replaceFile } from "../platform/disk.ts";
 import { MAX_RECORD } from "../protocol/limits.ts";
-import { during, notAdmitted, notKnownDurable, projectionStale, recordTooLarge } from "./failures.ts";
+import { during, notKnownDurable, projectionStale, recordTooLarge, writeFailure } from "./failures.ts";
 import type { HeldJournal } from "./held.ts";
 import { encodeProjection, type ProjectionFields } from "./held.ts";
 import { type JournalKind, RUNS } from "./kind.ts";
@@ -22,7 +22,7 @@ export function replaceJournal(
 ): void {
   const { kind, disk, paths, lock } = held;
   const draft = join(paths.directory, `.${kind.files.journal}.tmp`);
-  const head = during("journal_replace", notAdmitted(paths.store), () => {
+  const head = during("journal_replace", writeFailure(paths.store), () => {
     disk.remove(draft);
     try {
       const last = writeLines(held, draft, lines);

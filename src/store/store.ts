@@ -13,7 +13,7 @@ import {
   startJournal,
   sweepRemovals,
 } from "./directory.ts";
-import { during, notAdmitted, storeUnavailable } from "./failures.ts";
+import { during, storeUnavailable, writeFailure } from "./failures.ts";
 import {
   type Folder,
   type HeldJournal,
@@ -112,7 +112,7 @@ export class Store<Event extends Amendment> {
     const kind = this.#inspect(() => this.#folder.disk.kind(directory));
     // A file or symlink under a journal's name has no lock to take. Only the link is removed, never its target.
     if (kind === "file" || kind === "other")
-      return during("remove", notAdmitted(this.#folder.paths.store), () =>
+      return during("remove", writeFailure(this.#folder.paths.store), () =>
         this.#folder.disk.remove(directory),
       );
     await lockJournal(this.#locate(id), "exclusive", async (held) => {
@@ -178,13 +178,13 @@ export class Store<Event extends Amendment> {
     try {
       return await startJournal(journal, { lines, materials });
     } catch (error) {
-      throw notAdmitted(journal.paths.store)("create", error);
+      throw writeFailure(journal.paths.store)("create", error);
     }
   }
 
   /** Claims the journals whose creator died before it could report their IDs. The caller must dispose of each claim. */
   abandonedStarts(): StartClaim[] {
-    return during("create", notAdmitted(this.#folder.paths.store), () => [
+    return during("create", writeFailure(this.#folder.paths.store), () => [
       ...abandonedStarts(this.#folder, this.#names()),
     ]);
   }

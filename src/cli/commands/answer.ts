@@ -1,5 +1,5 @@
 import { ASKING } from "../../engine/select.ts";
-import { answerOn } from "../../engine/steps.ts";
+import { answerCurrentPause } from "../../engine/steps.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { defineCommand } from "../command.ts";
 import { RUN_FLAG } from "../input/flags.ts";
@@ -31,7 +31,7 @@ export default defineCommand({
         stdin: given === "-",
       }) ?? "";
     return movedReply(
-      await answerOn(...(await openAddress(args, context, ASKING)), { text, scope }),
+      await answerCurrentPause(...(await openAddress(args, context, ASKING)), { text, scope }),
       context,
     );
   },

@@ -1,4 +1,4 @@
-import { reportOn } from "../../engine/steps.ts";
+import { finishCurrentAction } from "../../engine/steps.ts";
 import { usageError } from "../../protocol/errors.ts";
 import type { DestructiveRequest } from "../../protocol/outcome.ts";
 import { TARGET_KINDS } from "../../protocol/vocabulary.ts";
@@ -63,7 +63,7 @@ export default defineCommand({
       scope: impact === undefined ? undefined : { targets, impact: texts.one("--impact", impact) },
       supersedes,
     };
-    return movedReply(await reportOn(...(await openAddress(args, context)), report), context);
+    return movedReply(await finishCurrentAction(...(await openAddress(args, context)), report), context);
   },
 });
 

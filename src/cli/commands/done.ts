@@ -1,4 +1,4 @@
-import { reportOn } from "../../engine/steps.ts";
+import { finishCurrentAction } from "../../engine/steps.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { MAX_BRIEF } from "../../protocol/limits.ts";
 import type { Activity, Finding } from "../../protocol/outcome.ts";
@@ -70,7 +70,7 @@ export default defineCommand({
   args: ARGS,
   async run(args, context) {
     const report = { ...(await reportFrom(args)), declaration: await readDeclaration(args, context) };
-    return movedReply(await reportOn(...(await openAddress(args, context)), report), context);
+    return movedReply(await finishCurrentAction(...(await openAddress(args, context)), report), context);
   },
 });
 

@@ -2,7 +2,7 @@ import { type DriveCallbacks, driveRun } from "../../drive/driver.ts";
 import { refuse } from "../../drive/errors.ts";
 import { type DriveConsent, setUpDrive } from "../../drive/set-up.ts";
 import type { Repository } from "../../engine/repository.ts";
-import { answerOn } from "../../engine/steps.ts";
+import { answerCurrentPause } from "../../engine/steps.ts";
 import { interruptibly } from "../../platform/signals.ts";
 import { STDERR, writeAll } from "../../platform/stdio.ts";
 import { hexOf } from "../../protocol/digest.ts";
@@ -79,13 +79,13 @@ async function askPerson(repository: Repository, run: Run): Promise<Run | undefi
   // A plain yes is not enough, since it may have been typed ahead for something else.
   const word = request && hexOf(request.scope_sha256).slice(0, CONFIRMING_DIGITS);
   if (request && promptLine(`To allow exactly this, once, type ${word}:`) === word)
-    return (await answerOn(repository, address, { text: "", scope: request.scope_sha256 })).run;
+    return (await answerCurrentPause(repository, address, { text: "", scope: request.scope_sha256 })).run;
   for (;;) {
     const text = promptLine(
       `${request ? "What should it do instead?" : "Your answer"} (or Enter to leave the Run paused):`,
     );
     if (text === "") return undefined;
-    if (isMarkdownText(text)) return (await answerOn(repository, address, { text })).run;
+    if (isMarkdownText(text)) return (await answerCurrentPause(repository, address, { text })).run;
     messages.warn("That has a control character in it, perhaps from an arrow key.");
   }
 }

@@ -1,5 +1,5 @@
 import { prepareResume } from "../../engine/issue.ts";
-import { resumeOn, resumeResult } from "../../engine/resume.ts";
+import { resumeResult, resumeUnlessRepeated } from "../../engine/resume.ts";
 import { LIVE, RESUMABLE, selectRun } from "../../engine/select.ts";
 import { usageError } from "../../protocol/errors.ts";
 import { nothingNext } from "../../protocol/next.ts";
@@ -26,7 +26,7 @@ export default defineCommand({
     const repository = await context.repository();
     const runId = await selectRun(repository, reference, RESUMABLE, LIVE);
     const command = await prepareResume(repository, runId, { ...request, refresh: args.refresh });
-    const moved = await resumeOn(repository, runId, command);
+    const moved = await resumeUnlessRepeated(repository, runId, command);
     return {
       ...stateReply(moved.run, context, resumeResult(moved.run, command)),
       prose: (screen) => describeMove(moved, screen, context, "everything"),

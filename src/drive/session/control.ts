@@ -129,7 +129,7 @@ export async function stopSession(
     generationsOf(run).find((each) => each.generation_id === generation_id) ?? session;
   const agent = await agentNamed(session.agent, "terminal");
   const pane = await paneOf(session.tmux);
-  // The agent says so only while it lives.
+  // Only a running agent can tell which conversation it has open.
   const open =
     pane?.hasExited === false ? agent.terminal.openConversation?.(session.agent_home, pane.pid) : undefined;
   await shutDown(session.tmux);

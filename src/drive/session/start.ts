@@ -177,7 +177,7 @@ function explain({ run, generation }: Session, failure: StartFailure, { screen }
 
 const POLL_MS = 100;
 const START_WAIT_MS = 60_000;
-/** A refusal by the API comes at once. A model that is silent for this long is thinking. */
+/** An API error appears at once, so a model that has been silent for this long is taken to be working. */
 const REPLY_WAIT_MS = 8000;
 
 type StartFailure =
@@ -218,7 +218,7 @@ async function watchStart(
     }
     const pane = await paneOf(address);
     const hasExited = pane?.hasExited ?? true;
-    // Its last words may have scrolled off.
+    // With the history, since the agent's last output may have scrolled off the screen.
     const screen = pane ? await capture(address, { withHistory: hasExited }) : "";
     const isAccepted = conversationId !== undefined;
     const state = readScreen(agent.terminal.screens, { text: screen, hasExited, marker, isAccepted });

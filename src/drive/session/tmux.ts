@@ -19,7 +19,7 @@ export type TmuxAddress = NonNullable<Generation["tmux"]>;
 
 const TIMEOUT_MS = 10_000;
 const OUTPUT_LIMIT = 16 * 1024 * 1024;
-/** How long an agent has to write down its last turn. */
+/** How long an agent that is being stopped gets to write its last turn to its transcript. */
 const EXIT_WAIT_MS = 10_000;
 
 const unavailable = (why: string) =>
@@ -34,7 +34,7 @@ export async function requireTmux(): Promise<void> {
 export const newAddress = (runId: string, generationId: string): TmuxAddress => ({
   socket: `slipway-${generationId.slice(-12)}`,
   session: runId.slice(0, SHORT_ID),
-  // Kept, since a shell with another value would take a live session for one that has gone.
+  // Stored with the session: from a shell with another TMUX_TMPDIR, a live session would seem to have gone.
   tmpdir: resolve(process.env.TMUX_TMPDIR || "/tmp"),
 });
 

@@ -4,7 +4,7 @@ import type { Repository } from "../../engine/repository.ts";
 import { type Disk, type Lock, whenLocked } from "../../platform/disk.ts";
 import { nativeDisk } from "../../platform/native-disk.ts";
 import { isSystemError } from "../../platform/system-error.ts";
-import { during, notAdmitted } from "../../store/failures.ts";
+import { during, writeFailure } from "../../store/failures.ts";
 import { storePaths } from "../../store/kind.ts";
 import { isKeptToRecord } from "../record-only.ts";
 import { emptyDirectory, Index } from "./database.ts";
@@ -84,7 +84,7 @@ export async function purgeIndex(repository: Repository): Promise<void> {
   const [disk, directory] = [nativeDisk(), directoryOf(repository)];
   if (disk.kind(directory) !== "directory") return;
   using _ = await whenLocked(disk, directory, "exclusive", (lock) => lock, Number.POSITIVE_INFINITY);
-  during("remove", notAdmitted(directory), () => {
+  during("remove", writeFailure(directory), () => {
     emptyDirectory(disk, directory);
     disk.syncDirectory(directory);
   });

@@ -119,7 +119,7 @@ function plainName({ createdAt, slug }: Run): string {
   return `${new Date(createdAt).toISOString().slice(0, 10)}-${safe.replace(/\.+$/, "")}`;
 }
 
-/** As a file system may compare names. */
+/** A name as a case-insensitive file system would compare it. */
 const fold = (name: string): string => name.normalize().toLowerCase();
 
 /** A listing would read `run` a second time, and hold every journal at once. */
@@ -166,7 +166,7 @@ function contentsOf(copy: RunCopy, declared: DeclaredDocument[], before: Map<str
   const add = (name: string, bytes: Buffer, about?: string, source?: string) => {
     files.set(name, bytes);
     const remedy = `Take it out of ${escapeControls(source ?? "")}.`;
-    // A page has only what the journal and chapters have, and those are searched.
+    // Pages need no search for credentials: they repeat the journal and the chapters, which are searched.
     parts.push({
       name,
       bytes: bytes.length,

@@ -92,7 +92,7 @@ function writePieces(path: string, pieces: Buffer[]): void {
   fsyncSync(file.fd);
 }
 
-/** What an interrupted archiving of another Run set aside is for its retry. */
+/** Keeps the archive that an interrupted `archive` of another Run set aside, since repeating that command needs it. */
 function clearDrafts(disk: Disk, root: string, runId: string): void {
   const drafts = join(root, DRAFTS);
   if (disk.kind(drafts) === "missing") return;

@@ -191,7 +191,7 @@ async function coveredCopies(root: string, commit: string, files: TreeChange[]):
 
 const OUR_STATEMENTS = v.union([runStatement, evidenceStatement]);
 
-/** The name counts as well, since one text can be both an attestation and a shell script. */
+/** A file's name is checked as well as its content, since one text can be both an attestation and a shell script. */
 async function attestations(root: string, files: TreeChange[]): Promise<string[]> {
   const named = files.filter(({ path }) => path.endsWith(".json"));
   const objects = await describeObjects(

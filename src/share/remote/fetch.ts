@@ -16,7 +16,7 @@ import { EVIDENCE_REFS } from "../../query/evidence/refs.ts";
 import { type RunEvent, runEvent } from "../../run/events.ts";
 import type { Run } from "../../run/run.ts";
 import { placeJournal } from "../../store/directory.ts";
-import { during, notAdmitted, notKnownDurable } from "../../store/failures.ts";
+import { during, notKnownDurable, writeFailure } from "../../store/failures.ts";
 import {
   encodeProjection,
   type HeldJournal,
@@ -170,7 +170,9 @@ function update(held: HeldJournal<RunEvent>, copy: RemoteCopy, at: string): Fetc
       ? [[digest, text] as const]
       : [];
   });
-  during("material_write", notAdmitted(paths.store), () => storeMaterials(disk, paths, id, new Map(lacking)));
+  during("material_write", writeFailure(paths.store), () =>
+    storeMaterials(disk, paths, id, new Map(lacking)),
+  );
   const beforeRename = () => {
     if (redacted) deleteOldTexts(held);
     if (merged) markArrival(held, copy.rootCommits);
@@ -182,14 +184,14 @@ function update(held: HeldJournal<RunEvent>, copy: RemoteCopy, at: string): Fetc
   return { result: RESULTS[relate(ours, theirs)], run, records: count(ours, theirs), redacted };
 }
 
-/** Mostly `merged` is `theirs`, which has been verified already. */
+/** Usually `merged` equals `theirs`, which needs no second verification. */
 const verified = (
   { codec }: HeldJournal<RunEvent>,
   merged: StoredRecords,
   theirs: StoredRecords,
 ): StoredRecords => (haveSameBytes(merged, theirs) ? theirs : reloadJournal(merged, codec).records);
 
-/** The secret is not known here, so every log and kept original that could hold it goes. */
+/** A redaction made elsewhere does not tell us the secret, so this deletes every log and kept original that could hold it. */
 function deleteOldTexts({ disk, paths }: HeldJournal<RunEvent>): void {
   const obsolete = disk
     .list(paths.directory)

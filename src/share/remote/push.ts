@@ -87,7 +87,7 @@ async function planPush(
   const work = checkpoints ? await checkpointsToPush(root, copy.run) : undefined;
 
   const targets: PushPlan["targets"] = [];
-  // In turn, since all are read into one ref.
+  // One target at a time, since each is fetched into the same local ref.
   for (const target of await pushTargets(root, remote).catch(transferFailed(`read ${remote}`)))
     targets.push({ ...target, held: await readPushed(repository, copy, remote, target) });
   requireArchiveNotRedacted(root, copy);
